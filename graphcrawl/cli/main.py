@@ -1,0 +1,43 @@
+"""The `graphcrawl` command."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from graphcrawl import __version__
+from graphcrawl.cli.crawl import crawl
+from graphcrawl.cli.demo import demo
+from graphcrawl.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
+from graphcrawl.errors import GraphcrawlError, SettingError
+
+
+@click.group(commands=[crawl, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="graphcrawl")
+def cli() -> None:
+    """Crawl a site in exact breadth-, depth- or best-first order, into a graph."""
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and return its exit status. An expected error is one line."""
+    try:
+        return int(cli.main(arguments, "graphcrawl", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return WRONG_USAGE
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except GraphcrawlError as error:
+        return _fail(str(error), WRONG_USAGE if isinstance(error, SettingError) else FAILED)
+    except click.Abort:
+        return _fail("interrupted", INTERRUPTED)
+
+
+def _fail(message: str, status: int) -> int:
+    click.echo(f"graphcrawl: {message}", err=True)
+    return status

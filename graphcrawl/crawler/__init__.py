@@ -1,0 +1,1 @@
+"""Runs expansions ahead, concurrently and politely, and commits them in order."""

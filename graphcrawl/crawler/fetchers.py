@@ -1,0 +1,156 @@
+"""Gets expansions for the loop: on demand from an instant source, ahead of time from any other."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+from graphcrawl.crawler.runners.processes import ProcessRunner
+from graphcrawl.crawler.scheduler import Scheduler
+from graphcrawl.sources.base import MAX_REDIRECTS, Continue, Reader, Retry
+from graphcrawl.traversal.expansion import Expansion, Node
+from graphcrawl.traversal.limits import Limits
+
+#: Told the node that commits are waiting for, the seconds so far, and its host's remaining pause.
+OnWait = Callable[[Node, float, float], None]
+
+_TICK = 0.05
+# Between commits, runners are served this often.
+_SERVE_EVERY = 0.001
+
+
+class Fetcher:
+    """Runs each step inline, when its expansion is needed."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+
+    def want(self, nodes: Iterable[Node], depth: Callable[[Node], int]) -> None:
+        """Hear that these nodes are certain to be visited."""
+
+    def follow_links(self) -> None:
+        """Hear that the scope is settled."""
+
+    def get(self, node: Node, via: Sequence[Expansion], depth: int) -> Expansion:
+        answer = self._reader.step(self._reader.request(node, via))
+        while isinstance(answer, Continue):
+            answer = self._reader.step(answer.request)
+        return answer.failure if isinstance(answer, Retry) else answer
+
+    def release(self, nodes: Iterable[Node]) -> None:
+        """Hear that these expansions are not needed again."""
+
+    def forget(self, node: Node) -> None:
+        """Make the next `get` of `node` ask its host again."""
+
+    def close(self) -> None:
+        self._reader.step.close()
+
+
+class Prefetcher(Fetcher):
+    """Fetches ahead all that is certain to be visited, and nothing else."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        limits: Limits,
+        concurrency: int,
+        processes: int | None,
+        on_wait: OnWait,
+    ) -> None:
+        super().__init__(reader)
+        self._scheduler = Scheduler(reader, concurrency)
+        self._runner = ProcessRunner(reader.step, processes, self._scheduler.backlog)
+        self._on_wait = on_wait
+        self._limits = limits
+        # The one table of requested ids, each with a depth that its true depth does not exceed.
+        self._requested: dict[Node, int] = {}
+        self._refused: set[Node] = set()
+        self._redirected: dict[Node, Sequence[Expansion]] = {}
+        self._arrived: dict[Node, Expansion] = {}
+        # The links of an uncommitted page are certain only down to this depth.
+        self._horizon = -math.inf
+        self._served = 0.0
+
+    def want(self, nodes: Iterable[Node], depth: Callable[[Node], int]) -> None:
+        for node in nodes:
+            if node not in self._requested:
+                self._request(node, (), depth(node))
+            elif depth(node) < self._requested[node]:
+                self._requested[node] = depth(node)
+                if node in self._arrived:
+                    self._look_beyond(node)
+
+    def follow_links(self) -> None:
+        if self._limits.max_pages is None:
+            max_depth = self._limits.max_depth
+            self._horizon = math.inf if max_depth is None else max_depth
+            for node in list(self._arrived):
+                self._look_beyond(node)
+
+    def get(self, node: Node, via: Sequence[Expansion], depth: int) -> Expansion:
+        if node not in self._requested:
+            self._request(node, via, depth)
+        started = now = time.monotonic()
+        if node not in self._arrived:
+            self._scheduler.hurry(node)
+            self._serve(0)
+        elif now - self._served > _SERVE_EVERY:
+            self._serve(0)
+        while node not in self._arrived:
+            self._on_wait(node, now - started, self._scheduler.wait_for(node, now))
+            self._serve(min(max(self._scheduler.next_wake() - time.monotonic(), 0), _TICK))
+            now = self._served
+        return self._arrived[node]
+
+    def release(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            self._arrived.pop(node, None)
+
+    def forget(self, node: Node) -> None:
+        del self._requested[node], self._arrived[node]
+
+    def close(self) -> None:
+        self._runner.close()
+        self._arrived.clear()
+
+    def _request(self, node: Node, via: Sequence[Expansion], depth: int) -> None:
+        self._requested[node] = depth
+        if via:
+            self._redirected[node] = via
+        self._scheduler.add(self._reader.request(node, via))
+
+    def _serve(self, timeout: float) -> None:
+        """Take in the answers that have come, and start the requests that may go."""
+        scheduler = self._scheduler
+        for report in self._runner.poll(timeout):
+            scheduler.receive(report, time.monotonic())
+        while scheduler.finished:
+            finished, scheduler.finished = scheduler.finished, []
+            for node, expansion in finished:
+                self._arrived[node] = expansion
+                self._look_beyond(node)
+        self._served = time.monotonic()
+        for job in scheduler.dispatch(self._served):
+            self._runner.submit(job)
+
+    def _look_beyond(self, node: Node) -> None:
+        expansion, depth = self._arrived[node], self._requested[node]
+        via = self._redirected.pop(node, ())
+        if expansion.redirect is not None:
+            via = (*via, expansion)
+            if len(via) > MAX_REDIRECTS:
+                return
+        elif depth < self._horizon:
+            via, depth = (), depth + 1
+        else:
+            return
+        requested, refused = self._requested, self._refused
+        for target in expansion.links:
+            if target in requested or target in refused:
+                continue
+            if self._reader.refusal(target):
+                refused.add(target)
+            else:
+                self._request(target, via, depth)

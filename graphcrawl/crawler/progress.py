@@ -1,0 +1,56 @@
+"""The progress bar, for terminals and notebooks."""
+
+from __future__ import annotations
+
+import sys
+from importlib.util import find_spec
+from typing import Any
+
+from graphcrawl.traversal.expansion import Node
+
+_SLOW_SECONDS = 2.0
+_LONGEST_NAME = 48
+_FORMAT = "{n_fmt}/{total_fmt} pages [{elapsed}, {remaining} left{postfix}] {bar}"
+
+
+def has_audience() -> bool:
+    return _in_notebook() or bool(sys.stderr and sys.stderr.isatty())
+
+
+def _in_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
+class Progress:
+    """The total is the pages known so far, so the time left grows as links are found."""
+
+    def __init__(self, max_pages: int | None) -> None:
+        # Without ipywidgets, tqdm.auto warns in a notebook; the text bar works there as it is.
+        if _in_notebook() and find_spec("ipywidgets"):
+            from tqdm.auto import tqdm
+        else:
+            from tqdm import tqdm  # type: ignore[assignment]
+
+        self._max_pages = max_pages
+        self._bar: Any = tqdm(
+            total=1, bar_format=_FORMAT, leave=False, miniters=0, smoothing=0.05, dynamic_ncols=True
+        )
+
+    def advance(self, pages: int, queued: int) -> None:
+        known = pages + queued
+        self._bar.total = known if self._max_pages is None else min(known, self._max_pages)
+        self._bar.postfix = None
+        self._bar.update(pages - self._bar.n)
+
+    def wait(self, node: Node, seconds: float, pause: float) -> None:
+        name = str(node)
+        if len(name) > _LONGEST_NAME:
+            name = "..." + name[-_LONGEST_NAME:]
+        if pause >= 1:
+            self._bar.postfix = f"pausing {pause:.0f} s before {name}"
+        elif seconds >= _SLOW_SECONDS:
+            self._bar.postfix = f"waiting {seconds:.0f} s for {name}"
+        self._bar.update(0)
+
+    def close(self) -> None:
+        self._bar.close()

@@ -1,0 +1,43 @@
+"""Follows a node's redirects to the page that takes its place."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from graphcrawl.crawler.fetchers import Fetcher
+from graphcrawl.sources.base import MAX_REDIRECTS, Reader
+from graphcrawl.traversal.core import Traversal
+from graphcrawl.traversal.expansion import FAILED, Expansion, Node, Route
+
+
+class Router:
+    def __init__(self, reader: Reader, fetcher: Fetcher, traversal: Traversal) -> None:
+        self._reader = reader
+        self._fetcher = fetcher
+        self._traversal = traversal
+        self._tried_again: set[Node] = set()
+
+    def route(self, start: Node) -> Route:
+        """Wait for the expansion of `start`, and of each open target that it redirects to."""
+        depth = self._traversal.depth(start)
+        route: Route = {}
+        node = start
+        via: list[Expansion] = []
+        while True:
+            expansion = route[node] = self._fetcher.get(node, via, depth)
+            if expansion.redirect is None:
+                return route
+            via = [*via, expansion]
+            node = self._traversal.forward(expansion.redirect)
+            if node in route:
+                if node in self._tried_again or not self._reader.may_break_loop(via):
+                    route[node] = replace(route[node], state=FAILED, reason="redirect loop")
+                    return route
+                self._tried_again.add(node)
+                self._fetcher.forget(node)
+                while route.popitem()[0] != node:
+                    pass
+            elif not self._traversal.is_open(node) or self._reader.refusal(node):
+                return route
+            elif len(route) > MAX_REDIRECTS:
+                return {start: Expansion(FAILED, "too many redirects", route[start].attributes)}

@@ -1,0 +1,1 @@
+"""Runners run steps. They decide nothing."""

@@ -1,0 +1,42 @@
+"""What passes between the scheduler and a runner."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from graphcrawl.sources.base import Answer, Request
+
+
+@dataclass(slots=True)
+class Job:
+    """Requests to run one after another, on one of a host's connections."""
+
+    id: int
+    #: Jobs on one lane never overlap. Keeping a lane in one place lets it reuse its connection.
+    lane: int
+    requests: list[Request]
+
+
+@dataclass(slots=True)
+class Report:
+    """News of a job. A request that no report names by the last one was lost."""
+
+    job: int
+    #: Each with the index of its request.
+    answers: list[tuple[int, Answer]]
+    #: Requests that were not started, because one before them is slow.
+    returned: list[int]
+    last: bool
+    #: How long the job has run.
+    seconds: float = 0.0
+
+
+class Runner(Protocol):
+    def submit(self, job: Job) -> None: ...
+
+    def poll(self, timeout: float) -> list[Report]:
+        """Wait at most `timeout` seconds for news."""
+
+    def close(self) -> None:
+        """Stop without waiting for requests in flight."""

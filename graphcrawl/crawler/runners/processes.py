@@ -1,0 +1,143 @@
+"""Runs jobs on threads at first, and in worker processes once this one is short of CPU.
+
+Workers are plain subprocesses. multiprocessing would run the user's script again, and a pool such
+as loky runs one task in a process at a time, so a slow page would idle a core.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
+from typing import BinaryIO, cast
+
+from graphcrawl.crawler.runners import worker
+from graphcrawl.crawler.runners.base import Job, Report
+from graphcrawl.crawler.runners.threads import ThreadRunner
+from graphcrawl.sources.base import Step
+
+# One leader commits about as fast as four workers fetch.
+_MOST_WORKERS = 4
+# Workers take a few tenths of a second to start, which a short or a polite crawl never wins back.
+_LEAST_BACKLOG = 200
+_LEAST_LOAD = 0.6
+_LOAD_WINDOW = 0.05
+
+
+class _Worker:
+    def __init__(self, step: Step, deliver: Callable[[Report], None]) -> None:
+        self.ready = False
+        self.alive = True
+        self.jobs: set[int] = set()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", worker.__name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            # Ctrl-C is for the leader alone.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._input = cast(BinaryIO, self._process.stdin)
+        Thread(target=self._listen, args=(deliver,), name="graphcrawl-pipe", daemon=True).start()
+        self.send(step)
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # the listener reports the death
+            worker.send(self._input, message)
+
+    def _listen(self, deliver: Callable[[Report], None]) -> None:
+        output = cast(BinaryIO, self._process.stdout)
+        with output, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                for report in pickle.load(output):
+                    deliver(report)
+                self.ready = True
+        self.alive = False
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        with suppress(OSError):
+            self._input.close()
+
+
+class ProcessRunner:
+    def __init__(self, step: Step, processes: int | None, backlog: Callable[[], int]) -> None:
+        """`processes` workers start at once; None starts some when they would pay."""
+        self._step = step
+        self._threads = ThreadRunner(step)
+        self._backlog = backlog
+        self._workers: list[_Worker] = []
+        self._moved = False
+        self._undecided = processes is None
+        self._sample = time.monotonic(), time.process_time()
+        self._start(processes or 0)
+
+    def _start(self, count: int) -> None:
+        if getattr(sys, "frozen", False):  # sys.executable is then the application itself
+            return
+        with suppress(OSError):  # threads can do all the work
+            for _ in range(count):
+                self._workers.append(_Worker(self._step, self._threads.inbox.put))
+
+    def submit(self, job: Job) -> None:
+        if not self._moved:
+            self._threads.submit(job)
+            return
+        chosen = self._workers[job.lane % len(self._workers)]
+        chosen.jobs.add(job.id)
+        chosen.send(job)
+
+    def poll(self, timeout: float) -> list[Report]:
+        # Noted before the poll, so that a worker's last answers come before the news of its death.
+        dead = [each for each in self._workers if not each.alive]
+        was_busy = self._threads.busy
+        reports = self._threads.poll(timeout)
+        for report in reports:
+            if report.last:
+                for each in self._workers:
+                    each.jobs.discard(report.job)
+        for each in dead:
+            reports += self._replace(each)
+        if self._undecided:
+            self._consider_workers()
+        moves = not self._moved and bool(self._workers) and all(w.ready for w in self._workers)
+        self._moved = bool(self._workers) and (self._moved or moves)
+        if self._moved and (moves or was_busy) and not self._threads.busy:
+            self._step.close()  # idle connections count against the host's limit too
+        return reports
+
+    def _replace(self, dead: _Worker) -> list[Report]:
+        dead.close()
+        self._workers.remove(dead)
+        if dead.ready:
+            self._start(1)
+        return [Report(job, [], [], last=True) for job in dead.jobs]
+
+    def _consider_workers(self) -> None:
+        then, cpu_then = self._sample
+        if (now := time.monotonic()) - then < _LOAD_WINDOW:
+            return
+        self._sample = now, time.process_time()
+        load = (self._sample[1] - cpu_then) / (now - then)
+        if load >= _LEAST_LOAD and self._backlog() >= _LEAST_BACKLOG:
+            self._undecided = False
+            if (cores := _cores()) > 1:
+                self._start(min(cores, _MOST_WORKERS))
+
+    def close(self) -> None:
+        self._threads.close()
+        for each in self._workers:
+            each.close()
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

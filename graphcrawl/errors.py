@@ -1,0 +1,49 @@
+"""The errors that graphcrawl raises on purpose, and the checks on settings that raise them."""
+
+from __future__ import annotations
+
+import math
+from numbers import Integral, Real
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from graphcrawl.result import Result
+
+
+class GraphcrawlError(Exception):
+    """Its message is one line that names the cause."""
+
+    #: What had been crawled, if this error ended a crawl.
+    result: Result | None = None
+
+
+class SettingError(GraphcrawlError, ValueError):
+    """A seed, limit or option that cannot be used."""
+
+
+class ScoreError(GraphcrawlError, ValueError):
+    """A user's score raised, or gave something that cannot be ranked."""
+
+
+class StrategyError(GraphcrawlError, RuntimeError):
+    """A user's strategy broke its contract."""
+
+
+class OutputError(GraphcrawlError, OSError):
+    """A file that cannot be written."""
+
+
+class InputError(GraphcrawlError, ValueError):
+    """A file that cannot be read."""
+
+
+def check_count(name: str, value: object, least: int = 0) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+        raise SettingError(f"{name} must be a whole number, {least} or more, not {value!r}")
+
+
+def check_seconds(name: str, value: object, *, zero: bool = True) -> None:
+    seconds = float(value) if isinstance(value, Real) else math.nan
+    if not 0 <= seconds < math.inf or (seconds == 0 and not zero):
+        bound = "0 or more" if zero else "above 0"
+        raise SettingError(f"{name} must be a number of seconds, {bound}, not {value!r}")

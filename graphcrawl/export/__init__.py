@@ -1,0 +1,1 @@
+"""Graph files, written and read by extension."""

@@ -1,0 +1,65 @@
+"""Picks the format by the file's extension."""
+
+from __future__ import annotations
+
+import gzip
+import os
+from pathlib import Path
+
+import networkx as nx
+
+from graphcrawl.errors import InputError, SettingError
+from graphcrawl.export import files, gexf, graphml, node_link, tables
+from graphcrawl.result import Result
+from graphcrawl.traversal.expansion import Graph
+
+PathLike = str | os.PathLike[str]
+
+_SINGLE_FILE = {".gexf": gexf, ".graphml": graphml, ".json": node_link}
+
+
+def _extension(path: Path) -> str:
+    if (extension := path.suffix.lower()) not in (*_SINGLE_FILE, ".csv"):
+        raise SettingError(f"{path} must end in .gexf, .graphml, .json or .csv")
+    return extension
+
+
+def check_output(path: PathLike) -> list[Path]:
+    """The files that exporting to `path` writes. Raises if it could not."""
+    path = Path(path).expanduser()
+    written = tables.paths(path) if _extension(path) == ".csv" else [path]
+    for each in written:
+        files.check_writable(each)
+    return written
+
+
+def export(graph: Graph, path: PathLike) -> list[Path]:
+    written = check_output(path)
+    extension = _extension(written[0])
+    if extension == ".csv":
+        tables.write(graph, written[0])
+    else:
+        with files.replacing(written[0]) as file:
+            _SINGLE_FILE[extension].write(graph, file)
+    return written
+
+
+def load(path: PathLike) -> Result:
+    """Read a .gexf, .graphml, .json or .csv. All but CSV may be gzipped."""
+    path = Path(path).expanduser()
+    zipped = path.suffix.lower() == ".gz"
+    extension = _extension(path.with_suffix("") if zipped else path)
+    try:
+        if extension == ".csv":
+            if zipped:
+                raise ValueError("unzip it first")
+            return Result(tables.read(path))
+        with (gzip.open if zipped else open)(path, "rb") as file:
+            return Result(_SINGLE_FILE[extension].read(file))
+    except OSError as error:
+        name = error.filename or path
+        raise InputError(f"cannot read {name}: {error.strerror or error}") from error
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"cannot read {path}: it is not laid out as a graph ({error})") from error
+    except (ValueError, SyntaxError, EOFError, nx.NetworkXError) as error:
+        raise InputError(f"cannot read {path}: {error}") from error

@@ -1,0 +1,123 @@
+"""GEXF 1.3, streamed both ways."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import IO, Any, TextIO
+
+import networkx as nx
+from lxml import etree
+
+from graphcrawl import __version__
+from graphcrawl.export.columns import (
+    Column,
+    edge_columns,
+    label,
+    node_columns,
+    reader_for,
+    text_ids,
+)
+from graphcrawl.export.markup import DECLARATION, describe, escape, restore
+from graphcrawl.traversal.expansion import Attributes, Graph
+
+
+def write(graph: Graph, file: TextIO) -> None:
+    ids = text_ids(graph, escape)
+    file.write(
+        f'{DECLARATION}<gexf xmlns="http://gexf.net/1.3" version="1.3">\n'
+        f"<meta><creator>graphcrawl {__version__}</creator>"
+        f"<description>{describe(graph)}</description></meta>\n"
+        '<graph defaultedgetype="directed" mode="static">\n'
+    )
+    node_values = _declare(file, "node", node_columns(graph))
+    edge_values = _declare(file, "edge", edge_columns(graph))
+    file.write("<nodes>\n")
+    for node, own in graph.nodes(data=True):
+        name = escape(label(node, own))
+        file.write(f'<node id="{ids[node]}" label="{name}"{node_values(own)}</node>\n')
+    file.write("</nodes>\n<edges>\n")
+    for source, edges in graph.adjacency():
+        start = f'<edge source="{ids[source]}" target="'
+        lines = [f'{start}{ids[to]}"{edge_values(edge)}</edge>\n' for to, edge in edges.items()]
+        file.write("".join(lines))
+    file.write("</edges>\n</graph>\n</gexf>\n")
+
+
+def _declare(file: TextIO, owner: str, columns: list[Column]) -> Callable[[Attributes], str]:
+    """Write the declarations. Return what renders the rest of an element's start, and its values.
+
+    Columns are known by number, so a name such as `id`, `start` or `type` is only data.
+    """
+    cells: dict[Any, Callable[[Any], str]] = {}
+    weight = None
+    file.write(f'<attributes class="{owner}" mode="static">\n')
+    for number, column in enumerate(columns):
+        if owner == "edge" and column.name == "weight" and column.type in ("long", "double"):
+            weight = column.cells(lambda text: f' weight="{text.replace("Infinity", "INF")}"')
+            cells["weight"] = lambda value: ""
+            continue
+        title = escape(str(column.name))
+        file.write(f'<attribute id="{number}" title="{title}" type="{column.type}"/>\n')
+        cells[column.name] = column.cells(_attvalue(number))
+    file.write("</attributes>\n")
+
+    def values(own: Attributes) -> str:
+        body = "".join([cells[name](value) for name, value in own.items()])
+        return f"{weight(own.get('weight')) if weight else ''}><attvalues>{body}</attvalues>"
+
+    return values
+
+
+def _attvalue(number: int) -> Callable[[str], str]:
+    return lambda text: f'<attvalue for="{number}" value="{escape(text)}"/>'
+
+
+def read(file: IO[bytes]) -> Graph:
+    """Reads any version, so a file that Gephi saved again loads too."""
+    graph: Graph = nx.DiGraph()
+    columns: dict[str, dict[str, tuple[str, Callable[[str], Any]]]] = {"node": {}, "edge": {}}
+    defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
+    ids: dict[str, str] = {}
+    description = direction = None
+    wanted = [f"{{*}}{name}" for name in ("description", "attribute", "node", "edge")]
+    elements = etree.iterparse(file, tag=wanted, huge_tree=True, resolve_entities=False)
+    for _, element in elements:
+        kind, parent = element.tag.rpartition("}")[2], element.getparent()
+        if kind == "description":
+            description = element.text
+        elif kind == "attribute":
+            name, parse = element.get("title"), reader_for(element.get("type"))
+            columns[parent.get("class")][element.get("id")] = name, parse
+            if (default := element.findtext("{*}default")) is not None:
+                defaults[parent.get("class")][name] = parse(default)
+        else:
+            own = defaults[kind].copy()
+            for value in element.iter("{*}attvalue"):
+                name, parse = columns[kind].get(value.get("for")) or (value.get("for"), str)
+                own[name] = parse(value.get("value"))
+            if kind == "node":
+                node = ids[element.attrib["id"]] = element.attrib["id"]
+                if element.get("label", label(node, own)) != label(node, own):
+                    own["label"] = element.get("label")
+                graph.add_nodes_from([(node, own)])
+            else:
+                direction = direction or parent.getparent().get("defaultedgetype", "undirected")
+                _add_edge(graph, element, own, ids, direction)
+            element.clear()
+            while element.getprevious() is not None:
+                del parent[0]
+    if etree.QName(elements.root).localname != "gexf":
+        raise ValueError("it is XML, but not GEXF")
+    return restore(graph, description)
+
+
+def _add_edge(
+    graph: Graph, element: Any, own: Attributes, ids: dict[str, str], direction: str
+) -> None:
+    source, target = element.attrib["source"], element.attrib["target"]
+    source, target = ids.get(source, source), ids.get(target, target)
+    if (weight := element.get("weight")) is not None:
+        own["weight"] = float(weight)
+    graph.add_edges_from([(source, target, own)])
+    if element.get("type", direction) != "directed":
+        graph.add_edges_from([(target, source, own)])

@@ -1,0 +1,69 @@
+"""Node-link JSON, as `nx.node_link_graph` reads it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import IO, Any, TextIO
+
+import networkx as nx
+
+from graphcrawl.export.columns import to_json
+from graphcrawl.export.reserved import protect, unprotect
+from graphcrawl.traversal.expansion import Attributes, Graph
+
+_NODE_KEYS = ("id",)
+_EDGE_KEYS = ("source", "target")
+
+
+def write(graph: Graph, file: TextIO) -> None:
+    file.write(f'{{"directed": true, "multigraph": false, "graph": {to_json(graph.graph)},\n')
+    nodes = ({"id": node, **_data(own, _NODE_KEYS)} for node, own in graph.nodes(data=True))
+    _write_list(file, "nodes", nodes)
+    file.write(",\n")
+    edges = (
+        {"source": source, "target": target, **_data(edge, _EDGE_KEYS)}
+        for source, target, edge in graph.edges(data=True)
+    )
+    _write_list(file, "edges", edges)
+    file.write("}\n")
+
+
+def _data(own: Attributes, reserved: tuple[str, ...]) -> Attributes:
+    return {protect(str(name), reserved): value for name, value in own.items() if value is not None}
+
+
+def _write_list(file: TextIO, name: str, rows: Iterable[Attributes]) -> None:
+    file.write(f'"{name}": [')
+    for number, row in enumerate(rows):
+        file.write((",\n" if number else "\n") + to_json(row))
+    file.write("\n]")
+
+
+def read(file: IO[bytes]) -> Graph:
+    data = json.load(file)
+    graph: Graph = nx.DiGraph()
+    graph.graph.update(data.get("graph", {}))
+    if "seeds" in graph.graph:
+        graph.graph["seeds"] = [_node(seed) for seed in graph.graph["seeds"]]
+    graph.add_nodes_from((_node(row.pop("id")), _own(row, _NODE_KEYS)) for row in data["nodes"])
+    # Older networkx and D3 say "links".
+    for row in data["edges" if "edges" in data else "links"]:
+        ends = _node(row.pop("source")), _node(row.pop("target"))
+        graph.add_edges_from([(*ends, _own(row, _EDGE_KEYS))])
+        if not data.get("directed", True):
+            graph.add_edges_from([(ends[1], ends[0], graph.edges[ends])])
+    return graph
+
+
+def _own(row: Attributes, reserved: tuple[str, ...]) -> Attributes:
+    own = {unprotect(name, reserved): value for name, value in row.items()}
+    if "parent" in own:
+        own["parent"] = _node(own["parent"])
+    if own.get("score") in ("Infinity", "-Infinity"):
+        own["score"] = float(own["score"])
+    return own
+
+
+def _node(value: Any) -> Any:
+    return tuple(map(_node, value)) if isinstance(value, list) else value

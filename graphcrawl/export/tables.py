@@ -1,0 +1,130 @@
+"""A node table and an edge table in CSV, with the headers that Gephi's importer looks for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+import networkx as nx
+
+from graphcrawl.export.columns import (
+    Column,
+    edge_columns,
+    label,
+    node_columns,
+    reader_for,
+    text_ids,
+)
+from graphcrawl.export.files import replacing
+from graphcrawl.export.reserved import protect, unprotect
+from graphcrawl.export.spreadsheet import ENCODING, cell_text, read_rows, text_cell
+from graphcrawl.traversal.expansion import Attributes, Graph
+
+_NODE_HEADS = ("id", "label", "timeset", "source", "target")
+_EDGE_HEADS = ("source", "target", "type", "id", "timeset")
+# CSV has no types. These columns have known ones, and others get the narrowest that fits.
+_TYPES = {
+    **dict.fromkeys(("title", "anchor", "parent", "label", "reason"), "string"),
+    **dict.fromkeys(("order", "depth", "status", "count", "omitted"), "long"),
+    "score": "double",
+}
+_PATTERNS = {
+    "boolean": re.compile(r"true|false", re.IGNORECASE),
+    "long": re.compile(r"-?(0|[1-9]\d{0,17})"),
+    "double": re.compile(r"-?((0|[1-9]\d{0,17})(\.\d+)?([eE][-+]?\d+)?|Infinity)|NaN"),
+}
+
+
+def paths(path: Path) -> list[Path]:
+    """`site.csv`, or either table's own name, stands for both tables."""
+    stem = re.sub(r"\.(nodes|edges)$", "", path.stem)
+    return [path.with_name(f"{stem}.{table}{path.suffix}") for table in ("nodes", "edges")]
+
+
+def write(graph: Graph, path: Path) -> None:
+    ids = text_ids(graph, _cell)
+    nodes = (
+        (f"{ids[node]},{_cell(label(node, own))}", own) for node, own in graph.nodes(data=True)
+    )
+    edges = ((f"{ids[u]},{ids[v]},Directed", edge) for u, v, edge in graph.edges(data=True))
+    node_path, edge_path = paths(path)
+    with replacing(node_path, ENCODING) as node_file, replacing(edge_path, ENCODING) as edge_file:
+        _write_table(node_file, "Id,Label", _NODE_HEADS, node_columns(graph), nodes)
+        node_file.flush()  # a full disk must show before either table is replaced
+        _write_table(edge_file, "Source,Target,Type", _EDGE_HEADS, edge_columns(graph), edges)
+
+
+def _cell(text: str) -> str:
+    # Gephi reads a backslash as an escape, and one before the closing quote would swallow it.
+    return text_cell(text.replace("\\", "\\\\"))
+
+
+def _write_table(
+    file: TextIO,
+    heads: str,
+    reserved: tuple[str, ...],
+    columns: list[Column],
+    rows: Iterable[tuple[str, Attributes]],
+) -> None:
+    names = [_cell(protect(str(column.name), reserved)) for column in columns]
+    file.write(",".join([heads, *names]) + "\r\n")
+    cells = [(each.name, each.cells(_cell if each.type == "string" else str)) for each in columns]
+    for start, own in rows:
+        file.write(",".join([start, *[cell(own.get(name)) for name, cell in cells]]) + "\r\n")
+
+
+def read(path: Path) -> Graph:
+    """Either both tables, or one edge list with Source and Target columns."""
+    graph: Graph = nx.DiGraph()
+    node_path, edge_path = paths(path)
+    if path.exists() and path not in (node_path, edge_path):
+        edge_path = path
+    else:
+        for heads, own in _read_table(node_path, ("id",), _NODE_HEADS):
+            node = heads["id"]
+            if heads.get("label", label(node, own)) != label(node, own):
+                own["label"] = heads["label"]
+            graph.add_nodes_from([(node, own)])
+    for heads, own in _read_table(edge_path, ("source", "target"), _EDGE_HEADS):
+        graph.add_edges_from([(heads["source"], heads["target"], own)])
+        if heads.get("type", "").lower() == "undirected":
+            graph.add_edges_from([(heads["target"], heads["source"], own)])
+    return graph
+
+
+def _read_table(
+    path: Path, needed: tuple[str, ...], reserved: tuple[str, ...]
+) -> Iterator[tuple[dict[str, str], Attributes]]:
+    """Each row as its structural cells and its attributes."""
+    header, numbered = read_rows(path, needed)
+    rows = [
+        (line, [cell_text(cell.strip()).replace("\\\\", "\\") for cell in row])
+        for line, row in numbered
+    ]
+    heads = {at: name.lower() for at, name in enumerate(header) if name.lower() in reserved}
+    parsers = {
+        at: _parser(cell_text(name), reserved, {row[at] for _, row in rows if at < len(row)} - {""})
+        for at, name in enumerate(header)
+        if name and at not in heads
+    }
+    for line, row in rows:
+        if any(row[len(header) :]):
+            raise ValueError(f"line {line} of {path.name} has more cells than the header")
+        structure = {heads[at]: cell for at, cell in enumerate(row) if cell and at in heads}
+        if missing := [name for name in needed if name not in structure]:
+            raise ValueError(f"line {line} of {path.name} has no {missing[0].title()}")
+        own = {
+            name: parse(row[at]) for at, (name, parse) in parsers.items() if row[at : at + 1] > [""]
+        }
+        yield structure, own
+
+
+def _parser(
+    head: str, reserved: tuple[str, ...], cells: set[str]
+) -> tuple[str, Callable[[str], Any]]:
+    name = unprotect(head, reserved)
+    fits = [kind for kind, pattern in _PATTERNS.items() if all(map(pattern.fullmatch, cells))]
+    known = _TYPES.get(name)
+    return name, reader_for(known if known in (*fits, "string") else next(iter(fits), "string"))

@@ -1,0 +1,83 @@
+"""What a crawl found. Everything here is derived from the graph, so a loaded file is no less."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+
+from graphcrawl.traversal.expansion import FAILED, QUEUED, REDIRECT, SKIPPED, VISITED, Graph, Node
+
+_REASONS_SHOWN = 5
+
+
+class Result:
+    def __init__(self, graph: Graph) -> None:
+        #: A plain `networkx.DiGraph`.
+        self.graph = graph
+
+    @cached_property
+    def order(self) -> list[Node]:
+        """The visited and failed nodes, in the order of the traversal."""
+        turns = {node: own["order"] for node, own in self.graph.nodes(data=True) if "order" in own}
+        return sorted(turns, key=turns.__getitem__)
+
+    @property
+    def seeds(self) -> list[Node]:
+        if "seeds" in self.graph.graph:
+            return list(self.graph.graph["seeds"])
+        return [node for node, own in self.graph.nodes(data=True) if own.get("depth") == 0]
+
+    @property
+    def stopped(self) -> str | None:
+        """`finished`, `max_pages`, `max_time`, `interrupted`, `closed` or `error`."""
+        return self.graph.graph.get("stopped")
+
+    def reasons(self, state: str) -> Counter[str]:
+        """How many nodes are in `state`, by reason."""
+        nodes = self.graph.nodes(data=True)
+        return Counter(own.get("reason", "") for _, own in nodes if own.get("state") == state)
+
+    def seed_problems(self) -> list[str]:
+        """A line for each seed that failed or was skipped."""
+        return [
+            f"{node}: {own['reason']}"
+            for node, own in self.graph.nodes(data=True)
+            if own.get("depth") == 0 and "reason" in own
+        ]
+
+    def summary(self) -> str:
+        """What became of the nodes, and why the crawl stopped."""
+        record = self.graph.graph
+        head = f"{len(self.graph):,} nodes, {self.graph.number_of_edges():,} edges"
+        if "seconds" in record:
+            head += f" in {record['seconds']:.1f} s"
+        if self.stopped:
+            at_limit = self.stopped.startswith("max_")
+            head += f"; stopped at {self.stopped}" if at_limit else f"; {self.stopped}"
+        groups = {state: self.reasons(state) for state in (VISITED, REDIRECT, FAILED, SKIPPED)}
+        groups[QUEUED] = self.reasons(QUEUED)
+        groups["left out"] = Counter(record.get("left_out", {}))
+        lines = [
+            f"  {name:<9}{reasons.total():>8,}{_by_reason(reasons)}"
+            for name, reasons in groups.items()
+            if reasons
+        ]
+        return "\n".join([head, *lines])
+
+    def export(self, path: str | os.PathLike[str]) -> list[Path]:
+        """Write a .gexf, .graphml, .json or .csv atomically. Return the files written."""
+        from graphcrawl.export.formats import export
+
+        return export(self.graph, path)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def _by_reason(reasons: Counter[str]) -> str:
+    parts = [f"{name}: {count:,}" for name, count in reasons.most_common() if name]
+    if len(parts) > _REASONS_SHOWN:
+        parts[_REASONS_SHOWN:] = ["..."]
+    return f"  ({', '.join(parts)})" if parts else ""

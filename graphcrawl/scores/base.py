@@ -1,0 +1,73 @@
+"""The seam between best-first and a score."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Self, TypeAlias
+
+from graphcrawl.errors import SettingError
+from graphcrawl.traversal.expansion import Graph, Node
+
+
+class Scorer(ABC):
+    """A score that may keep state. Each crawl works on its own shallow copy."""
+
+    #: The graph so far. A node has no title or links in it until it is visited.
+    graph: Graph
+
+    def open(self, graph: Graph) -> Self:
+        scorer = copy.copy(self)
+        scorer.graph = graph
+        scorer.start()
+        return scorer
+
+    def start(self) -> None:  # noqa: B027
+        """Make the state for one crawl."""
+
+    def update(self, node: Node) -> Iterable[Node]:
+        """Hear that `node` and its edges were committed. Return the nodes to score again."""
+        return self.graph.succ[node]
+
+    @abstractmethod
+    def score(self, node: Node) -> float:
+        """The current score of a queued node. Higher is sooner."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+Score: TypeAlias = Scorer | Callable[[Node], float] | Callable[[Node, Graph], float]
+
+
+class _Function(Scorer):
+    def __init__(self, function: Callable[..., float]) -> None:
+        self._function = function
+        self._wants_graph = _required_arguments(function) > 1
+
+    def score(self, node: Node) -> float:
+        return self._function(node, self.graph) if self._wants_graph else self._function(node)
+
+    def __repr__(self) -> str:
+        return getattr(self._function, "__name__", type(self._function).__name__)
+
+
+def _required_arguments(function: Callable[..., float]) -> int:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # some built-ins publish no signature
+        return 1
+    return sum(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in parameters)
+
+
+def as_scorer(score: Score) -> Scorer:
+    if isinstance(score, Scorer):
+        return score
+    is_scorer_class = isinstance(score, type) and Scorer in score.__mro__
+    if is_scorer_class or not callable(score):
+        raise SettingError(
+            f"score must be a function or an object like scores.InDegree(), not {score!r}"
+        )
+    return _Function(score)

@@ -1,0 +1,124 @@
+"""The seam between the crawler and a source.
+
+A step is one request. It never sleeps, retries or follows a redirect: it answers with plain data,
+and the scheduler does the waiting.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, TypeAlias
+
+from graphcrawl.traversal.expansion import Expansion, Node, Route
+
+MAX_REDIRECTS = 20
+
+
+@dataclass(slots=True)
+class Request:
+    node: Node
+    #: Requests with one `host` share its politeness.
+    host: str = ""
+    #: Names the rules, such as one robots.txt, that must allow the request first.
+    gate: str | None = None
+    #: Whatever else the source's step needs.
+    details: Any = None
+
+
+@dataclass(slots=True)
+class Continue:
+    """The same node needs another request."""
+
+    request: Request
+
+
+@dataclass(slots=True)
+class Retry:
+    """Try again later, or settle for `failure`."""
+
+    failure: Expansion
+    #: The host asked for a pause, so its other requests wait too.
+    pause_host: bool = False
+    #: How many seconds it asked for.
+    after: float | None = None
+
+
+Answer: TypeAlias = Expansion | Continue | Retry
+
+
+class Step(Protocol):
+    """Callable from many threads at once. It is pickled to reach another process."""
+
+    def __call__(self, request: Request) -> Answer: ...
+
+    def close(self) -> None:
+        """Drop connections, and cut short the requests that are using them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Politeness:
+    connections: int = 1
+    delay: float = 0.0
+
+
+class Rules(Protocol):
+    #: The least time between requests that the host asks for.
+    delay: float
+
+    def verdict(self, request: Request) -> Expansion | None:
+        """What becomes of a request that may not be sent; None if it may."""
+
+
+class Reader(ABC):
+    """A source, opened for one crawl."""
+
+    #: True if a step never waits, so that nothing is gained by running ahead.
+    instant: ClassVar[bool] = False
+    retries: int = 0
+    seeds: list[Node]
+    step: Step
+
+    @abstractmethod
+    def request(self, node: Node, via: Sequence[Expansion] = ()) -> Request:
+        """The first request for `node`. `via` holds the redirects that led to it."""
+
+    def refusal(self, node: Node) -> str | None:
+        """Why `node` is outside this crawl, or None if it is inside."""
+        return None
+
+    def settle(self, routes: Sequence[Route]) -> None:  # noqa: B027
+        """Learn where the seeds led. Called once, before any link is followed."""
+
+    def may_break_loop(self, via: Sequence[Expansion]) -> bool:
+        """Whether a redirect loop is worth one more try."""
+        return False
+
+    def politeness(self, host: str) -> Politeness:
+        return Politeness()
+
+    def gate_request(self, request: Request) -> Request:
+        """The request that fetches the rules named by `request.gate`."""
+        raise NotImplementedError
+
+    def rules(self, expansion: Expansion) -> Rules:
+        """Read the outcome of a gate request."""
+        raise NotImplementedError
+
+
+class Source(ABC):
+    """Settings only: one object serves any number of crawls."""
+
+    @abstractmethod
+    def open(self, seeds: Any) -> Reader: ...
+
+
+def listed(seeds: Any) -> list[Any]:
+    """One seed or several, as a list."""
+    if isinstance(seeds, set | frozenset):
+        # Sets of strings iterate differently in each process, and the order must not.
+        return sorted(seeds, key=str)
+    if isinstance(seeds, str | bytes) or not hasattr(seeds, "__iter__"):
+        return [seeds]
+    return list(seeds)

@@ -1,0 +1,100 @@
+"""Any networkx graph as a source, with no network."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import networkx as nx
+
+from graphcrawl.errors import SettingError
+from graphcrawl.sources.base import Reader, Request, Source, listed
+from graphcrawl.traversal.expansion import (
+    FAILED,
+    OUTSIDE,
+    QUEUED,
+    REDIRECT,
+    SKIPPED,
+    TOO_DEEP,
+    Attributes,
+    Expansion,
+    Node,
+)
+
+NOT_RECORDED = "not recorded"
+# These describe one traversal, so a replay works them out afresh.
+_TRAVERSAL_ATTRIBUTES = frozenset({"state", "reason", "order", "depth", "parent", "score"})
+
+
+class Replay(Source):
+    def __init__(self, graph: nx.Graph[Node]) -> None:
+        self.graph = graph
+
+    def open(self, seeds: Any) -> Reader:
+        seeds = [seeds] if seeds in self.graph else listed(seeds)
+        return _Recording(self.graph, list(dict.fromkeys(map(self._find, seeds))))
+
+    def _find(self, seed: Any) -> Node:
+        if seed in self.graph:
+            return seed
+        if isinstance(seed, str):
+            from graphcrawl.sources.web.urls import spellings
+
+            # The seed that made a recording must also replay it.
+            for url in spellings(seed):
+                if url in self.graph:
+                    return url
+        example = f", whose first node is {next(iter(self.graph))!r}" if self.graph else ""
+        raise SettingError(f"the seed {seed!r} is not in the graph{example}")
+
+
+class _Recording(Reader):
+    instant = True
+
+    def __init__(self, graph: nx.Graph[Node], seeds: list[Node]) -> None:
+        self.seeds = seeds
+        self.step = self
+        self._nodes = dict(graph.nodes(data=True))
+        self._successors: dict[Node, Any] = dict(graph.adjacency())
+        self._parallel_edges = graph.is_multigraph()
+
+    def refusal(self, node: Node) -> str | None:
+        attributes = self._nodes[node]
+        if attributes.get("state") == SKIPPED and attributes.get("reason") in OUTSIDE:
+            return str(attributes["reason"])
+        return None
+
+    def request(self, node: Node, via: Sequence[Expansion] = ()) -> Request:
+        return Request(node)
+
+    def __call__(self, request: Request) -> Expansion:
+        recorded = self._nodes[request.node]
+        state, reason = recorded.get("state"), recorded.get("reason")
+        attributes = {
+            name: value
+            for name, value in recorded.items()
+            if name not in _TRAVERSAL_ATTRIBUTES and value is not None
+        }
+        if state == QUEUED or (state == SKIPPED and reason == TOO_DEEP):
+            return Expansion(SKIPPED, NOT_RECORDED, attributes)
+        links = self._links(request.node)
+        # By its edge, not its state: which node of a redirect loop fails depends on the way in.
+        if len(links) == 1:
+            [(target, edge)] = links.items()
+            if edge["kind"] == REDIRECT:
+                return Expansion(REDIRECT, None, attributes, links, target)
+        if state in (FAILED, SKIPPED):
+            return Expansion(state, reason, attributes)
+        return Expansion(attributes=attributes, links=links)
+
+    def _links(self, node: Node) -> dict[Node, Attributes]:
+        edges = self._successors[node].items()
+        if self._parallel_edges:
+            return {
+                target: {"kind": "link", **next(iter(parallel.values())), "count": len(parallel)}
+                for target, parallel in edges
+            }
+        return {target: {"kind": "link", **edge} for target, edge in edges}
+
+    def close(self) -> None:
+        pass

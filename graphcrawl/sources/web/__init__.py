@@ -1,0 +1,1 @@
+"""Websites, through requests and lxml."""

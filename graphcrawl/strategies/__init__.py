@@ -1,0 +1,24 @@
+"""The built-in frontiers."""
+
+from graphcrawl.errors import SettingError
+from graphcrawl.strategies.best_first import BestFirst
+from graphcrawl.strategies.breadth_first import BreadthFirst
+from graphcrawl.strategies.depth_first import DepthFirst
+from graphcrawl.traversal.strategy import Strategy
+
+__all__ = ["BestFirst", "BreadthFirst", "DepthFirst", "as_strategy"]
+
+
+def as_strategy(strategy: Strategy | str) -> Strategy:
+    match strategy:
+        case Strategy():
+            return strategy
+        case "bfs":
+            return BreadthFirst()
+        case "dfs":
+            return DepthFirst()
+        case "best":
+            return BestFirst()
+    raise SettingError(
+        f"strategy must be 'bfs', 'dfs', 'best' or an object like DepthFirst(), not {strategy!r}"
+    )

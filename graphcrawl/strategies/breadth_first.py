@@ -1,0 +1,20 @@
+from collections import deque
+from collections.abc import Sequence
+
+from graphcrawl.traversal.expansion import Node
+from graphcrawl.traversal.strategy import Strategy
+
+
+class BreadthFirst(Strategy):
+    """The order of `nx.bfs_edges`, with links taken in document order."""
+
+    first_in_first_out = True
+
+    def start(self) -> None:
+        self._queue: deque[Node] = deque()
+
+    def offer(self, nodes: Sequence[Node]) -> None:
+        self._queue.extend(nodes)
+
+    def take(self) -> Node:
+        return self._queue.popleft()

@@ -1,0 +1,1 @@
+"""The graph, node states, depth and budget. No I/O."""

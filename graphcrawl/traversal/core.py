@@ -1,0 +1,216 @@
+"""The one traversal: which node is next, and what committing it does.
+
+Invariants:
+- A queued node is waiting (the strategy holds it) or taken (its turn is fixed), never both.
+- Nothing here depends on when an expansion arrived, so the order is the same at any concurrency.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from graphcrawl.errors import StrategyError
+from graphcrawl.traversal.discovery import Change, Discovery, is_parked
+from graphcrawl.traversal.expansion import (
+    FAILED,
+    QUEUED,
+    REDIRECT,
+    VISITED,
+    Attributes,
+    Node,
+    Route,
+)
+from graphcrawl.traversal.limits import Limits
+from graphcrawl.traversal.strategy import Strategy
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """A page as it is committed. Its `depth` is the shortest known so far."""
+
+    node: Node
+    order: int
+    depth: int
+    state: str
+    #: The node's own dict in the graph.
+    attributes: Attributes
+    #: Every target that it links to, in document order.
+    links: tuple[Node, ...]
+    #: How many nodes are queued after it.
+    queued: int
+
+
+class Traversal:
+    """Call `place_seed` for each seed, `begin`, then `next` and `commit` in turn."""
+
+    def __init__(
+        self,
+        seeds: Sequence[Node],
+        strategy: Strategy,
+        limits: Limits,
+        refusal: Callable[[Node], str | None],
+    ) -> None:
+        self._discovery = Discovery(limits, refusal)
+        self._nodes = self._discovery.nodes
+        self._seeds = seeds
+        for seed in seeds:
+            self._discovery.discover(seed, 0, None)
+        self.graph = self._discovery.graph
+        self.pages = 0
+        self._frontier = strategy.open(self.graph, self._discovery.rank)
+        self._budget = limits.max_pages
+        # Seeds' redirects are committed early, while their targets are still queued.
+        self._forwards: dict[Node, Node] = {}
+        self._roots = set(seeds)
+        self._open: set[Node] = set()
+        self._waiting: set[Node] = set()
+        self._taken: list[Node] = []
+        self._turn = 0
+        self._announced = 0
+        self._offered: list[Node] = []
+
+    @property
+    def queued(self) -> int:
+        return len(self._open)
+
+    def is_open(self, node: Node) -> bool:
+        """Whether `node` still lacks an outcome."""
+        attributes = self._nodes.get(node)
+        return attributes is None or attributes["state"] == QUEUED or is_parked(attributes)
+
+    def forward(self, node: Node) -> Node:
+        """The node that stands in for `node`, if that was a seed's redirect."""
+        return self._forwards.get(node, node)
+
+    def depth(self, node: Node) -> int:
+        depth: int = self._nodes[node]["depth"]
+        return depth
+
+    def seeds_needed(self) -> float:
+        """How many seed pages must be in hand before the order is settled."""
+        if self._budget is not None and (self._frontier.first_in_first_out or not self._budget):
+            return self._budget
+        return math.inf
+
+    def place_seed(self, route: Route) -> Node:
+        """Commit the redirects that lead from a seed. Return the page that takes its place."""
+        rank = self._discovery.rank
+        seed = end = next(iter(route))
+        hops = []
+        while end in route and route[end].state == REDIRECT:
+            hops.append(end)
+            self._record(end, route)
+            end = self.forward(route[end].redirect)
+        self._forwards.update(dict.fromkeys(hops, end))
+        self._roots.add(end)
+        self._nodes[end].pop("parent", None)
+        rank[end] = min(rank[end], rank[seed])
+        return end
+
+    def begin(self) -> None:
+        self._offer(self._queued_among(self._seeds))
+
+    def next(self) -> Node | None:
+        """The node to commit next, or None when the frontier or the budget is spent."""
+        while self.pages != self._budget:
+            if self._frontier.first_in_first_out:
+                self._take(math.inf)
+            elif self._turn == len(self._taken):
+                self._take(self._frontier.batch)
+            if self._turn == len(self._taken):
+                break
+            node = self._taken[self._turn]
+            if node in self._open:
+                return node
+            self._turn += 1
+        return None
+
+    def certain(self) -> list[Node]:
+        """After `next`: the nodes that have become sure of their turn since the last call."""
+        if self._budget is None:
+            nodes, self._offered = self._offered, []
+            return nodes
+        # A node spends at most one page of the budget, so the window only ever moves forward.
+        end = min(len(self._taken), self._turn + self._budget - self.pages)
+        nodes, self._announced = self._taken[self._announced : end], end
+        return nodes
+
+    def commit(self, route: Route) -> Visit | None:
+        """Commit the next node and its redirects. Return the page that this visited, if any."""
+        page = previous = None
+        for node, expansion in route.items():
+            if previous is not None and node not in self._roots:
+                self._nodes[node]["parent"] = previous
+            if expansion.state in (VISITED, FAILED):
+                page = node
+                self._nodes[node]["order"] = self.pages
+                self.pages += 1
+            change = self._record(node, route)
+            # A redirect's target is not offered: it is next on the route, or done with.
+            offer = self._own_links(node, change) if expansion.redirect is None else []
+            if self._frontier.last_offer_wins:
+                self._adopt(offer, node)
+            if change.woken:
+                woken = change.woken - {*offer, *route}
+                offer += sorted(woken, key=self._discovery.rank.__getitem__)
+            self._offer(offer)
+            previous = node
+        if page is None:
+            return None
+        own = self._nodes[page]
+        links = tuple(route[page].links)
+        return Visit(page, own["order"], own["depth"], own["state"], own, links, self.queued)
+
+    def finish(self) -> dict[str, int]:
+        """Make the graph final. Return how many targets were left out, by reason."""
+        return self._discovery.prune()
+
+    def _record(self, node: Node, route: Route) -> Change:
+        self._open.discard(node)
+        self._waiting.discard(node)
+        change = self._discovery.record(node, route[node])
+        self._frontier.observe(node, change.nearer)
+        return change
+
+    def _own_links(self, page: Node, change: Change) -> list[Node]:
+        """The queued links of a page. A link to a seed's redirect stands for its target."""
+        successors = self._discovery.successors[page]
+        if self._forwards and not successors.keys().isdisjoint(self._forwards.keys()):
+            return self._queued_among(successors)
+        return change.queued
+
+    def _queued_among(self, nodes: Iterable[Node]) -> list[Node]:
+        targets = dict.fromkeys(map(self.forward, nodes))
+        return [node for node in targets if self._nodes[node]["state"] == QUEUED]
+
+    def _offer(self, nodes: list[Node]) -> None:
+        if new := [node for node in nodes if node not in self._open]:
+            self._open.update(new)
+            self._waiting.update(new)
+            self._offered += new
+        if waiting := [node for node in nodes if node in self._waiting]:
+            self._frontier.offer(waiting)
+
+    def _adopt(self, links: list[Node], page: Node) -> None:
+        for node in links:
+            if node in self._waiting and node not in self._roots:
+                self._nodes[node]["parent"] = page
+
+    def _take(self, count: float) -> None:
+        while count and self._waiting:
+            try:
+                node = self._frontier.take()
+            except (IndexError, KeyError) as error:
+                raise self._lost_nodes() from error
+            if node in self._waiting:
+                self._waiting.remove(node)
+                self._taken.append(node)
+                count -= 1
+            elif node is None:
+                raise self._lost_nodes()
+
+    def _lost_nodes(self) -> StrategyError:
+        node = min(self._waiting, key=self._discovery.rank.__getitem__)
+        return StrategyError(f"{self._frontier!r} was offered {node!r} but never gave it back")

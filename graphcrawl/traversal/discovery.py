@@ -1,0 +1,150 @@
+"""The graph of discovered nodes, with every depth kept true.
+
+Invariants:
+- `depth` is the shortest distance from a seed over the edges so far; a redirect has length 0.
+- A node beyond `max_depth` is parked: skipped for now, and queued if its depth comes in range.
+- Successors stand in document order, and nodes in order of discovery, so a result can be replayed.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import networkx as nx
+
+from graphcrawl.traversal.expansion import (
+    OUTSIDE,
+    QUEUED,
+    SKIPPED,
+    TOO_DEEP,
+    Attributes,
+    Expansion,
+    Graph,
+    Node,
+)
+from graphcrawl.traversal.limits import Limits
+
+Adjacency = dict[Node, dict[Node, Attributes]]
+
+
+def is_parked(attributes: Attributes) -> bool:
+    return attributes.get("reason") == TOO_DEEP
+
+
+@dataclass(slots=True)
+class Change:
+    """What the edges of one node did to the graph."""
+
+    #: Its queued links, in document order.
+    queued: list[Node] = field(default_factory=list)
+    #: Parked nodes that came in range.
+    woken: set[Node] = field(default_factory=set)
+    #: Nodes whose depth shrank.
+    nearer: list[Node] = field(default_factory=list)
+
+
+class Discovery:
+    def __init__(self, limits: Limits, refusal: Callable[[Node], str | None]) -> None:
+        self.graph: Graph = nx.DiGraph()
+        self.rank: dict[Node, int] = {}
+        # The DiGraph's own dicts: add_edge would copy each edge's data, at twice the cost.
+        self.nodes: dict[Node, Attributes] = vars(self.graph)["_node"]
+        self.successors: Adjacency = vars(self.graph)["_adj"]
+        self._predecessors: Adjacency = vars(self.graph)["_pred"]
+        # One object for each id: equal strings from every linking page would double the memory.
+        self._known: dict[Node, tuple[Node, Attributes]] = {}
+        self._redirects: dict[Node, Node] = {}
+        self._limits = limits
+        self._max_depth = math.inf if limits.max_depth is None else limits.max_depth
+        self._refusal = refusal
+
+    def discover(self, node: Node, depth: int, parent: Node | None) -> tuple[Node, Attributes]:
+        attributes: Attributes = {"state": QUEUED, "depth": depth}
+        if parent is not None:
+            attributes["parent"] = parent
+        reason = self._refusal(node) or (TOO_DEEP if depth > self._max_depth else None)
+        if reason:
+            attributes.update(state=SKIPPED, reason=reason)
+        self.rank[node] = len(self.nodes)
+        self.nodes[node] = attributes
+        self.successors[node] = {}
+        self._predecessors[node] = {}
+        entry = self._known[node] = node, attributes
+        return entry
+
+    def record(self, node: Node, expansion: Expansion) -> Change:
+        """Store what became of `node`, add its edges and repair the depths that they shorten."""
+        node, own = self._known[node]
+        own.update(expansion.attributes)
+        own["state"] = expansion.state
+        if expansion.reason:
+            own["reason"] = expansion.reason
+        if expansion.redirect is not None:
+            self._redirects[node] = expansion.redirect
+
+        depth = self._depth_beyond(node)
+        known, successors, predecessors = self._known, self.successors[node], self._predecessors
+        change = Change()
+        shortens = False
+        for link, edge in expansion.links.items():
+            target, attributes = known.get(link) or self.discover(link, depth, node)
+            successors[target] = predecessors[target][node] = edge
+            if attributes["depth"] > depth:
+                shortens = True
+            elif attributes["state"] == QUEUED:
+                change.queued.append(target)
+        if shortens:
+            self._repair(node, change)
+            change.queued = [each for each in successors if self.nodes[each]["state"] == QUEUED]
+        vars(self.graph)["__networkx_cache__"].clear()
+        return change
+
+    def _depth_beyond(self, node: Node) -> int:
+        depth: int = self.nodes[node]["depth"]
+        return depth if node in self._redirects else depth + 1
+
+    def _repair(self, start: Node, change: Change) -> None:
+        """A 0-1 breadth-first search over stored edges, which ends where nothing improves."""
+        nodes = self.nodes
+        pending = deque([start])
+        while pending:
+            node = pending.popleft()
+            depth = self._depth_beyond(node)
+            push = pending.appendleft if node in self._redirects else pending.append
+            for target in self.successors[node]:
+                attributes = nodes[target]
+                if attributes["depth"] <= depth:
+                    continue
+                if attributes["depth"] > self._max_depth >= depth and is_parked(attributes):
+                    del attributes["reason"]
+                    attributes.update(state=QUEUED, parent=node)
+                    change.woken.add(target)
+                attributes["depth"] = depth
+                change.nearer.append(target)
+                push(target)
+
+    def prune(self) -> dict[str, int]:
+        """Leave out the rim and outside targets unless asked to keep them. Count them by reason.
+
+        They stay until now because repair needs the edges. A redirect keeps its target.
+        """
+        unwanted = {
+            *(() if self._limits.rim else (TOO_DEEP,)),
+            *(() if self._limits.outside else OUTSIDE),
+        }
+        redirected = set(self._redirects.values())
+        left_out = {
+            node: attributes["reason"]
+            for node, attributes in self.nodes.items()
+            if attributes.get("reason") in unwanted
+            and attributes["depth"] > 0
+            and node not in redirected
+        }
+        for node in left_out:
+            for holder in self._predecessors[node]:
+                self.nodes[holder]["omitted"] = self.nodes[holder].get("omitted", 0) + 1
+        self.graph.remove_nodes_from(left_out)
+        return dict(Counter(left_out.values()))

@@ -1,0 +1,49 @@
+"""What a source found at a node: the plain data that the traversal takes in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+#: Any hashable but None: a URL, an account id, a node of a replayed graph.
+Node: TypeAlias = Any
+Attributes: TypeAlias = dict[str, Any]
+Graph: TypeAlias = "nx.DiGraph[Node]"
+
+QUEUED: Final = "queued"
+VISITED: Final = "visited"
+FAILED: Final = "failed"
+REDIRECT: Final = "redirect"
+SKIPPED: Final = "skipped"
+
+#: Reasons for skipping a node as soon as it is discovered.
+TOO_DEEP: Final = "depth"
+OUT_OF_SCOPE: Final = "scope"
+EXCLUDED: Final = "excluded"
+OUTSIDE: Final = (OUT_OF_SCOPE, EXCLUDED)
+
+
+@dataclass(slots=True)
+class Expansion:
+    """The traversal adopts the edge dicts in `links`, so a source must make them afresh."""
+
+    state: str = VISITED
+    reason: str | None = None
+    attributes: Attributes = field(default_factory=dict)
+    #: Edge attributes by target, in document order.
+    links: dict[Node, Attributes] = field(default_factory=dict)
+    #: The target of a redirect, which is then the only link.
+    redirect: Node | None = None
+    #: The source's own notes for later requests, such as cookies. Never part of the graph.
+    carry: Any = None
+
+    @classmethod
+    def redirecting(cls, target: Node, attributes: Attributes) -> Expansion:
+        return cls(REDIRECT, None, attributes, {target: {"kind": REDIRECT}}, target)
+
+
+#: A node, then each redirect target that follows from it and is not yet committed.
+Route: TypeAlias = dict[Node, Expansion]

@@ -1,0 +1,22 @@
+"""How far a crawl goes, and what it keeps of the edge."""
+
+from dataclasses import dataclass
+
+from graphcrawl.errors import check_count, check_seconds
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    max_depth: int | None = None
+    max_pages: int | None = None
+    max_time: float | None = None
+    rim: bool = False
+    outside: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_depth is not None:
+            check_count("max_depth", self.max_depth)
+        if self.max_pages is not None:
+            check_count("max_pages", self.max_pages)
+        if self.max_time is not None:
+            check_seconds("max_time", self.max_time)

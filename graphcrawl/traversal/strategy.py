@@ -1,0 +1,73 @@
+"""The seam between the traversal and a frontier."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Self
+
+from graphcrawl.traversal.expansion import Graph, Node
+
+
+class Strategy(ABC):
+    """A frontier: it is offered queued nodes, and says which is next.
+
+    Each crawl works on its own shallow copy, so one object serves any number of crawls as long
+    as `start` makes its containers.
+
+    >>> import heapq, networkx as nx
+    >>> from graphcrawl import crawl
+    >>> class Lowest(Strategy):
+    ...     def start(self):
+    ...         self.heap = []
+    ...     def offer(self, nodes):
+    ...         for node in nodes:
+    ...             heapq.heappush(self.heap, node)
+    ...     def take(self):
+    ...         return heapq.heappop(self.heap)
+    >>> crawl(0, source=nx.DiGraph([(0, 3), (0, 1), (1, 2), (2, 0)]), strategy=Lowest()).order
+    [0, 1, 2, 3]
+    """
+
+    #: True if nodes leave in the order of their first offer, whatever is offered later.
+    #: The crawler can then fetch ahead under a page budget.
+    first_in_first_out: ClassVar[bool] = False
+    #: True if a node's parent is the last page to offer it, rather than the first.
+    last_offer_wins: ClassVar[bool] = False
+    #: How many nodes are taken at once, and committed before the next take.
+    batch: int = 1
+
+    #: The graph so far.
+    graph: Graph
+    #: Each node's rank in order of discovery.
+    discovered: Mapping[Node, int]
+
+    def open(self, graph: Graph, discovered: Mapping[Node, int]) -> Self:
+        frontier = copy.copy(self)
+        frontier.graph = graph
+        frontier.discovered = discovered
+        frontier.start()
+        return frontier
+
+    @abstractmethod
+    def start(self) -> None:
+        """Make an empty frontier."""
+
+    @abstractmethod
+    def offer(self, nodes: Sequence[Node]) -> None:
+        """Receive the seeds, or a page's queued links in document order, new or linked again."""
+
+    @abstractmethod
+    def take(self) -> Node:
+        """Remove and return the next node.
+
+        Called only while a node waits. A node that no longer waits (a repeat, or one that was
+        reached through a redirect) is ignored, and `take` is called again.
+        """
+
+    def observe(self, node: Node, nearer: Sequence[Node]) -> None:  # noqa: B027
+        """Hear, before the offer, that `node` was committed and which depths that shortened."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
