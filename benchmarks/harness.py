@@ -70,7 +70,7 @@ def wall_time(command):
 
 
 def peak_megabytes(command):
-    """The largest sum of PSS over a process and its children. Sampling slows it, so never time it."""
+    """The largest sum of PSS over a process and its children. Sampling slows the run."""
     process = psutil.Popen(command)
     deadline = time.monotonic() + LONGEST_RUN
     peak = 0

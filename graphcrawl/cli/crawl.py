@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -72,8 +71,6 @@ def crawl(
     from graphcrawl import Crawler, Web
     from graphcrawl.export.formats import check_output
 
-    # Collections that scan a growing graph, and never free any of it, take a tenth of the time.
-    gc.set_threshold(100_000)
     given = {name: value for name, value in options.items() if value is not None}
     web = Web(**{name: given.pop(name) for name in _WEB_OPTIONS if name in given})
     crawler = Crawler(

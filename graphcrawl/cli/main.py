@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 import click
@@ -20,7 +21,11 @@ def cli() -> None:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Collections would scan a growing graph again and again, and free all of it only at exit.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

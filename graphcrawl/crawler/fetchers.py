@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from graphcrawl.crawler.runners.processes import ProcessRunner
 from graphcrawl.crawler.scheduler import Scheduler
-from graphcrawl.sources.base import MAX_REDIRECTS, Continue, Reader, Retry
+from graphcrawl.sources.base import MAX_REDIRECTS, Reader
 from graphcrawl.traversal.expansion import Expansion, Node
 from graphcrawl.traversal.limits import Limits
 
@@ -33,10 +33,9 @@ class Fetcher:
         """Hear that the scope is settled."""
 
     def get(self, node: Node, via: Sequence[Expansion], depth: int) -> Expansion:
-        answer = self._reader.step(self._reader.request(node, via))
-        while isinstance(answer, Continue):
-            answer = self._reader.step(answer.request)
-        return answer.failure if isinstance(answer, Retry) else answer
+        expansion = self._reader.step(self._reader.request(node, via))
+        assert isinstance(expansion, Expansion), "an instant source answers in one step"
+        return expansion
 
     def release(self, nodes: Iterable[Node]) -> None:
         """Hear that these expansions are not needed again."""

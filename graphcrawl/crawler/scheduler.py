@@ -129,10 +129,10 @@ class Scheduler:
             self._enqueue(tasks.pop(index), front=True)
         for index, answer in report.answers:
             self._settle(tasks.pop(index), answer, host, now)
-        if report.answers:
-            pace = max(report.seconds / len(report.answers), 1e-6)
-            host.seconds_per_request = (host.seconds_per_request + min(pace, _JOB_SECONDS)) / 2
         if report.last:
+            pace = report.seconds / len(report.answers) if report.answers else _JOB_SECONDS
+            pace = min(max(pace, 1e-6), _JOB_SECONDS)
+            host.seconds_per_request = (host.seconds_per_request + pace) / 2
             for task in tasks.values():
                 self._lose(task)
             del self._running[report.job]

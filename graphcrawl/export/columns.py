@@ -6,15 +6,19 @@ import json
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any
 
 from graphcrawl.errors import OutputError
 from graphcrawl.traversal.expansion import Attributes, Graph, Node
+
+_REMEMBERED = 16384
+_SMALL_NUMBERS = ("count", "depth", "order", "status")
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Column:
     name: Any
     #: `long`, `double`, `boolean` or `string`: the narrowest that fits every value.
     type: str
-    #: False if some value, such as a list, cannot be a cache key.
+    #: Whether its values can be cache keys: a list cannot, and 1 and True would be one key.
     plain: bool = True
 
     def text(self, value: Any) -> str:
@@ -31,32 +35,63 @@ class Column:
         return _WRITERS[self.type](value)
 
     def cells(self, render: Callable[[str], str]) -> Callable[[Any], str]:
-        """Renders a value, or "" for None. Most values repeat, so recent ones are kept."""
+        """Renders a value, or "" for None."""
 
         def cell(value: Any) -> str:
             return "" if value is None else render(self.text(value))
 
-        return lru_cache(maxsize=4096, typed=True)(cell) if self.plain else cell
+        return lru_cache(maxsize=_REMEMBERED)(cell) if self.plain else cell
+
+
+def remembering(
+    render: Callable[[Attributes], str], columns: list[Column]
+) -> Callable[[Attributes], str]:
+    """Most edges of a site repeat another's attributes, so recent renderings are kept."""
+    if not all(column.plain for column in columns):
+        return render
+    recent: dict[tuple[Any, ...], str] = {}
+
+    def remembered(own: Attributes) -> str:
+        key = (*own, *own.values())
+        if (text := recent.get(key)) is None:
+            if len(recent) == _REMEMBERED:
+                recent.clear()
+            text = recent[key] = render(own)
+        return text
+
+    return remembered
 
 
 def node_columns(graph: Graph) -> list[Column]:
-    return _columns(own for _, own in graph.nodes(data=True))
+    return _columns(lambda: graph.nodes.values())
 
 
 def edge_columns(graph: Graph) -> list[Column]:
-    return _columns(edge for _, edges in graph.adjacency() for edge in edges.values())
+    return _columns(lambda: chain.from_iterable(edges.values() for _, edges in graph.adjacency()))
 
 
-def _columns(rows: Iterable[Mapping[Any, Any]]) -> list[Column]:
+def _columns(rows: Callable[[], Iterable[Attributes]]) -> list[Column]:
+    def values() -> Iterable[Any]:
+        return chain.from_iterable(map(dict.values, rows()))
+
+    # Iterators all the way, since a Python loop over every value would double the export's time.
+    pairs = dict.fromkeys(zip(chain.from_iterable(rows()), map(type, values()), strict=True))
     kinds: defaultdict[Any, set[type]] = defaultdict(set)
-    for row in rows:
-        for name, value in row.items():
-            kind = type(value)
-            kinds[name].add(str if kind is int and value.bit_length() > 63 else kind)
-    return [
-        Column(name, _common_type(types), types <= {str, int, float, bool, type(None)})
-        for name, types in kinds.items()
-    ]
+    for name, kind in pairs:
+        kinds[name].add(kind)
+    for name, types in kinds.items():
+        if int in types and name not in _SMALL_NUMBERS and _overflows(name, rows()):
+            types.add(str)
+    return [Column(name, _common_type(types), _is_plain(types)) for name, types in kinds.items()]
+
+
+def _overflows(name: Any, rows: Iterable[Attributes]) -> bool:
+    numbers = (row.get(name) for row in rows)
+    return any(type(number) is int and number.bit_length() > 63 for number in numbers)
+
+
+def _is_plain(types: set[type]) -> bool:
+    return types - {str, type(None)} in (set(), {int}, {float}, {bool})
 
 
 def _common_type(kinds: set[type]) -> str:

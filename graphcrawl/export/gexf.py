@@ -15,6 +15,7 @@ from graphcrawl.export.columns import (
     label,
     node_columns,
     reader_for,
+    remembering,
     text_ids,
 )
 from graphcrawl.export.markup import DECLARATION, describe, escape, restore
@@ -65,7 +66,7 @@ def _declare(file: TextIO, owner: str, columns: list[Column]) -> Callable[[Attri
         body = "".join([cells[name](value) for name, value in own.items()])
         return f"{weight(own.get('weight')) if weight else ''}><attvalues>{body}</attvalues>"
 
-    return values
+    return remembering(values, columns) if owner == "edge" else values
 
 
 def _attvalue(number: int) -> Callable[[str], str]:

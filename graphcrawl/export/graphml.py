@@ -7,7 +7,14 @@ from typing import IO, Any, TextIO
 
 import networkx as nx
 
-from graphcrawl.export.columns import Column, edge_columns, label, node_columns, text_ids
+from graphcrawl.export.columns import (
+    Column,
+    edge_columns,
+    label,
+    node_columns,
+    remembering,
+    text_ids,
+)
 from graphcrawl.export.markup import DECLARATION, describe, escape, restore
 from graphcrawl.traversal.expansion import Attributes, Graph
 
@@ -41,7 +48,11 @@ def _declare(file: TextIO, owner: str, columns: list[Column]) -> Callable[[Attri
             f'<key id="{key}" for="{owner}" attr.name="{name}" attr.type="{column.type}"/>\n'
         )
         cells[column.name] = column.cells(_data(key))
-    return lambda own: "".join([cells[name](value) for name, value in own.items()])
+
+    def data(own: Attributes) -> str:
+        return "".join([cells[name](value) for name, value in own.items()])
+
+    return remembering(data, columns) if owner == "edge" else data
 
 
 def _data(key: str) -> Callable[[str], str]:

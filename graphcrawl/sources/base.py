@@ -7,7 +7,7 @@ and the scheduler does the waiting.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, TypeAlias
 
@@ -48,10 +48,18 @@ class Retry:
 Answer: TypeAlias = Expansion | Continue | Retry
 
 
-class Step(Protocol):
-    """Callable from many threads at once. It is pickled to reach another process."""
+@dataclass(slots=True)
+class Unread:
+    """A reply that is in, and the work that makes an answer of it. It never leaves its runner."""
 
-    def __call__(self, request: Request) -> Answer: ...
+    size: int
+    read: Callable[[], Answer]
+
+
+class Step(Protocol):
+    """Called from many threads, so it blocks only in `turns.waiting()`. It must pickle."""
+
+    def __call__(self, request: Request) -> Answer | Unread: ...
 
     def close(self) -> None:
         """Drop connections, and cut short the requests that are using them."""

@@ -28,7 +28,7 @@ class Report:
     #: Requests that were not started, because one before them is slow.
     returned: list[int]
     last: bool
-    #: How long the job has run.
+    #: How long its requests have taken.
     seconds: float = 0.0
 
 

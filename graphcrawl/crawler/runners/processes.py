@@ -27,6 +27,8 @@ _MOST_WORKERS = 4
 _LEAST_BACKLOG = 200
 _LEAST_LOAD = 0.6
 _LOAD_WINDOW = 0.05
+# Parsing makes and frees millions of small blocks. glibc's fast bins slow that down.
+_ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.mxfast=0"}
 
 
 class _Worker:
@@ -38,7 +40,7 @@ class _Worker:
             [sys.executable, "-P", "-m", worker.__name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**_ALLOCATOR, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             # Ctrl-C is for the leader alone.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

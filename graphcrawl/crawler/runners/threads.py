@@ -2,35 +2,69 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from typing import TypeVar
 
 from graphcrawl.crawler.runners.base import Job, Report
-from graphcrawl.sources.base import Answer, Request, Step
+from graphcrawl.sources import turns
+from graphcrawl.sources.base import Answer, Step, Unread
 from graphcrawl.traversal.expansion import FAILED, Expansion
 
 T = TypeVar("T")
 
-#: A job that has run this long gives back the requests that it has not started.
+#: Once one request has taken this long, its job gives back those that it has not started.
 PATIENCE = 0.1
+_MOST_UNREAD_BYTES = 1024 * 1024
 
 
 class _Running:
     def __init__(self, job: Job) -> None:
         self.id = job.id
-        self.started = time.monotonic()
+        self.seconds = 0.0
+        self.request_started = math.inf
         self.todo = deque(enumerate(job.requests))
+        self.unread: deque[tuple[int, Unread]] = deque()
         self.done: deque[tuple[int, Answer]] = deque()
 
+    def run(self, step: Step) -> None:
+        """Fetch several, then read several, which keeps CPU caches warm and saves a seventh."""
+        started = time.monotonic()
+        held = 0
+        for index, request in _drain(self.todo):
+            self.request_started = time.monotonic()
+            answer = _guarded(step, request)
+            self.request_started = math.inf
+            if not isinstance(answer, Unread):
+                self.done.append((index, answer))
+                continue
+            self.unread.append((index, answer))
+            if (held := held + answer.size) > _MOST_UNREAD_BYTES:
+                self._read()
+                held = 0
+        self._read()
+        self.seconds = time.monotonic() - started
+
+    def _read(self) -> None:
+        for index, reply in _drain(self.unread):
+            self.done.append((index, _guarded(reply.read)))
+
     def report(self, *, last: bool) -> Report:
+        self._read()
         returned = [index for index, _ in _drain(self.todo)]
-        seconds = time.monotonic() - self.started
-        return Report(self.id, list(_drain(self.done)), returned, last, seconds)
+        return Report(self.id, list(_drain(self.done)), returned, last, self.seconds)
+
+
+def _guarded(work: Callable[..., T], *arguments: object) -> T | Expansion:
+    try:
+        return work(*arguments)
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        return Expansion(FAILED, f"error: {type(error).__name__}: {error}")
 
 
 def _drain(items: deque[T]) -> Iterator[T]:
@@ -50,6 +84,7 @@ class ThreadRunner:
         self.inbox: SimpleQueue[_Running | Report] = SimpleQueue()
         self._running: dict[int, _Running] = {}
         self._threads = 0
+        self._turn = Lock()
         self._next_sweep = 0.0
 
     @property
@@ -83,20 +118,15 @@ class ThreadRunner:
         return [
             running.report(last=False)
             for running in list(self._running.values())
-            if now - running.started > PATIENCE and (running.todo or running.done)
+            if now - running.request_started > PATIENCE
+            and any((running.todo, running.unread, running.done))
         ]
 
     def _work(self) -> None:
         while running := self._jobs.get():
-            for index, request in _drain(running.todo):
-                running.done.append((index, self._answer(request)))
+            with turns.taking(self._turn):
+                running.run(self._step)
             self.inbox.put(running)
-
-    def _answer(self, request: Request) -> Answer:
-        try:
-            return self._step(request)
-        except BaseException as error:  # a panic in a Rust library is no Exception
-            return Expansion(FAILED, f"error: {type(error).__name__}: {error}")
 
     def close(self) -> None:
         for running in self._running.values():

@@ -1,5 +1,6 @@
 """A worker process: a ThreadRunner between two pipes. It ends when its input does."""
 
+import gc
 import os
 import pickle
 import sys
@@ -27,6 +28,8 @@ def main() -> None:
     sys.stdout = sys.stderr
     with suppress(BrokenPipeError, EOFError):
         runner = ThreadRunner(pickle.load(jobs))
+        gc.freeze()
+        gc.set_threshold(20_000)
         Thread(target=_receive, args=(runner, jobs), daemon=True).start()
         send(reports, [])  # ready
         while True:

@@ -1,89 +1,28 @@
-"""A requests adapter whose sockets obey a total deadline and the private-address guard.
-
-No timeout of requests or urllib3 bounds a reply that drips, so a watchdog shuts the socket.
-"""
+"""A requests adapter whose sockets obey a total deadline and the private-address guard."""
 
 from __future__ import annotations
 
+import http.client
+import io
 import ipaddress
 import socket
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
-from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
-from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.connection import HTTPConnection
 from urllib3.util.connection import create_connection
 
-_WATCH_EVERY = 0.05
+from graphcrawl.sources.web import attempts, urls
+
 _HOSTS_KEPT_ALIVE = 256
+_BUFFER = 64 * 1024
+_GLANCE = 0.001
 
 
 class PrivateAddressError(Exception):
     pass
-
-
-@dataclass(slots=True, eq=False)
-class Attempt:
-    """One request, as its thread, its connection and the watchdog all see it."""
-
-    deadline: float
-    public_only: bool
-    #: Whether the peer's address is private or loopback.
-    private: bool = False
-    expired: bool = False
-    socket: socket.socket | None = None
-
-    def expire(self) -> None:
-        self.expired = True
-        if self.socket:
-            with suppress(OSError):
-                # Not SSLSocket's own, which drops the TLS state under the reading thread.
-                socket.socket.shutdown(self.socket, socket.SHUT_RDWR)
-
-
-_thread = threading.local()
-
-
-class Watchdog:
-    def __init__(self) -> None:
-        self._attempts: set[Attempt] = set()
-        self._lock = threading.Lock()
-        self._watching = False
-
-    @contextmanager
-    def attempt(self, seconds: float, public_only: bool) -> Iterator[Attempt]:
-        attempt = _thread.attempt = Attempt(time.monotonic() + seconds, public_only)
-        with self._lock:
-            self._attempts.add(attempt)
-            if not self._watching:
-                self._watching = True
-                threading.Thread(target=self._watch, name="graphcrawl-watch", daemon=True).start()
-        try:
-            yield attempt
-        finally:
-            with self._lock:
-                self._attempts.discard(attempt)
-
-    def expire(self, before: float) -> None:
-        with self._lock:
-            for attempt in self._attempts:
-                if attempt.deadline <= before:
-                    attempt.expire()
-
-    def _watch(self) -> None:
-        while self._watching:
-            time.sleep(_WATCH_EVERY)
-            self.expire(time.monotonic())
-            with self._lock:
-                if not self._attempts:
-                    self._watching = False
-                    return
 
 
 def is_private(address: str) -> bool:
@@ -91,67 +30,147 @@ def is_private(address: str) -> bool:
     return not (getattr(ip, "ipv4_mapped", None) or ip).is_global
 
 
-class _Connection(HTTPConnection):
+class _Pace:
+    """Whether a connection tends to answer sooner than another thread could take the turn."""
+
+    def __init__(self) -> None:
+        self.slow_reads = 0
+
+    def worth_a_glance(self) -> bool:
+        return self.slow_reads < 2 or self.slow_reads % 16 == 0
+
+
+class _Incoming(io.RawIOBase):
+    """Each read gets only the time that is left. A timeout per read lets a reply drip forever."""
+
+    def __init__(self, sock: socket.socket, pace: _Pace) -> None:
+        self._socket = sock
+        self._pace = pace
+        self._attempt = attempts.current()
+        # Keeps the socket open for the body, when the connection is closed after the headers.
+        self._hold = sock.makefile("rb", buffering=0)
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self, _BUFFER)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        seconds = self._attempt.time_left()
+        if self._pace.worth_a_glance():
+            self._socket.settimeout(_GLANCE)
+            try:
+                size = self._socket.recv_into(buffer)
+            except TimeoutError:
+                pass
+            else:
+                self._pace.slow_reads = 0
+                return size
+        self._pace.slow_reads += 1
+        self._socket.settimeout(seconds)
+        with self._attempt.waiting():
+            return self._socket.recv_into(buffer)
+
+    def close(self) -> None:
+        self._hold.close()
+        super().close()
+
+
+class _Guarded(HTTPConnection):
     private = False
 
+    @cached_property
+    def _pace(self) -> _Pace:
+        return _Pace()
+
+    def response_class(self, sock: Any, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+        incoming: Any = _Incoming(sock, self._pace)
+        return http.client.HTTPResponse(incoming, *arguments, **options)
+
+    def connect(self) -> None:
+        with attempts.current().waiting():
+            super().connect()
+
     def _new_conn(self) -> socket.socket:
+        through_proxy = self.proxy or hasattr(self, "_socks_options")
+        sock = super()._new_conn() if through_proxy else self._connect_directly()
+        attempt = attempts.current()
+        attempt.sock = sock
+        sock.settimeout(attempt.time_left())  # this bounds the whole TLS handshake
+        return sock
+
+    def _connect_directly(self) -> socket.socket:
         """Connect to the very addresses that were checked, so that DNS cannot change between."""
-        attempt: Attempt = _thread.attempt
+        attempt = attempts.current()
         found = socket.getaddrinfo(self._dns_host, self.port, type=socket.SOCK_STREAM)
         addresses = [str(each[4][0]) for each in found]
-        if attempt.public_only and not self.proxy:
+        if attempt.public_only:
             addresses = [address for address in addresses if not is_private(address)]
         failure: Exception = PrivateAddressError()
         for tried, address in enumerate(addresses):
-            share = max(attempt.deadline - time.monotonic(), 0.001) / (len(addresses) - tried)
+            share = attempt.time_left() / (len(addresses) - tried)
             try:
                 sock = create_connection((address, self.port), share, None, self.socket_options)
             except OSError as error:
                 failure = error
             else:
-                # This bounds the whole TLS handshake.
-                sock.settimeout(max(attempt.deadline - time.monotonic(), 0.001))
-                self.private = not self.proxy and is_private(address)
-                attempt.socket = sock
+                self.private = is_private(address)
                 return sock
         raise failure
 
     def getresponse(self) -> Any:
-        attempt: Attempt = _thread.attempt
-        attempt.socket, attempt.private = self.sock, self.private
+        attempt = attempts.current()
+        attempt.sock, attempt.private = self.sock, self.private
         return super().getresponse()
 
 
-class _SecureConnection(_Connection, HTTPSConnection):
-    pass
+@cache
+def _guarded_pool(pool: Any) -> Any:
+    if issubclass(pool.ConnectionCls, _Guarded):
+        return pool
+    bases = (_Guarded,) if pool.ConnectionCls is HTTPConnection else (_Guarded, pool.ConnectionCls)
+    connection = type(pool.ConnectionCls.__name__, bases, {})
+    return type(pool.__name__, (pool,), {"ConnectionCls": connection})
 
 
-class _Pool(HTTPConnectionPool):
-    ConnectionCls = _Connection
-
-    def _put_conn(self, conn: Any) -> None:
-        # The next request to take this connection must not meet the last one's deadline.
-        _thread.attempt.socket = None
-        super()._put_conn(conn)
-
-
-class _SecurePool(_Pool, HTTPSConnectionPool):
-    ConnectionCls = _SecureConnection
-
-
-_POOLS = {"http": _Pool, "https": _SecurePool}
+def _guard(manager: Any) -> Any:
+    """Plain, TLS and SOCKS connections alike get `_Guarded` in front of their own class."""
+    pools = manager.pool_classes_by_scheme
+    manager.pool_classes_by_scheme = {scheme: _guarded_pool(pools[scheme]) for scheme in pools}
+    return manager
 
 
 class Adapter(HTTPAdapter):
     def __init__(self, connections: int) -> None:
         super().__init__(pool_connections=_HOSTS_KEPT_ALIVE, pool_maxsize=connections)
-        self.poolmanager.pool_classes_by_scheme = _POOLS
+        _guard(self.poolmanager)
+        self._pools: dict[str, Any] = {}
+
+    def get_connection_with_tls_context(self, request: Any, *args: Any, **options: Any) -> Any:
+        """Settings never change within a crawl, so an origin's pool is looked up once."""
+        origin = urls.origin(request.url)
+        pool = self._pools.get(origin)
+        if pool is None:
+            if len(self._pools) >= _HOSTS_KEPT_ALIVE:
+                self._pools.clear()
+            pool = super().get_connection_with_tls_context(request, *args, **options)
+            self._pools[origin] = pool
+        return pool
+
+    def request_url(self, request: Any, proxies: Any) -> str:
+        if proxies:
+            return super().request_url(request, proxies)
+        return str(request.url[len(urls.origin(request.url)) :])
+
+    def close(self) -> None:
+        pools, self._pools = self._pools, {}
+        for pool in list(pools.values()):
+            pool.close()
+        super().close()
 
     def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
-        manager = super().proxy_manager_for(proxy, **options)
-        if not proxy.lower().startswith("socks"):
-            manager.pool_classes_by_scheme = _POOLS
-        return manager
+        return _guard(super().proxy_manager_for(proxy, **options))
 
     def build_response(self, req: PreparedRequest, resp: Any) -> Response:
         """Only `raw` is used, and filling in the rest costs a fifth of a request."""

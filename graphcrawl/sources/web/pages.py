@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from lxml import etree
@@ -17,59 +19,106 @@ from graphcrawl.traversal.expansion import Attributes, Expansion
 LONGEST_TITLE = 1000
 LONGEST_ANCHOR = 200
 
-_TAGS = ("a", "area", "frame", "iframe", "meta", "base", "title")
+_LINK_TAGS = ("a", "area", "frame", "iframe", "meta")
+_TAGS = (*_LINK_TAGS, "base", "title")
+_TITLE_IN_HEAD: Any = etree.XPath("head/title")
+_TITLE_ANYWHERE: Any = etree.XPath("//title[not(ancestor::svg)]")
 _REFRESH = re.compile(
     r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
 )
-# Idle parsers. One serves a thread at a time, and making one costs a tenth of a small page.
-_parsers: list[Any] = []
+# Guards the one parser's error log. A parser for each page would cost a tenth of a small one.
+_parser_lock = threading.Lock()
 
 
 def read_page(url: str, body: bytes, content_type: str | None) -> Expansion:
     # The space keeps w3lib 2.6 from panicking on a body that ends in "<meta".
     encoding, text = html_to_unicode(content_type, body + b" ", url=url)
+    return _read(url, _parse(text.encode()), encoding)
+
+
+def _parse(document: bytes) -> list[Any]:
+    """The top elements. What follows </html> becomes a sibling of the root."""
+    with _parser_lock:
+        root = etree.fromstring(document, _PARSER)
+        gave_up = _PARSER.error_log.filter_from_fatals()
+    if gave_up:
+        root = etree.fromstring(document, _parser(target=_Flattener()))
+    return [] if root is None else [root, *root.itersiblings()]
+
+
+def _read(url: str, tops: list[Any], encoding: str) -> Expansion:
     page = Expansion()
-    base = None
-    found: list[tuple[str, Any]] = []
-    for element in _elements(text.encode()):
-        tag = element.tag
-        if tag == "a" or tag == "area":
-            href = element.get("href")
-        elif tag == "meta":
-            href = _refresh_target(element)
-        elif tag == "base":
-            if base is None:
-                base = element.get("href")
+    if title := _title(tops):
+        page.attributes["title"] = title
+    base = _base_url(url, tops, encoding)
+    resolver = Resolver(base, encoding)
+    links = page.links
+    # Repeats far outnumber targets, so each href is resolved once. None: it is no link.
+    edges: dict[str, Attributes | None] = {"#": None} if base == url else {}
+    malformed = 0
+    for element in _find(tops, *_LINK_TAGS):
+        href = element.get("href") if element.tag == "a" else _other_href(element)
+        if href is None:
             continue
-        elif tag == "title":
-            if "title" not in page.attributes and next(element.iterancestors("svg"), None) is None:
-                page.attributes["title"] = _text(element)[:LONGEST_TITLE]
-            continue
+        if "#" in href:
+            href = href[: href.index("#") + 1]
+        if href in edges:
+            edge = edges[href]
         else:
-            href = element.get("src") or None
-        if href is not None:
-            found.append((href, element))
-    if not page.attributes.get("title"):
-        page.attributes.clear()
-    _add_links(page, found, url, _base_url(url, base, encoding), encoding)
+            try:
+                target = resolver(href)
+            except ValueError:
+                target = None
+                malformed += 1
+            if target and target not in links:
+                edge = links[target] = {"kind": "link", "count": 0}
+                if _is_nofollow(element):
+                    edge["nofollow"] = True
+            edge = edges[href] = links.get(target)
+        if edge is None:
+            continue
+        # An edge has the first anchor that says anything, and is nofollow only if every link is.
+        edge["count"] += 1
+        if "anchor" not in edge and (anchor := _anchor(element)):
+            edge["anchor"] = sys.intern(anchor[:LONGEST_ANCHOR])
+        if "nofollow" in edge and not _is_nofollow(element):
+            del edge["nofollow"]
+    if malformed:
+        page.attributes["malformed_links"] = malformed
     return page
 
 
-def _elements(document: bytes) -> Iterator[Any]:
-    parser = _parsers.pop() if _parsers else _parser()
-    root = etree.fromstring(document, parser)
-    gave_up = any(error.level == etree.ErrorLevels.FATAL for error in parser.error_log)
-    _parsers.append(parser)
-    if gave_up:
-        root = etree.fromstring(document, _parser(target=_Flattener()))
-    if root is not None:
-        # What follows </html> becomes a sibling of the root.
-        for top in (root, *root.itersiblings()):
-            yield from top.iter(_TAGS)
+def _find(tops: list[Any], *tags: str) -> Iterator[Any]:
+    return chain.from_iterable(top.iter(*tags) for top in tops)
+
+
+def _title(tops: list[Any]) -> str:
+    found = tops and (_TITLE_IN_HEAD(tops[0]) or _TITLE_ANYWHERE(tops[0]))
+    return _text(found[0])[:LONGEST_TITLE] if found else ""
+
+
+def _base_url(url: str, tops: list[Any], encoding: str) -> str:
+    for element in _find(tops, "base"):
+        if (href := element.get("href")) is not None:
+            with suppress(ValueError):
+                return resolve(url, href, encoding) or url
+            break
+    return url
+
+
+def _other_href(element: Any) -> str | None:
+    if element.tag != "meta":
+        return element.get("href" if element.tag == "area" else "src") or None
+    is_refresh = element.get("http-equiv", "").lower() == "refresh"
+    match = _REFRESH.match(element.get("content", "")) if is_refresh else None
+    return match[match.lastindex or 0] if match else None
 
 
 def _parser(**options: Any) -> Any:
     return etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False, **options)
+
+
+_PARSER = _parser()
 
 
 class _Flattener:
@@ -100,58 +149,6 @@ class _Flattener:
 
     def close(self) -> Any:
         return self._root
-
-
-def _refresh_target(meta: Any) -> str | None:
-    is_refresh = meta.get("http-equiv", "").lower() == "refresh"
-    match = _REFRESH.match(meta.get("content", "")) if is_refresh else None
-    return match[match.lastindex or 0] if match else None
-
-
-def _base_url(url: str, base: str | None, encoding: str) -> str:
-    with suppress(ValueError):
-        return resolve(url, base, encoding) or url if base else url
-    return url
-
-
-def _add_links(
-    page: Expansion, found: list[tuple[str, Any]], url: str, base: str, encoding: str
-) -> None:
-    resolver = Resolver(base, encoding)
-    # Repeats far outnumber targets, so each href is resolved once. None: it is no link.
-    edges: dict[str, Attributes | None] = {}
-    if base == url:
-        edges["#"] = None  # a jump within the page
-    malformed = 0
-    for href, element in found:
-        if "#" in href:
-            href = href[: href.index("#") + 1]
-        if href in edges:
-            edge = edges[href]
-        else:
-            try:
-                target = resolver(href)
-            except ValueError:
-                target = None
-                malformed += 1
-            edge = page.links.setdefault(target, {"kind": "link", "count": 0}) if target else None
-            edges[href] = edge
-        if edge is not None:
-            _count(edge, element)
-    if malformed:
-        page.attributes["malformed_links"] = malformed
-
-
-def _count(edge: Attributes, element: Any) -> None:
-    """An edge has the first anchor that says anything, and is nofollow only if every link is."""
-    if not edge["count"]:
-        if _is_nofollow(element):
-            edge["nofollow"] = True
-    elif "nofollow" in edge and not _is_nofollow(element):
-        del edge["nofollow"]
-    edge["count"] += 1
-    if "anchor" not in edge and (anchor := _anchor(element)):
-        edge["anchor"] = sys.intern(anchor[:LONGEST_ANCHOR])
 
 
 def _is_nofollow(element: Any) -> bool:

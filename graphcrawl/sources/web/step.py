@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import math
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from requests import PreparedRequest
 from requests.utils import DEFAULT_ACCEPT_ENCODING, get_environ_proxies, select_proxy
 from urllib3 import BaseHTTPResponse
 
-from graphcrawl.sources.base import Answer, Continue, Request, Retry
+from graphcrawl.sources.base import Answer, Continue, Request, Retry, Unread
 from graphcrawl.sources.web import faults, urls
-from graphcrawl.sources.web.connections import Adapter, Attempt, Watchdog, is_private
+from graphcrawl.sources.web.attempts import Attempt, Attempts
+from graphcrawl.sources.web.connections import Adapter, is_private
 from graphcrawl.sources.web.cookies import Cookies, cookie_header
 from graphcrawl.sources.web.pages import read_page
 from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion
@@ -55,7 +56,7 @@ class WebStep:
 
     def __post_init__(self) -> None:
         self._adapter = Adapter(self.connections)
-        self._watchdog = Watchdog()
+        self._attempts = Attempts()
         self._headers = {
             "User-Agent": self.user_agent,
             "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
@@ -68,7 +69,7 @@ class WebStep:
     def __reduce__(self) -> tuple[Any, ...]:
         return WebStep, (self.user_agent, self.timeout, self.max_bytes, self.connections)
 
-    def __call__(self, request: Request) -> Answer:
+    def __call__(self, request: Request) -> Answer | Unread:
         url, details = request.node, request.details
         if len(url) > LONGEST_URL:
             return Expansion(FAILED, "url too long")
@@ -77,27 +78,26 @@ class WebStep:
         private = bool(proxies) and _spells_private_address(url)
         if private and details.public_only:
             return Expansion(FAILED, "private address")
-        with self._watchdog.attempt(self.timeout, details.public_only) as attempt:
+        with self._attempts.start(self.timeout, details.public_only) as attempt:
             try:
                 reply = self._send(url, details, proxies)
                 body = self._download(reply, details)
             except Exception as error:
-                if not attempt.expired:
-                    return faults.from_error(error)
-        # Checked even after success: a body with no length looks whole when its socket is shut.
-        if attempt.expired:
-            return Retry(Expansion(FAILED, faults.TIMEOUT))
+                return faults.from_error(error)
         attempt.private |= private
         if details.robots_hops is not None:
             return _robots_answer(request, reply, body, attempt)
+        return Unread(len(body), partial(self._answer, url, reply, body, attempt.private))
+
+    def _answer(self, url: str, reply: BaseHTTPResponse, body: bytes, private: bool) -> Answer:
         answer = self._page_answer(url, reply, body)
         cookies = tuple((url, header) for header in reply.headers.getlist("Set-Cookie"))
         expansion = answer.failure if isinstance(answer, Retry) else answer
-        expansion.carry = Carry(cookies, attempt.private)
+        expansion.carry = Carry(cookies, private)
         return answer
 
     def close(self) -> None:
-        self._watchdog.expire(math.inf)
+        self._attempts.abort()
         self._adapter.close()
 
     def _proxies_for(self, url: str) -> dict[str, str]:

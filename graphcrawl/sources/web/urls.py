@@ -18,7 +18,8 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _RESPELLED = re.compile(r"%[0-9a-fA-F]{2}|[^-\w.~!$&'()*+,;=:@/?]")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _BROKEN_SCHEME = re.compile(r"h?t+p+s?[;.]?/|/(?!/)|\.", re.IGNORECASE)
-_ANY_PAGE = "graphcrawl-any-page"
+# Steps up, then a name that cannot be a scheme.
+_PLAIN_PATH = re.compile(r"((?:\.\./)*)[\w.%-]+(?:[/?#]|\Z)")
 
 
 def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
@@ -58,18 +59,29 @@ def _encode_query(href: str, encoding: str) -> str:
 
 
 class Resolver:
-    """`resolve` for one page. Pages of one folder share most hrefs, so they share a cache."""
+    """`resolve` for one page, through a cache that all pages share.
+
+    An href is looked up under only as much of the page's URL as it depends on, so that a menu
+    costs the same in every folder.
+    """
 
     def __init__(self, base: str, encoding: str) -> None:
         self._base = base
         self._encoding = encoding
-        self._any_page = f"{base.partition('?')[0].rpartition('/')[0]}/{_ANY_PAGE}"
+        scheme, _, host, *folders, _ = base.partition("?")[0].split("/")
+        #: The page's folder, then each one above it, up to the root.
+        self._folders = [f"{scheme}//{host}/"]
+        for name in folders:
+            self._folders.insert(0, f"{self._folders[0]}{name}/")
 
     def __call__(self, href: str) -> str | None:
-        url = _resolve_cached(self._any_page, href, self._encoding)
-        if url and _ANY_PAGE in url:  # such as "?page=2", which depends on the page itself
-            return resolve(self._base, href, self._encoding)
-        return url
+        if href.startswith(("/", "http://", "https://")):
+            return _resolve_cached(self._folders[-1], href, self._encoding)
+        if match := _PLAIN_PATH.match(href):
+            start = match.end(1)
+            folder = self._folders[min(start // len("../"), len(self._folders) - 1)]
+            return _resolve_cached(folder, href[start:], self._encoding)
+        return resolve(self._base, href, self._encoding)
 
 
 _resolve_cached = lru_cache(maxsize=16384)(resolve)

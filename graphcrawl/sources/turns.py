@@ -1,0 +1,42 @@
+"""The threads that run steps take turns, and give theirs up only to wait.
+
+Left to the GIL they would swap at every system call, which slows a fast crawl by a sixth, and
+each would hold a parsed page in memory.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class _Thread(threading.local):
+    turn: threading.Lock | None = None
+
+
+_thread = _Thread()
+
+
+@contextmanager
+def taking(turn: threading.Lock) -> Iterator[None]:
+    with turn:
+        _thread.turn = turn
+        try:
+            yield
+        finally:
+            _thread.turn = None
+
+
+@contextmanager
+def waiting() -> Iterator[None]:
+    """Wrap whatever may block in a step, so that other steps run meanwhile."""
+    turn, _thread.turn = _thread.turn, None
+    if turn:
+        turn.release()
+    try:
+        yield
+    finally:
+        if turn:
+            turn.acquire()
+            _thread.turn = turn

@@ -1,0 +1,63 @@
+"""A request in progress, as its step and its connection both see it."""
+
+from __future__ import annotations
+
+import math
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from graphcrawl.sources import turns
+
+_thread = threading.local()
+
+
+@dataclass(slots=True, eq=False)
+class Attempt:
+    deadline: float
+    public_only: bool
+    #: Whether the peer's address is private or loopback.
+    private: bool = False
+    sock: socket.socket | None = None
+
+    def time_left(self) -> float:
+        if (seconds := self.deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return seconds
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        with turns.waiting():
+            yield
+            ready = time.monotonic()
+        self.deadline += time.monotonic() - ready  # our own queue is no fault of the host
+
+
+def current() -> Attempt:
+    attempt: Attempt = _thread.attempt
+    return attempt
+
+
+class Attempts:
+    def __init__(self) -> None:
+        self._running: set[Attempt] = set()
+
+    @contextmanager
+    def start(self, seconds: float, public_only: bool) -> Iterator[Attempt]:
+        attempt = _thread.attempt = Attempt(time.monotonic() + seconds, public_only)
+        self._running.add(attempt)
+        try:
+            yield attempt
+        finally:
+            self._running.discard(attempt)
+
+    def abort(self) -> None:
+        for attempt in self._running.copy():
+            attempt.deadline = -math.inf
+            if sock := attempt.sock:
+                with suppress(OSError):
+                    # Not SSLSocket's own, which drops the TLS state under the reading thread.
+                    socket.socket.shutdown(sock, socket.SHUT_RDWR)
