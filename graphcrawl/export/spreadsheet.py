@@ -28,7 +28,7 @@ def cell_text(cell: str) -> str:
 def read_text(path: Path) -> str:
     from w3lib.encoding import html_to_unicode
 
-    return html_to_unicode(None, path.read_bytes() + b"\n")[1]
+    return html_to_unicode(None, path.read_bytes())[1]
 
 
 def read_rows(

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from graphcrawl.crawler.runners.base import Job, Report
 from graphcrawl.sources import turns
-from graphcrawl.sources.base import Answer, Step, Unread
+from graphcrawl.sources.base import Answer, Retry, Step, Unread
 from graphcrawl.traversal.expansion import FAILED, Expansion
 
 T = TypeVar("T")
@@ -26,13 +26,15 @@ _MOST_UNREAD_BYTES = 1024 * 1024
 class _Running:
     def __init__(self, job: Job) -> None:
         self.id = job.id
+        self.host = job.requests[0].host
         self.seconds = 0.0
         self.request_started = math.inf
         self.todo = deque(enumerate(job.requests))
+        self.returned: deque[int] = deque()
         self.unread: deque[tuple[int, Unread]] = deque()
         self.done: deque[tuple[int, Answer]] = deque()
 
-    def run(self, step: Step) -> None:
+    def run(self, step: Step, hold: Callable[[str], None]) -> None:
         """Fetch several, then read several, which keeps CPU caches warm and saves a seventh."""
         started = time.monotonic()
         held = 0
@@ -42,6 +44,8 @@ class _Running:
             self.request_started = math.inf
             if not isinstance(answer, Unread):
                 self.done.append((index, answer))
+                if isinstance(answer, Retry) and answer.pause_host:
+                    hold(self.host)
                 continue
             self.unread.append((index, answer))
             if (held := held + answer.size) > _MOST_UNREAD_BYTES:
@@ -54,10 +58,15 @@ class _Running:
         for index, reply in _drain(self.unread):
             self.done.append((index, _guarded(reply.read)))
 
+    def give_back(self) -> None:
+        for index, _ in _drain(self.todo):
+            self.returned.append(index)
+
     def report(self, *, last: bool) -> Report:
         self._read()
-        returned = [index for index, _ in _drain(self.todo)]
-        return Report(self.id, list(_drain(self.done)), returned, last, self.seconds)
+        self.give_back()
+        answers, returned = list(_drain(self.done)), sorted(_drain(self.returned))
+        return Report(self.id, answers, returned, last, self.seconds)
 
 
 def _guarded(work: Callable[..., T], *arguments: object) -> T | Expansion:
@@ -125,8 +134,14 @@ class ThreadRunner:
     def _work(self) -> None:
         while running := self._jobs.get():
             with turns.taking(self._turn):
-                running.run(self._step)
+                running.run(self._step, self._hold)
             self.inbox.put(running)
+
+    def _hold(self, host: str) -> None:
+        """The host asked for a pause, which cannot wait for the scheduler to hear of it."""
+        for running in list(self._running.values()):
+            if running.host == host:
+                running.give_back()
 
     def close(self) -> None:
         for running in self._running.values():

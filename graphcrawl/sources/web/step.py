@@ -87,7 +87,8 @@ class WebStep:
         attempt.private |= private
         if details.robots_hops is not None:
             return _robots_answer(request, reply, body, attempt)
-        return Unread(len(body), partial(self._answer, url, reply, body, attempt.private))
+        answer = partial(self._answer, url, reply, body, attempt.private)
+        return Unread(len(body), answer) if body else answer()
 
     def _answer(self, url: str, reply: BaseHTTPResponse, body: bytes, private: bool) -> Answer:
         answer = self._page_answer(url, reply, body)

@@ -1,0 +1,52 @@
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from server import Site
+
+from graphcrawl.crawler import scheduler
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture
+def shared():
+    """Finds other people's data, which is kept beside the checkout."""
+
+    def find(name):
+        if not (SHARED / name).exists():
+            pytest.skip(f"../shared/{name} is not here")
+        return SHARED / name
+
+    return find
+
+
+@pytest.fixture
+def serve():
+    """Starts a site on loopback."""
+    with ExitStack() as sites:
+        yield lambda *pages, **options: sites.enter_context(Site(*pages, **options))
+
+
+@pytest.fixture
+def site(serve):
+    return serve()
+
+
+@pytest.fixture(autouse=True)
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(scheduler, "FIRST_BACKOFF", 0.01)
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)

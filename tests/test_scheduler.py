@@ -1,0 +1,86 @@
+"""The scheduler on a made-up clock."""
+
+import math
+
+import pytest
+
+from graphcrawl import Web
+from graphcrawl.crawler import scheduler as module
+from graphcrawl.crawler.runners.base import Report
+from graphcrawl.crawler.scheduler import Scheduler
+from graphcrawl.sources.base import Retry
+from graphcrawl.traversal.expansion import Expansion
+
+
+def simulate(urls, answer=lambda url, now: Expansion(), latency=0.1, concurrency=99, **web):
+    """Return each request's start time and URL, and the outcomes."""
+    reader = Web(**web).open(urls)
+    scheduler = Scheduler(reader, concurrency)
+    for url in urls:
+        scheduler.add(reader.request(url))
+    now, sent, running = 0.0, [], []
+    while scheduler.backlog():
+        for job in scheduler.dispatch(now):
+            sent += [(round(now, 3), request.node) for request in job.requests]
+            running.append((now + latency, job))
+        now = min(scheduler.next_wake(), running[0][0] if running else math.inf)
+        while running and running[0][0] <= now:
+            job = running.pop(0)[1]
+            answers = [answer(request.node, now) for request in job.requests]
+            answered = [(at, each) for at, each in enumerate(answers) if each is not None]
+            scheduler.receive(Report(job.id, answered, [], True, latency), now)
+    return sent, dict(scheduler.finished)
+
+
+def pages(host, count):
+    return [f"http://{host}/{number}" for number in range(count)]
+
+
+def times(sent, host=""):
+    return [time for time, url in sent if host in url]
+
+
+def test_public_hosts_each_get_a_quarter_second_between_requests():
+    sent, _ = simulate(pages("a.test", 2) + pages("b.test", 3))
+    assert times(sent, "a.test") == [0, 0.25, 0.5]
+    assert times(sent, "b.test") == [0, 0.25, 0.5, 0.75]
+
+
+def test_a_slow_public_host_gets_two_connections():
+    sent, _ = simulate(pages("a.test", 4), latency=1)
+    assert times(sent) == [0, 1, 1.25, 2, 2.25]
+
+
+def test_www_and_https_share_the_politeness_of_their_host():
+    sent, _ = simulate(["http://a.test/", "https://www.a.test/"])
+    assert times(sent) == [0, 0.25, 0.5, 0.75]
+
+
+def test_concurrency_bounds_all_hosts_together():
+    sent, _ = simulate([f"http://{name}.test/" for name in "abc"], latency=1, concurrency=2)
+    assert times(sent) == [0, 0, 1, 1, 2, 2]
+
+
+@pytest.mark.parametrize(("theirs", "ours", "expected"), [(0.5, 2, 2), (10, 0, 10)])
+def test_the_larger_of_crawl_delay_and_ours_holds(theirs, ours, expected):
+    robots = Expansion(attributes={"text": f"User-agent: *\nCrawl-delay: {theirs}"})
+    sent, _ = simulate(pages("a.test", 2), lambda url, now: robots, delay=ours)
+    assert times(sent) == [0, expected, 2 * expected]
+
+
+@pytest.mark.parametrize(("after", "pause"), [(3, 3), (999_999, module.LONGEST_PAUSE)])
+def test_retry_after_pauses_its_host_alone(after, pause):
+    def answer(url, now):
+        busy = url == "http://a.test/0" and now < 1
+        return Retry(Expansion("failed", "http 429"), True, after) if busy else Expansion()
+
+    sent, outcomes = simulate(pages("a.test", 2) + pages("b.test", 3), answer)
+    assert times(sent, "a.test")[2] == pytest.approx(0.35 + pause)
+    assert times(sent, "b.test") == [0, 0.25, 0.5, 0.75]
+    assert {outcome.state for outcome in outcomes.values()} == {"visited"}
+
+
+def test_a_request_that_always_loses_its_worker_fails_alone():
+    urls = pages("a.test", 2)
+    _, outcomes = simulate(urls, lambda url, now: None if url == urls[0] else Expansion())
+    assert [outcomes[url].reason for url in urls] == ["worker lost", None]
