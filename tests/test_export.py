@@ -152,3 +152,12 @@ def test_a_file_that_is_no_graph_is_refused(extension, text, tmp_path):
         (tmp_path / f"bad.{extension}").write_text(text)
     with pytest.raises(GraphcrawlError, match=r"cannot read .*bad"):
         load(tmp_path / f"bad.{extension}")
+
+
+def test_a_decimal_comma_is_read_and_an_ambiguous_number_is_refused(tmp_path):
+    (tmp_path / "links.csv").write_text("Source;Target;Weight;Count\na;b;1,5;2.0\nb;a;0,125;1\n")
+    edges = load(tmp_path / "links.csv").graph.edges
+    assert [edges["a", "b"], edges["b", "a"]["weight"]] == [{"weight": 1.5, "count": 2}, 0.125]
+    (tmp_path / "links.csv").write_text("Source;Target;count\na;b;2\nb;a;1.200\n")
+    with pytest.raises(GraphcrawlError, match=r"line 3 .* count is '1\.200'"):
+        load(tmp_path / "links.csv")

@@ -9,8 +9,8 @@ from typing import Any
 from graphcrawl.traversal.expansion import Node
 
 _SLOW_SECONDS = 2.0
-_LONGEST_NAME = 48
-_FORMAT = "{n_fmt}/{total_fmt} pages [{elapsed}, {remaining} left{postfix}] {bar}"
+_LONGEST_NAME = 40
+_FORMAT = "|{bar:12}| {n_fmt}/{total_fmt} pages in {elapsed}, {remaining} left{postfix}"
 
 
 def has_audience() -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -28,13 +29,16 @@ _EDGE_HEADS = ("source", "target", "type", "id", "timeset")
 _TYPES = {
     **dict.fromkeys(("title", "anchor", "parent", "label", "reason"), "string"),
     **dict.fromkeys(("order", "depth", "status", "count", "omitted"), "long"),
-    "score": "double",
+    **dict.fromkeys(("score", "weight"), "double"),
 }
 _PATTERNS = {
     "boolean": re.compile(r"true|false", re.IGNORECASE),
     "long": re.compile(r"-?(0|[1-9]\d{0,17})"),
     "double": re.compile(r"-?((0|[1-9]\d{0,17})(\.\d+)?([eE][-+]?\d+)?|Infinity)|NaN"),
 }
+_NUMERIC = re.compile(r"[-+]?[\d.,\s]+")
+# A comma before exactly three digits could as well mark thousands.
+_DECIMAL_COMMA = re.compile(r"(-?\d+),(\d{1,2}|\d{4,})|(-?0),(\d+)")
 
 
 def paths(path: Path) -> list[Path]:
@@ -115,9 +119,11 @@ def _read_table(
         structure = {heads[at]: cell for at, cell in enumerate(row) if cell and at in heads}
         if missing := [name for name in needed if name not in structure]:
             raise ValueError(f"line {line} of {path.name} has no {missing[0].title()}")
-        own = {
-            name: parse(row[at]) for at, (name, parse) in parsers.items() if row[at : at + 1] > [""]
-        }
+        cells = ((parsers[at], cell) for at, cell in enumerate(row) if cell and at in parsers)
+        try:
+            own = {name: parse(cell) for (name, parse), cell in cells}
+        except ValueError as error:
+            raise ValueError(f"on line {line} of {path.name}, {error}") from None
         yield structure, own
 
 
@@ -125,6 +131,18 @@ def _parser(
     head: str, reserved: tuple[str, ...], cells: set[str]
 ) -> tuple[str, Callable[[str], Any]]:
     name = unprotect(head, reserved)
+    known = _TYPES.get(name.lower())
+    if known in ("long", "double") and all(map(_NUMERIC.fullmatch, cells)):
+        return name.lower(), partial(_number, name=name, whole=known == "long")
     fits = [kind for kind, pattern in _PATTERNS.items() if all(map(pattern.fullmatch, cells))]
-    known = _TYPES.get(name)
-    return name, reader_for(known if known in (*fits, "string") else next(iter(fits), "string"))
+    kind = known if known in (*fits, "string") else next(iter(fits), "string")
+    return name.lower() if known else name, reader_for(kind)
+
+
+def _number(cell: str, name: str, whole: bool) -> float:
+    if match := _DECIMAL_COMMA.fullmatch(cell):
+        cell = ".".join(filter(None, match.groups()))
+    if not re.fullmatch(r"[-+]?\d+(\.00?)?" if whole else r"[-+]?(\d+\.?\d*|\.\d+)", cell):
+        example = "1200" if whole else "1200.5"
+        raise ValueError(f"{name} is {cell!r}; write it like {example}")
+    return int(cell.partition(".")[0]) if whole else float(cell)
