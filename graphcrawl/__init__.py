@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphcrawl import analysis as analysis
     from graphcrawl import scores as scores
     from graphcrawl.crawler.loop import Crawler as Crawler
     from graphcrawl.crawler.loop import crawl as crawl
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 # Names load on first use, so that `--help` and worker processes never import networkx.
-_SUBPACKAGES = ("scores",)
+_SUBPACKAGES = ("analysis", "scores")
 _HOMES = {
     "BestFirst": "strategies",
     "BreadthFirst": "strategies",

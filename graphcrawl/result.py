@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from graphcrawl.traversal.expansion import FAILED, QUEUED, REDIRECT, SKIPPED, VISITED, Graph, Node
 
@@ -33,6 +35,18 @@ class Result:
     def stopped(self) -> str | None:
         """`finished`, `max_pages`, `max_time`, `interrupted`, `closed` or `error`."""
         return self.graph.graph.get("stopped")
+
+    def find(self, name: Any) -> Node | None:
+        """The node that `name` stands for: its id, a URL or path as typed, or a number as text."""
+        if name in self.graph:
+            return name
+        if not isinstance(name, str):
+            return None
+        from graphcrawl.sources.web.urls import spellings
+
+        number = int(name) if name.isdecimal() else None
+        guesses = (number, *spellings(name, next(iter(self.graph), "")))
+        return next((guess for guess in guesses if guess in self.graph), None)
 
     def reasons(self, state: str) -> Counter[str]:
         """How many nodes are in `state`, by reason."""
@@ -66,11 +80,30 @@ class Result:
         ]
         return "\n".join([head, *lines])
 
-    def export(self, path: str | os.PathLike[str]) -> list[Path]:
-        """Write a .gexf, .graphml, .json or .csv atomically. Return the files written."""
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        layout: bool | Mapping[Node, Sequence[float]] = False,
+        size: str | None = None,
+        color: str | None = None,
+        timeline: bool = False,
+    ) -> list[Path]:
+        """Write a .gexf, .graphml, .json or .csv atomically. Return the files written.
+
+        The options are for GEXF:
+        layout       True to place the nodes, or your own positions
+        size, color  a node attribute to show, or "pagerank", "in_degree" or "out_degree"
+        timeline     let Gephi play the crawl, with the visit order as time
+        """
         from graphcrawl.export.formats import export
 
-        return export(self.graph, path)
+        appearance = None
+        if layout or size or color or timeline:
+            from graphcrawl.analysis.appearance import appearance_of
+
+            appearance = appearance_of(self, layout, size, color, timeline)
+        return export(self.graph, path, appearance)
 
     def __repr__(self) -> str:
         return self.summary()

@@ -6,7 +6,7 @@ import time
 import pytest
 from server import closed_port
 
-from graphcrawl import load
+from graphcrawl import demo, load
 from graphcrawl.cli.main import run
 
 
@@ -86,3 +86,42 @@ def test_demo_writes_a_graph_and_a_picture(tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, graphcrawl.cli.main; print({'networkx', 'requests'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_focused_crawl_needs_no_code():
+    with demo.serve() as url:
+        assert run(["crawl", url, "--score", "topic:ocean water", "-o", "a.json", "-q"]) == 0
+    graph = load("a.json").graph
+    assert graph.graph["strategy"] == "BestFirst(Topic(['ocean', 'water']))"
+    assert graph.nodes[f"{url}earth"]["mentions:ocean"] == 1
+
+
+def test_compare_crawls_a_url_once(serve, tmp_path, capsys):
+    site = serve({"": "a b", "a": "b c", "b": "", "c": "a"})
+    options = "--strategy dfs --score opic+2*random:1 --target /c --at 3 -o t.csv --plot p.svg"
+    assert run(["compare", site(), *options.split(), "--plot-orders", "o.png"]) == 0
+    assert sorted(site.fetched) == ["", "a", "b", "c"]
+    assert "OPIC + 2 * Random(1)" in capsys.readouterr().out
+    assert {path.name for path in tmp_path.iterdir()} == {"t.csv", "p.svg", "o.png"}
+
+
+def test_a_saved_crawl_is_analysed_explained_and_converted(tmp_path, capsys):
+    with demo.serve() as url:
+        run(["crawl", url, "-o", "a.gexf", "-q"])
+    counts = {
+        "broken-links": 1,
+        "redirects": 1,
+        "pages-by-depth": 23,
+        "dead-ends": 0,
+        "top-pages": 25,
+    }
+    for question, count in counts.items():
+        assert run(["analyze", "a.gexf", question, "-o", "q.csv"]) == 0
+        assert len((tmp_path / "q.csv").read_text().splitlines()) == 1 + count
+        assert "Unchecked: 1 (robots: 1)" in capsys.readouterr().err
+    assert run(["explain", "a.gexf", "/drafts"]) == 0
+    assert "robots.txt forbids it" in capsys.readouterr().out
+    assert run(["export", "a.gexf", "-o", "b.gexf", "--timeline"]) == 0
+    assert 'mode="dynamic"' in (tmp_path / "b.gexf").read_text()
+    assert run(["compare", "a.gexf", "--score", "fastest"]) == 2
+    assert run(["compare", "missing.gexf"]) == 1

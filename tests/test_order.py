@@ -89,7 +89,7 @@ def test_the_rim_is_counted_and_left_out_unless_kept(strategy):
     result = crawl("S", source=links, strategy=strategy, max_depth=1)
     assert list(result.graph) == list("SAB")
     assert result.graph.graph["left_out"] == {"depth": 2}
-    assert dict(result.graph.nodes(data="omitted")) == {"S": None, "A": 2, "B": 1}
+    assert dict(result.graph.nodes(data="deeper_links")) == {"S": None, "A": 2, "B": 1}
 
     rim = crawl("S", source=links, strategy=strategy, max_depth=1, rim=True).graph
     assert rim.nodes["C"] == {"state": "skipped", "reason": "depth", "depth": 2, "parent": "A"}

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from graphcrawl.cli.orders import SCORES, read_strategy
 from graphcrawl.cli.status import DONE, INTERRUPTED
-from graphcrawl.errors import GraphcrawlError, SettingError
+from graphcrawl.errors import GraphcrawlError
 
 if TYPE_CHECKING:
-    from graphcrawl import Result, Strategy
+    from graphcrawl import Result
 
 _WEB_OPTIONS = (
     "include",
@@ -21,6 +22,7 @@ _WEB_OPTIONS = (
     "retries",
     "max_bytes",
     "user_agent",
+    "count_words",
 )
 _PROBLEMS_SHOWN = 5
 
@@ -37,7 +39,9 @@ _PROBLEMS_SHOWN = 5
     help="A .gexf, .graphml, .json or .csv. May be repeated.",
 )
 @click.option("--strategy", type=click.Choice(["bfs", "dfs", "best"]), help="[default: bfs]")
-@click.option("--score", type=click.Choice(["indegree"]), help="What best-first ranks by.")
+@click.option(
+    "--score", metavar="NAME", help=f"For best: {SCORES}; or a sum, like 'opic + 2*random'."
+)
 @click.option("--batch", type=int, metavar="N", help="Take N nodes at a time (dfs and best).")
 @click.option("--max-depth", type=int, metavar="N", help="Stay within N links of a seed.")
 @click.option("--max-pages", type=int, metavar="N", help="Visit N pages.")
@@ -52,6 +56,7 @@ _PROBLEMS_SHOWN = 5
 @click.option("--retries", type=int, metavar="N", help="Further tries after a fault. [2]")
 @click.option("--max-bytes", type=int, metavar="N", help="The largest page. [32 MiB]")
 @click.option("--user-agent", metavar="TEXT", help="[graphcrawl/VERSION]")
+@click.option("--count-words", metavar="WORDS", help="Count these in each page, for compare.")
 @click.option("--concurrency", type=int, metavar="N", help="Requests at once, in all. [128]")
 @click.option("--processes", type=int, metavar="N", help="Worker processes. [as needed]")
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress and no summary.")
@@ -76,27 +81,13 @@ def crawl(
     crawler = Crawler(
         seeds,
         source=web,
-        strategy=_strategy(strategy, score, batch),
+        strategy=read_strategy(strategy, score, batch),
         progress=False if quiet else None,
         **given,
     )
     for output in outputs:
         check_output(output)
     return _deliver(crawler.run(), outputs, quiet)
-
-
-def _strategy(name: str | None, score: str | None, batch: int | None) -> Strategy:
-    from graphcrawl import BestFirst, BreadthFirst, DepthFirst
-
-    name = name or ("best" if score else "bfs")
-    if score and name != "best":
-        raise SettingError("--score goes with --strategy best")
-    if name == "bfs":
-        if batch is not None:
-            raise SettingError("--batch goes with --strategy dfs or best")
-        return BreadthFirst()
-    batch = 1 if batch is None else batch
-    return DepthFirst(batch=batch) if name == "dfs" else BestFirst(batch=batch)
 
 
 def _deliver(result: Result, outputs: tuple[str, ...], quiet: bool) -> int:

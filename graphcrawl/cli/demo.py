@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from graphcrawl.cli.output import save_picture
 from graphcrawl.errors import OutputError
 
 
@@ -22,8 +23,7 @@ from graphcrawl.errors import OutputError
 )
 def demo(folder: Path) -> None:
     """Serve a small site on loopback, crawl it three ways, and draw the three orders."""
-    from graphcrawl import crawl, demo
-    from graphcrawl.demo.picture import draw_orders
+    from graphcrawl import analysis, crawl, demo
 
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -40,6 +40,6 @@ def demo(folder: Path) -> None:
         click.echo(f"{name:<14}{' '.join(pages)} ...", err=True)
     first = results["Breadth-first"]
     click.echo(first.summary(), err=True)
-    first.export(folder / "site.gexf")
-    draw_orders(results).savefig(folder / "orders.png", dpi=110)
-    click.echo(f"wrote {folder / 'site.gexf'} and {folder / 'orders.png'}", err=True)
+    first.export(folder / "site.gexf", layout=True, size="pagerank", color="depth", timeline=True)
+    click.echo(f"wrote {folder / 'site.gexf'}", err=True)
+    save_picture(lambda: analysis.plot_orders(results), folder / "orders.png")

@@ -74,6 +74,7 @@ class Crawler:
         self._reader = reader = _as_source(source).open(seeds)
         if not reader.seeds:
             raise SettingError("there is no seed to start from")
+        reader.count_terms(strategy.terms)
         self._traversal = Traversal(reader.seeds, strategy, self._limits, reader.refusal)
         #: The graph so far. Until the crawl ends it also holds the rim and outside targets.
         self.graph: Graph = self._traversal.graph
@@ -114,6 +115,10 @@ class Crawler:
     def result(self) -> Result:
         """What was crawled. While the crawl runs, this is a view of the graph so far."""
         return self._result or Result(self.graph)
+
+    def frontier(self) -> list[Node]:
+        """The queued nodes, in the order that they would come if nothing changed."""
+        return self._traversal.frontier()
 
     def run(self) -> Result:
         """Crawl to the end, or to Ctrl-C."""

@@ -7,7 +7,14 @@ from dataclasses import replace
 from graphcrawl.crawler.fetchers import Fetcher
 from graphcrawl.sources.base import MAX_REDIRECTS, Reader
 from graphcrawl.traversal.core import Traversal
-from graphcrawl.traversal.expansion import FAILED, Expansion, Node, Route
+from graphcrawl.traversal.expansion import (
+    FAILED,
+    REDIRECT_LOOP,
+    TOO_MANY_REDIRECTS,
+    Expansion,
+    Node,
+    Route,
+)
 
 
 class Router:
@@ -31,7 +38,7 @@ class Router:
             node = self._traversal.forward(expansion.redirect)
             if node in route:
                 if node in self._tried_again or not self._reader.may_break_loop(via):
-                    route[node] = replace(route[node], state=FAILED, reason="redirect loop")
+                    route[node] = replace(route[node], state=FAILED, reason=REDIRECT_LOOP)
                     return route
                 self._tried_again.add(node)
                 self._fetcher.forget(node)
@@ -40,4 +47,4 @@ class Router:
             elif not self._traversal.is_open(node) or self._reader.refusal(node):
                 return route
             elif len(route) > MAX_REDIRECTS:
-                return {start: Expansion(FAILED, "too many redirects", route[start].attributes)}
+                return {start: Expansion(FAILED, TOO_MANY_REDIRECTS, route[start].attributes)}

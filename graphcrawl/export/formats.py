@@ -33,10 +33,15 @@ def check_output(path: PathLike) -> list[Path]:
     return written
 
 
-def export(graph: Graph, path: PathLike) -> list[Path]:
+def export(graph: Graph, path: PathLike, appearance: gexf.Appearance | None = None) -> list[Path]:
     written = check_output(path)
     extension = _extension(written[0])
-    if extension == ".csv":
+    if appearance:
+        if extension != ".gexf":
+            raise SettingError(f"layout, size, color and timeline need a .gexf file, not {path}")
+        with files.replacing(written[0]) as file:
+            gexf.write(graph, file, appearance)
+    elif extension == ".csv":
         tables.write(graph, written[0])
     else:
         with files.replacing(written[0]) as file:

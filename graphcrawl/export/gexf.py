@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import IO, Any, TextIO
 
 import networkx as nx
@@ -19,27 +20,58 @@ from graphcrawl.export.columns import (
     text_ids,
 )
 from graphcrawl.export.markup import DECLARATION, describe, escape, restore
-from graphcrawl.traversal.expansion import Attributes, Graph
+from graphcrawl.traversal.expansion import Attributes, Graph, Node
 
 
-def write(graph: Graph, file: TextIO) -> None:
+@dataclass(frozen=True)
+class Appearance:
+    """What Gephi shows. Each mapping is empty, or has every node."""
+
+    positions: Mapping[Node, tuple[float, float]] = field(default_factory=dict)
+    sizes: Mapping[Node, float] = field(default_factory=dict)
+    colors: Mapping[Node, tuple[int, ...]] = field(default_factory=dict)
+    #: When each node appears on the timeline. An edge appears with the later of its ends.
+    starts: Mapping[Node, int] = field(default_factory=dict)
+
+    def elements(self, node: Node) -> str:
+        # In GEXF's own namespace, where the schema puts them. Gephi takes them in any.
+        text = ""
+        if self.positions:
+            text += '<position x="{:.2f}" y="{:.2f}" z="0"/>'.format(*self.positions[node])
+        if self.sizes:
+            text += f'<size value="{self.sizes[node]:.2f}"/>'
+        if self.colors:
+            text += '<color r="{}" g="{}" b="{}"/>'.format(*self.colors[node])
+        return text
+
+
+def write(graph: Graph, file: TextIO, appearance: Appearance | None = None) -> None:
+    look = appearance or Appearance()
+    starts = look.starts
+    end = max(starts.values(), default=0) + 1
+    mode = 'mode="dynamic" timeformat="double"' if starts else 'mode="static"'
     ids = text_ids(graph, escape)
     file.write(
         f'{DECLARATION}<gexf xmlns="http://gexf.net/1.3" version="1.3">\n'
         f"<meta><creator>graphcrawl {__version__}</creator>"
         f"<description>{describe(graph)}</description></meta>\n"
-        '<graph defaultedgetype="directed" mode="static">\n'
+        f'<graph defaultedgetype="directed" {mode}>\n'
     )
     node_values = _declare(file, "node", node_columns(graph))
     edge_values = _declare(file, "edge", edge_columns(graph))
     file.write("<nodes>\n")
     for node, own in graph.nodes(data=True):
         name = escape(label(node, own))
-        file.write(f'<node id="{ids[node]}" label="{name}"{node_values(own)}</node>\n')
+        time = f' start="{starts[node]}" end="{end}"' if starts else ""
+        rest = node_values(own) + look.elements(node)
+        file.write(f'<node id="{ids[node]}" label="{name}"{time}{rest}</node>\n')
     file.write("</nodes>\n<edges>\n")
     for source, edges in graph.adjacency():
         start = f'<edge source="{ids[source]}" target="'
         lines = [f'{start}{ids[to]}"{edge_values(edge)}</edge>\n' for to, edge in edges.items()]
+        if starts:
+            tags = (f'<edge start="{max(starts[source], starts[to])}" end="{end}"' for to in edges)
+            lines = [line.replace("<edge", tag, 1) for line, tag in zip(lines, tags, strict=True)]
         file.write("".join(lines))
     file.write("</edges>\n</graph>\n</gexf>\n")
 

@@ -28,7 +28,7 @@ _EDGE_HEADS = ("source", "target", "type", "id", "timeset")
 # CSV has no types. These columns have known ones, and others get the narrowest that fits.
 _TYPES = {
     **dict.fromkeys(("title", "anchor", "parent", "label", "state", "reason", "kind"), "string"),
-    **dict.fromkeys(("order", "depth", "status", "count", "omitted"), "long"),
+    **dict.fromkeys(("order", "depth", "status", "count"), "long"),
     **dict.fromkeys(("score", "weight"), "double"),
 }
 _PATTERNS = {

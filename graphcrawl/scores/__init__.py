@@ -1,6 +1,20 @@
-"""Scores for `BestFirst`."""
+"""Scores for `BestFirst`. They see only what the crawl has seen, and add up with weights."""
 
 from graphcrawl.scores.base import Scorer
-from graphcrawl.scores.links import InDegree
+from graphcrawl.scores.focused import Focused, Topic
+from graphcrawl.scores.importance import Importance
+from graphcrawl.scores.keywords import Keywords
+from graphcrawl.scores.links import OPIC, InDegree, PageRank
+from graphcrawl.scores.random import Random
 
-__all__ = ["InDegree", "Scorer"]
+__all__ = [
+    "OPIC",
+    "Focused",
+    "Importance",
+    "InDegree",
+    "Keywords",
+    "PageRank",
+    "Random",
+    "Scorer",
+    "Topic",
+]

@@ -6,6 +6,7 @@ import copy
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from numbers import Real
 from typing import Self, TypeAlias
 
 from graphcrawl.errors import SettingError
@@ -13,10 +14,17 @@ from graphcrawl.traversal.expansion import Graph, Node
 
 
 class Scorer(ABC):
-    """A score that may keep state. Each crawl works on its own shallow copy."""
+    """A score that may keep state. Each crawl works on its own shallow copy.
+
+    Scorers and functions add up, with weights: `Importance() + 5 * Keywords("ice")`.
+    """
 
     #: The graph so far. A node has no title or links in it until it is visited.
     graph: Graph
+    #: Terms that the source should count in each page's text.
+    terms: tuple[str, ...] = ()
+    #: Whether the seeds come first. With no in-link to score, they could be crowded out.
+    seeds_first = False
 
     def open(self, graph: Graph) -> Self:
         scorer = copy.copy(self)
@@ -35,11 +43,55 @@ class Scorer(ABC):
     def score(self, node: Node) -> float:
         """The current score of a queued node. Higher is sooner."""
 
+    def __add__(self, other: Score) -> Scorer:
+        return _Sum(*_parts(self), *_parts(as_scorer(other)))
+
+    def __radd__(self, other: Score | int) -> Scorer:
+        # sum() starts from 0.
+        return self if isinstance(other, int) else as_scorer(other) + self
+
+    def __mul__(self, weight: float) -> Scorer:
+        if not isinstance(weight, Real):
+            return NotImplemented
+        return _Sum(*((own * weight, scorer) for own, scorer in _parts(self)))
+
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Scorer:
+        return self * -1
+
+    def __sub__(self, other: Score) -> Scorer:
+        return self + -as_scorer(other)
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
 
 
 Score: TypeAlias = Scorer | Callable[[Node], float] | Callable[[Node, Graph], float]
+
+
+class _Sum(Scorer):
+    def __init__(self, *parts: tuple[float, Scorer]) -> None:
+        self.parts = parts
+        self.terms = tuple(dict.fromkeys(term for _, part in parts for term in part.terms))
+        self.seeds_first = any(part.seeds_first for _, part in parts)
+
+    def start(self) -> None:
+        self.parts = tuple((weight, part.open(self.graph)) for weight, part in self.parts)
+
+    def update(self, node: Node) -> Iterable[Node]:
+        return [changed for _, part in self.parts for changed in part.update(node)]
+
+    def score(self, node: Node) -> float:
+        return sum(weight * part.score(node) for weight, part in self.parts)
+
+    def __repr__(self) -> str:
+        parts = (repr(part) if by == 1 else f"{by:g} * {part!r}" for by, part in self.parts)
+        return " + ".join(parts)
+
+
+def _parts(scorer: Scorer) -> tuple[tuple[float, Scorer], ...]:
+    return scorer.parts if isinstance(scorer, _Sum) else ((1, scorer),)
 
 
 class _Function(Scorer):

@@ -1,7 +1,23 @@
 """Scores from the links seen so far."""
 
+from __future__ import annotations
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+
+from graphcrawl.errors import check_count
 from graphcrawl.scores.base import Scorer
-from graphcrawl.traversal.expansion import Node
+from graphcrawl.traversal.expansion import LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, Graph, Node
+
+DAMPING = 0.85
+
+
+def fan_out(graph: Graph, node: Node) -> int:
+    """All of a page's targets, those that a recording left out too, so a replay scores alike."""
+    own = graph.nodes[node]
+    left_out: int = own.get(LEFT_OUT_DEEP, 0) + own.get(LEFT_OUT_OUTSIDE, 0)
+    return len(graph.succ[node]) + left_out
 
 
 class InDegree(Scorer):
@@ -12,3 +28,88 @@ class InDegree(Scorer):
 
     def score(self, node: Node) -> float:
         return len(self._predecessors[node])
+
+
+class OPIC(Scorer):
+    """On-line Page Importance Computation (Abiteboul, Preda and Cobena, 2003).
+
+    The seeds share one unit of cash. A visit splits the page's cash among its targets, and the
+    richest queued page is next.
+    """
+
+    def start(self) -> None:
+        self._cash: dict[Node, float] = defaultdict(
+            float, dict.fromkeys(self.graph, 1 / len(self.graph))
+        )
+
+    def update(self, node: Node) -> Iterable[Node]:
+        targets = self.graph.succ[node]
+        share = self._cash.pop(node, 0.0) / (fan_out(self.graph, node) or 1)
+        for target in targets:
+            self._cash[target] += share
+        return targets
+
+    def score(self, node: Node) -> float:
+        return self._cash[node]
+
+
+class PageRank(Scorer):
+    """PageRank on the graph so far, scaled so that a page with no in-link has 1.
+
+    It is worked out afresh after each `every` visits; by default, each time the visits have grown
+    by a twentieth, which keeps the whole cost linear. In between, a visited page passes its rank
+    on to its own targets only.
+    """
+
+    def __init__(self, every: int | None = None) -> None:
+        if every is not None:
+            check_count("every", every, 1)
+        self.every = every
+
+    def start(self) -> None:
+        self._index: dict[Node, int] = {}
+        self._ranks: list[float] = []
+        self._sources, self._targets, self._shares = array("q"), array("q"), array("d")
+        self._visits = 0
+        self._due = self.every or 1
+
+    def _number(self, node: Node) -> int:
+        number = self._index.setdefault(node, len(self._ranks))
+        if number == len(self._ranks):
+            self._ranks.append(1.0)
+        return number
+
+    def update(self, node: Node) -> Iterable[Node]:
+        source, links = self._number(node), self.graph.succ[node]
+        share = DAMPING / (fan_out(self.graph, node) or 1)
+        passed = share * self._ranks[source]
+        for target in map(self._number, links):
+            self._sources.append(source)
+            self._targets.append(target)
+            self._shares.append(share)
+            self._ranks[target] += passed
+        self._visits += "order" in self.graph.nodes[node]
+        if self._visits < self._due:
+            return links
+        self._due = self._visits + (self.every or max(1, self._visits // 20))
+        self._refresh()
+        return self._index
+
+    def _refresh(self) -> None:
+        import numpy as np
+
+        sources, targets, shares = map(np.array, (self._sources, self._targets, self._shares))
+        ranks = np.array(self._ranks)
+        for _ in range(200):
+            given = ranks[sources]
+            ranks = 1.0 + np.bincount(targets, given * shares, len(ranks))
+            # Judged on the pages that have links, which are the same in a replay.
+            if np.allclose(ranks[sources], given, rtol=1e-6, atol=0):
+                break
+        self._ranks = ranks.tolist()
+
+    def score(self, node: Node) -> float:
+        return self._ranks[self._number(node)]
+
+    def __repr__(self) -> str:
+        return "PageRank()" if self.every is None else f"PageRank(every={self.every})"

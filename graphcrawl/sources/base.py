@@ -96,6 +96,9 @@ class Reader(ABC):
         """Why `node` is outside this crawl, or None if it is inside."""
         return None
 
+    def count_terms(self, terms: Sequence[str]) -> None:  # noqa: B027
+        """Record how often each page's text says these. Called before any request."""
+
     def settle(self, routes: Sequence[Route]) -> None:  # noqa: B027
         """Learn where the seeds led. Called once, before any link is followed."""
 

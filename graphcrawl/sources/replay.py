@@ -8,6 +8,7 @@ from typing import Any
 import networkx as nx
 
 from graphcrawl.errors import SettingError
+from graphcrawl.result import Result
 from graphcrawl.sources.base import Reader, Request, Source, listed
 from graphcrawl.traversal.expansion import (
     FAILED,
@@ -28,24 +29,16 @@ _TRAVERSAL_ATTRIBUTES = frozenset({"state", "reason", "order", "depth", "parent"
 
 class Replay(Source):
     def __init__(self, graph: nx.Graph[Node]) -> None:
-        self.graph = graph
+        self.graph: Any = graph
 
     def open(self, seeds: Any) -> Reader:
         seeds = [seeds] if seeds in self.graph else listed(seeds)
-        return _Recording(self.graph, list(dict.fromkeys(map(self._find, seeds))))
-
-    def _find(self, seed: Any) -> Node:
-        if seed in self.graph:
-            return seed
-        if isinstance(seed, str):
-            from graphcrawl.sources.web.urls import spellings
-
-            # The seed that made a recording must also replay it.
-            for url in spellings(seed):
-                if url in self.graph:
-                    return url
-        example = f", whose first node is {next(iter(self.graph))!r}" if self.graph else ""
-        raise SettingError(f"the seed {seed!r} is not in the graph{example}")
+        found = [Result(self.graph).find(seed) for seed in seeds]
+        if None in found:
+            seed = seeds[found.index(None)]
+            example = f", whose first node is {next(iter(self.graph))!r}" if self.graph else ""
+            raise SettingError(f"the seed {seed!r} is not in the graph{example}")
+        return _Recording(self.graph, list(dict.fromkeys(found)))
 
 
 class _Recording(Reader):

@@ -2,10 +2,11 @@ from __future__ import annotations
 
 import heapq
 import math
+from collections import deque
 from collections.abc import Iterable, Sequence
 
 from graphcrawl.errors import ScoreError, check_count
-from graphcrawl.scores import InDegree
+from graphcrawl.scores import Importance
 from graphcrawl.scores.base import Score, as_scorer
 from graphcrawl.traversal.expansion import Node
 from graphcrawl.traversal.strategy import Strategy
@@ -14,9 +15,9 @@ from graphcrawl.traversal.strategy import Strategy
 class BestFirst(Strategy):
     """The queued node with the highest current score; on a tie, the earliest discovered.
 
-    `score` is a scorer from `graphcrawl.scores`, or a function of `(node)` or `(node, graph)`.
-    A function is called again whenever its node gains a link or a shorter depth.
-    `batch=N` takes the best N nodes at once, so that N can be fetched at a time under a budget.
+    `score` is a scorer from `graphcrawl.scores` (by default `Importance()`), or a function of
+    `(node)` or `(node, graph)`. A function is called again when its node gains a link or a
+    shorter depth. `batch=N` takes the best N at once, so that a budget allows N fetches at a time.
 
     >>> import networkx as nx
     >>> from graphcrawl import crawl
@@ -27,8 +28,9 @@ class BestFirst(Strategy):
 
     def __init__(self, score: Score | None = None, *, batch: int = 1) -> None:
         check_count("batch", batch, 1)
-        self.scorer = as_scorer(InDegree() if score is None else score)
+        self.scorer = as_scorer(Importance() if score is None else score)
         self.batch = batch
+        self.terms = self.scorer.terms
 
     def start(self) -> None:
         self._scorer = self.scorer.open(self.graph)
@@ -36,21 +38,34 @@ class BestFirst(Strategy):
         self._scores: dict[Node, float] = {}
         # A changed score is pushed anew; an entry that disagrees with `_scores` is out of date.
         self._heap: list[tuple[float, int, Node]] = []
+        self._seeds: deque[Node] | None = None
 
     def observe(self, node: Node, nearer: Sequence[Node]) -> None:
         self._scores.pop(node, None)
-        changed = (*self._scorer.update(node), *nearer)
-        self._rescore([each for each in changed if each in self._scores])
+        try:
+            changed = self._scores.keys() & {*self._scorer.update(node), *nearer}
+        except Exception as error:
+            raise ScoreError(f"scoring failed on the visit to {node!r}: {error!r}") from error
+        self._rescore(changed)
 
     def offer(self, nodes: Sequence[Node]) -> None:
+        if self._seeds is None:
+            self._seeds = deque(nodes if self._scorer.seeds_first else ())
         self._rescore([node for node in nodes if node not in self._scores])
 
     def take(self) -> Node:
+        if self._seeds:
+            self._scores.pop(self._seeds[0], None)
+            return self._seeds.popleft()
         while True:
             negated, _, node = heapq.heappop(self._heap)
             if self._scores.get(node) == -negated:
                 del self._scores[node]
                 return node
+
+    def peek(self) -> Iterable[Node]:
+        ranked = sorted(self._scores, key=lambda node: (-self._scores[node], self.discovered[node]))
+        return [*(self._seeds or ()), *ranked]
 
     def _rescore(self, nodes: Iterable[Node]) -> None:
         scores, rank = self._scores, self.discovered

@@ -1,5 +1,5 @@
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from graphcrawl.traversal.expansion import Node
 from graphcrawl.traversal.strategy import Strategy
@@ -18,3 +18,6 @@ class BreadthFirst(Strategy):
 
     def take(self) -> Node:
         return self._queue.popleft()
+
+    def peek(self) -> Iterable[Node]:
+        return self._queue

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from graphcrawl.errors import check_count
 from graphcrawl.traversal.expansion import Node
@@ -30,6 +30,9 @@ class DepthFirst(Strategy):
 
     def take(self) -> Node:
         return self._stack.popitem()[0]
+
+    def peek(self) -> Iterable[Node]:
+        return reversed(self._stack)
 
     def __repr__(self) -> str:
         return "DepthFirst()" if self.batch == 1 else f"DepthFirst(batch={self.batch})"

@@ -17,6 +17,7 @@ from graphcrawl.traversal.expansion import (
     FAILED,
     QUEUED,
     REDIRECT,
+    SKIPPED,
     VISITED,
     Attributes,
     Node,
@@ -40,6 +41,8 @@ class Visit:
     links: tuple[Node, ...]
     #: How many nodes are queued after it.
     queued: int
+    #: The nodes whose turn came since the last visit, but which were skipped.
+    skipped: tuple[Node, ...]
 
 
 class Traversal:
@@ -70,6 +73,7 @@ class Traversal:
         self._turn = 0
         self._announced = 0
         self._offered: list[Node] = []
+        self._skipped: list[Node] = []
 
     @property
     def queued(self) -> int:
@@ -147,6 +151,8 @@ class Traversal:
                 page = node
                 self._nodes[node]["order"] = self.pages
                 self.pages += 1
+            elif expansion.state == SKIPPED:
+                self._skipped.append(node)
             change = self._record(node, route)
             # A redirect's target is not offered: it is next on the route, or done with.
             offer = self._own_links(node, change) if expansion.redirect is None else []
@@ -161,7 +167,15 @@ class Traversal:
             return None
         own = self._nodes[page]
         links = tuple(route[page].links)
-        return Visit(page, own["order"], own["depth"], own["state"], own, links, self.queued)
+        skipped, self._skipped = tuple(self._skipped), []
+        return Visit(
+            page, own["order"], own["depth"], own["state"], own, links, self.queued, skipped
+        )
+
+    def frontier(self) -> list[Node]:
+        """The queued nodes, in the order that they would come if nothing changed."""
+        nodes = dict.fromkeys([*self._taken[self._turn :], *self._frontier.peek()])
+        return [node for node in nodes if node in self._open]
 
     def finish(self) -> dict[str, int]:
         """Make the graph final. Return how many targets were left out, by reason."""

@@ -16,6 +16,8 @@ from dataclasses import dataclass, field
 import networkx as nx
 
 from graphcrawl.traversal.expansion import (
+    LEFT_OUT_DEEP,
+    LEFT_OUT_OUTSIDE,
     OUTSIDE,
     QUEUED,
     SKIPPED,
@@ -143,8 +145,9 @@ class Discovery:
             and attributes["depth"] > 0
             and node not in redirected
         }
-        for node in left_out:
+        for node, reason in left_out.items():
+            name = LEFT_OUT_DEEP if reason == TOO_DEEP else LEFT_OUT_OUTSIDE
             for holder in self._predecessors[node]:
-                self.nodes[holder]["omitted"] = self.nodes[holder].get("omitted", 0) + 1
+                self.nodes[holder][name] = self.nodes[holder].get(name, 0) + 1
         self.graph.remove_nodes_from(left_out)
         return dict(Counter(left_out.values()))

@@ -25,6 +25,13 @@ OUT_OF_SCOPE: Final = "scope"
 EXCLUDED: Final = "excluded"
 OUTSIDE: Final = (OUT_OF_SCOPE, EXCLUDED)
 
+REDIRECT_LOOP: Final = "redirect loop"
+TOO_MANY_REDIRECTS: Final = "too many redirects"
+
+#: Node attributes that count a page's targets which are not in the graph.
+LEFT_OUT_DEEP: Final = "deeper_links"
+LEFT_OUT_OUTSIDE: Final = "outside_links"
+
 
 @dataclass(slots=True)
 class Expansion:

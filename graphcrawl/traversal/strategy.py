@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, Self
 
 from graphcrawl.traversal.expansion import Graph, Node
@@ -37,6 +37,8 @@ class Strategy(ABC):
     last_offer_wins: ClassVar[bool] = False
     #: How many nodes are taken at once, and committed before the next take.
     batch: int = 1
+    #: Terms that the source should count in each page's text.
+    terms: tuple[str, ...] = ()
 
     #: The graph so far.
     graph: Graph
@@ -68,6 +70,10 @@ class Strategy(ABC):
 
     def observe(self, node: Node, nearer: Sequence[Node]) -> None:  # noqa: B027
         """Hear, before the offer, that `node` was committed and which depths that shortened."""
+
+    def peek(self) -> Iterable[Node]:
+        """The nodes held, next first, for showing. By default, in order of discovery."""
+        return self.discovered
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"

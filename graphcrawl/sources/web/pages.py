@@ -13,6 +13,7 @@ from typing import Any
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
+from graphcrawl import words
 from graphcrawl.sources.web.urls import Resolver, resolve
 from graphcrawl.traversal.expansion import Attributes, Expansion
 
@@ -30,10 +31,26 @@ _REFRESH = re.compile(
 _parser_lock = threading.Lock()
 
 
-def read_page(url: str, body: bytes, content_type: str | None) -> Expansion:
+def read_page(
+    url: str, body: bytes, content_type: str | None, terms: tuple[str, ...] = ()
+) -> Expansion:
     # The space keeps w3lib 2.6 from panicking on a body that ends in "<meta".
     encoding, text = html_to_unicode(content_type, body + b" ", url=url)
-    return _read(url, _parse(text.encode()), encoding)
+    tops = _parse(text.encode())
+    page = _read(url, tops, encoding)
+    if terms:
+        page.attributes |= _mentions(tops, terms)
+    return page
+
+
+def _mentions(tops: list[Any], terms: tuple[str, ...]) -> Attributes:
+    said: list[str] = []
+    for top in tops:
+        if isinstance(top.tag, str):  # not a comment
+            etree.strip_elements(top, "script", "style", "template", "nav", with_tail=False)
+            said += words.split(" ".join(top.itertext()))
+    counts = zip(terms, words.count(terms, said), strict=True)
+    return {"words": len(said)} | {words.MENTIONS + term: count for term, count in counts}
 
 
 def _parse(document: bytes) -> list[Any]:

@@ -12,6 +12,7 @@ from graphcrawl.sources.web.cookies import Cookies
 from graphcrawl.sources.web.robots import Robots
 from graphcrawl.sources.web.step import Details, WebStep
 from graphcrawl.traversal.expansion import EXCLUDED, OUT_OF_SCOPE, Expansion, Node, Route
+from graphcrawl.words import as_terms
 
 if TYPE_CHECKING:
     from graphcrawl.sources.web.settings import Web
@@ -21,11 +22,14 @@ LOOPBACK = Politeness(connections=8, delay=0.0)
 
 
 class WebReader(Reader):
+    step: WebStep
+
     def __init__(self, web: Web, seeds: Any) -> None:
         self._web = web
         self.retries = web.retries
         connections = web.per_host or LOOPBACK.connections
         self.step = WebStep(web.user_agent, web.timeout, web.max_bytes, connections)
+        self.count_terms(as_terms(web.count_words) if web.count_words else ())
         typed = [urls.read_seed(seed) for seed in listed(seeds)]
         self.seeds = list(dict.fromkeys(url for url, _ in typed))
         self._logins: dict[tuple[str, bool], str] = {}
@@ -41,6 +45,9 @@ class WebReader(Reader):
         self._cookies: dict[str, Cookies] = {}
         # The sites that the user chose, and that turned out to be on a private address.
         self._private_sites = set(filter(urls.is_loopback, self._sites))
+
+    def count_terms(self, terms: Sequence[str]) -> None:
+        self.step.terms = tuple(dict.fromkeys([*self.step.terms, *terms]))
 
     def settle(self, routes: Sequence[Route]) -> None:
         for route in routes:

@@ -27,6 +27,7 @@ class Web(Source):
     retries           further tries after a timeout, a reset, a 429 or a 5xx
     max_bytes         the largest page, after decompression
     user_agent        its first word picks the group in robots.txt
+    count_words       words to count in each page's text, so that a replay can use `scores.Topic`
     """
 
     include: Patterns = ()
@@ -37,6 +38,7 @@ class Web(Source):
     retries: int = 2
     max_bytes: int = 32 * 1024 * 1024
     user_agent: str = f"graphcrawl/{__version__}"
+    count_words: str | Iterable[str] = ()
 
     def __post_init__(self) -> None:
         if self.delay is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -53,6 +53,7 @@ class WebStep:
     timeout: float
     max_bytes: int
     connections: int
+    terms: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         self._adapter = Adapter(self.connections)
@@ -67,7 +68,7 @@ class WebStep:
         self._proxies: dict[str, dict[str, str]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return WebStep, (self.user_agent, self.timeout, self.max_bytes, self.connections)
+        return WebStep, astuple(self)
 
     def __call__(self, request: Request) -> Answer | Unread:
         url, details = request.node, request.details
@@ -148,7 +149,8 @@ class WebStep:
             return faults.from_status(reply.status, reply.headers.get("Retry-After"), attributes)
         if len(body) > self.max_bytes:
             return Expansion(FAILED, "too large", attributes)
-        page = read_page(url, body, reply.headers.get("Content-Type")) if body else Expansion()
+        content_type = reply.headers.get("Content-Type")
+        page = read_page(url, body, content_type, self.terms) if body else Expansion()
         page.attributes = attributes | page.attributes
         return page
 

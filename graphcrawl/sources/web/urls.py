@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import re
 import string
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote, unquote
@@ -138,8 +139,9 @@ def read_seed(seed: object) -> tuple[str, tuple[str, str] | None]:
     return url, login if any(login) else None
 
 
-def spellings(seed: str) -> list[str]:
-    """The ids that `seed` may have in a recorded crawl."""
+def spellings(typed: str, seed: object) -> Iterator[str | None]:
+    """The ids that `typed` may stand for: a URL as a seed is typed, or a path from `seed`."""
     with suppress(SettingError):
-        return [read_seed(seed)[0]]
-    return []
+        yield read_seed(typed)[0]
+    with suppress(ValueError):
+        yield resolve(str(seed), typed)

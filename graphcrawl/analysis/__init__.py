@@ -1,0 +1,37 @@
+"""Questions about a crawl. Each function takes a `Result` or its graph."""
+
+from graphcrawl.analysis.comparison import Comparison, compare
+from graphcrawl.analysis.layouts import layout
+from graphcrawl.analysis.plots import plot_curves, plot_orders, plot_tree
+from graphcrawl.analysis.rank import pagerank
+from graphcrawl.analysis.site import (
+    broken_links,
+    dead_ends,
+    pages_by_depth,
+    redirects,
+    top_pages,
+)
+from graphcrawl.analysis.steps import Explanation, explain, trace
+from graphcrawl.analysis.table import Table
+from graphcrawl.analysis.trees import classify_edges, tree
+
+__all__ = [
+    "Comparison",
+    "Explanation",
+    "Table",
+    "broken_links",
+    "classify_edges",
+    "compare",
+    "dead_ends",
+    "explain",
+    "layout",
+    "pagerank",
+    "pages_by_depth",
+    "plot_curves",
+    "plot_orders",
+    "plot_tree",
+    "redirects",
+    "top_pages",
+    "trace",
+    "tree",
+]

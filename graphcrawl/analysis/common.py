@@ -1,0 +1,50 @@
+"""Ways of reading a result that several analyses share."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import networkx as nx
+
+from graphcrawl.errors import SettingError
+from graphcrawl.result import Result
+from graphcrawl.traversal.expansion import REDIRECT, Graph, Node
+
+Crawled: TypeAlias = "Result | nx.Graph[Any]"
+
+
+def as_result(crawled: Crawled, *, any_graph: bool = False) -> Result:
+    if not isinstance(crawled, Result | nx.Graph):
+        raise SettingError(f"expected a result or a networkx graph, not {crawled!r}")
+    graph: Any = crawled.graph if isinstance(crawled, Result) else crawled
+    if not any_graph and not all("depth" in own for own in graph.nodes.values()):
+        raise SettingError("this graph did not come from a crawl, so its nodes have no depth")
+    return crawled if isinstance(crawled, Result) else Result(graph)
+
+
+def redirect_target(graph: Graph, node: Node) -> Node | None:
+    if graph.nodes[node].get("state") != REDIRECT:
+        return None
+    return next(iter(graph.adj[node]), None)
+
+
+def redirect_chain(graph: Graph, node: Node) -> list[Node]:
+    """`node`, then each redirect target up to the page where they end."""
+    chain = [node]
+    while (target := redirect_target(graph, chain[-1])) is not None and target not in chain:
+        chain.append(target)
+    return chain
+
+
+def final_targets(graph: Graph) -> dict[Node, Node]:
+    """Where each redirect ends."""
+    redirects = (node for node, own in graph.nodes(data=True) if own.get("state") == REDIRECT)
+    return {node: redirect_chain(graph, node)[-1] for node in redirects}
+
+
+def printable(text: object) -> str:
+    """Crawled text must not steer a terminal."""
+    text = str(text)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else " " for each in text)

@@ -1,0 +1,21 @@
+"""PageRank of a whole graph."""
+
+from __future__ import annotations
+
+import networkx as nx
+
+from graphcrawl.analysis.common import Crawled, as_result, final_targets
+from graphcrawl.traversal.expansion import Graph, Node
+
+
+def pagerank(crawled: Crawled) -> dict[Node, float]:
+    """Each link counts once, and a link to a redirect counts for the page where that ends."""
+    graph: Graph = as_result(crawled, any_graph=True).graph
+    if finals := final_targets(graph):
+        pages = [node for node in graph if node not in finals]
+        links = [(page, finals.get(to, to)) for page in pages for to in graph.adj[page]]
+        graph = nx.DiGraph()
+        graph.add_nodes_from(pages)
+        graph.add_edges_from(links)
+    # networkx multiplies its tolerance by the number of nodes, too loose on a large graph.
+    return dict(nx.pagerank(graph, weight=None, tol=1e-6 / max(len(graph), 1), max_iter=200))

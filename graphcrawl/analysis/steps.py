@@ -1,0 +1,182 @@
+"""How a traversal went: for one node, or step by step."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from graphcrawl.analysis.common import Crawled, as_result, printable, redirect_chain
+from graphcrawl.analysis.table import Table
+from graphcrawl.crawler.loop import Crawler
+from graphcrawl.result import Result
+from graphcrawl.traversal.expansion import (
+    EXCLUDED,
+    FAILED,
+    OUT_OF_SCOPE,
+    QUEUED,
+    REDIRECT,
+    TOO_DEEP,
+    VISITED,
+    Attributes,
+    Graph,
+    Node,
+)
+from graphcrawl.traversal.strategy import Strategy
+
+_STEPS_SHOWN = 12
+_SKIPPED_BECAUSE = {
+    TOO_DEEP: "it lies beyond max_depth",
+    OUT_OF_SCOPE: "it is out of scope",
+    EXCLUDED: "the include or exclude patterns rule it out",
+    "robots": "robots.txt forbids it",
+    "not recorded": "the replayed recording never fetched it",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    node: Node
+    #: A shortest click path from a seed. Empty if the node is not in the graph.
+    path: list[Node]
+    #: The path that the traversal took.
+    route: list[Node]
+    attributes: Attributes
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def explain(crawled: Crawled, node: Any) -> Explanation:
+    """The shortest click path to a node, then when and how it was reached, or why it was not."""
+    result = as_result(crawled)
+    graph, found = result.graph, result.find(node)
+    if found is None:
+        return Explanation(node, [], [], {}, f"{node} is not in the graph. {_absence(result)}")
+    own = graph.nodes[found]
+    path = _shortest_path(result, found)
+    route = [found]
+    while (parent := graph.nodes[route[-1]].get("parent")) in graph:
+        route.append(parent)
+    route.reverse()
+    lines = [f"{found} is {_count(own['depth'], 'click')} from a seed:", *_steps(graph, path)]
+    lines.append(_outcome(result, found))
+    if route != path:
+        lines += ["The traversal came by another path:", *_steps(graph, route)]
+    return Explanation(found, path, route, own, "\n".join(map(printable, lines)))
+
+
+def _shortest_path(result: Result, node: Node) -> list[Node]:
+    """Back along edges that account for the depth, by the parent where that is one of them."""
+    graph, seeds = result.graph, set(result.seeds)
+
+    def nearer(target: Node) -> list[Node]:
+        depth, parent = graph.nodes[target]["depth"], graph.nodes[target].get("parent")
+        pages = [
+            page
+            for page, edge in graph.pred[target].items()
+            if graph.nodes[page]["depth"] + (edge.get("kind") != REDIRECT) == depth
+        ]
+        return sorted(pages, key=lambda page: page != parent)
+
+    # A search rather than a walk, because a redirect loop leads back to where it began.
+    came_from: dict[Node, Node | None] = {node: None}
+    stack = [node]
+    while stack and (node := stack.pop()) not in seeds:
+        new = [page for page in nearer(node) if page not in came_from]
+        came_from |= dict.fromkeys(new, node)
+        stack += reversed(new)
+    path = [node]
+    while (onward := came_from[path[-1]]) is not None:
+        path.append(onward)
+    return path
+
+
+def _steps(graph: Graph, path: list[Node]) -> list[str]:
+    lines = [f"  {path[0]}"]
+    for source, target in pairwise(path):
+        edge = graph.edges[source, target]
+        arrow = "=>" if edge.get("kind") == REDIRECT else "->"
+        lines.append(f"  {arrow} {target}" + (f'  "{edge["anchor"]}"' if "anchor" in edge else ""))
+    if len(lines) > _STEPS_SHOWN:
+        half = _STEPS_SHOWN // 2
+        lines[half:-half] = [f"  ... {len(lines) - 2 * half:,} more"]
+    return lines
+
+
+def _outcome(result: Result, node: Node) -> str:
+    graph = result.graph
+    own, strategy = graph.nodes[node], graph.graph.get("strategy", "The traversal")
+    score = f", with score {own['score']:.4g}" if "score" in own else ""
+    if own["state"] in (VISITED, FAILED):
+        fate = f" It failed: {own['reason']}." if own["state"] == FAILED else ""
+        when = f"step {own['order']:,} (of 0 to {len(result.order) - 1:,})"
+        return f"{strategy} reached it at {when}{score}.{fate}"
+    if own["state"] == REDIRECT:
+        end = redirect_chain(graph, node)[-1]
+        return f"It redirects to {end}. {_outcome(result, end)}"
+    if own["state"] == QUEUED:
+        stop = f" ({result.stopped})" if result.stopped else ""
+        if score:
+            queued = [each for each in graph.nodes.values() if each["state"] == QUEUED]
+            higher = sum(each.get("score", own["score"]) > own["score"] for each in queued)
+            score += f"; {higher:,} of the {len(queued):,} queued scored higher"
+        return f"It was still queued when the crawl stopped{stop}{score}."
+    return f"It was skipped: {_SKIPPED_BECAUSE.get(own['reason'], own['reason'])}."
+
+
+def _absence(result: Result) -> str:
+    left_out = result.graph.graph.get("left_out", {})
+    guesses = []
+    if deep := left_out.get(TOO_DEEP):
+        guesses.append(f"be among the {deep:,} targets beyond max_depth (rim=True keeps them)")
+    if outside := sum(left_out.values()) - (deep or 0):
+        guesses.append(f"be among the {outside:,} out of scope (outside=True keeps them)")
+    unread = sum(
+        "order" not in own and own["state"] != REDIRECT for own in result.graph.nodes.values()
+    )
+    if unread or left_out:
+        guesses.append("lie behind a page that was not fetched")
+    return (
+        f"It may {', or '.join(guesses)}." if guesses else "No page that was visited links to it."
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def trace(
+    crawled: Crawled,
+    seeds: Any = None,
+    strategy: Strategy | str = "bfs",
+    *,
+    max_depth: int | None = None,
+    max_pages: int | None = 100,
+) -> Table:
+    """Replay a graph, with a row for each step: its node, and the frontier after it, next first.
+
+    >>> import networkx as nx
+    >>> trace(nx.DiGraph(["SA", "SB", "AC", "AB", "CS"]), "S", "dfs")
+    step  node  depth  score  frontier
+       0  S         0         A B
+       1  A         1         C B
+       2  C         2         B
+       3  B         1
+    """
+    result = as_result(crawled, any_graph=True)
+    seeds = result.seeds if seeds is None else seeds
+    rows = []
+    crawler = Crawler(
+        seeds, source=result, strategy=strategy, max_depth=max_depth, max_pages=max_pages
+    )
+    with crawler:
+        for visit in crawler:
+            frontier, nodes = crawler.frontier(), crawler.graph.nodes
+            scores = {node: nodes[node]["score"] for node in frontier if "score" in nodes[node]}
+            score = visit.attributes.get("score")
+            rows.append((visit.order, visit.node, visit.depth, score, scores or frontier))
+    cut = crawler.result.stopped == "max_pages"
+    note = f"Stopped at max_pages={max_pages}." if cut else ""
+    return Table(["step", "node", "depth", "score", "frontier"], rows, note)

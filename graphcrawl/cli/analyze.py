@@ -1,0 +1,54 @@
+"""The commands that read a saved crawl: `analyze`, `explain` and `export`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphcrawl.cli.output import check_path, deliver_table
+
+FILE = click.Path(path_type=Path)
+_QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "top-pages"]
+
+
+@click.command(short_help="List a crawl's broken links, redirects, dead ends or top pages.")
+@click.argument("file", type=FILE)
+@click.argument("question", type=click.Choice(_QUESTIONS))
+@click.option("-o", "--output", type=FILE, metavar="FILE.csv", help="[default: stdout]")
+def analyze(file: Path, question: str, output: Path | None) -> None:
+    """Answer a question about the crawl saved in FILE, and say how much went unchecked."""
+    from graphcrawl import analysis, load
+
+    check_path(output, (".csv",))
+    answer = getattr(analysis, question.replace("-", "_"))
+    options = {"count": None} if question == "top-pages" else {}
+    deliver_table(answer(load(file), **options), output)
+
+
+@click.command(short_help="Say how a crawl reached a page, or why it did not.")
+@click.argument("file", type=FILE)
+@click.argument("page")
+def explain(file: Path, page: str) -> None:
+    """Explain PAGE, a URL or a path, in the crawl saved in FILE."""
+    from graphcrawl import analysis, load
+
+    click.echo(analysis.explain(load(file), page))
+
+
+@click.command(short_help="Convert a saved crawl, or dress it for Gephi.")
+@click.argument("file", type=FILE)
+@click.option("-o", "--output", type=FILE, required=True, metavar="FILE")
+@click.option("--layout", is_flag=True, help="Place the nodes.")
+@click.option("--size", metavar="NAME", help="An attribute, pagerank, in_degree or out_degree.")
+@click.option("--color", metavar="NAME", help="Likewise.")
+@click.option("--timeline", is_flag=True, help="Let Gephi play the visit order.")
+def export(file: Path, output: Path, **appearance: Any) -> None:
+    """Write the crawl saved in FILE again. The options other than -o are for GEXF."""
+    from graphcrawl import load
+    from graphcrawl.export.formats import check_output
+
+    check_output(output)
+    for path in load(file).export(output, **appearance):
+        click.echo(f"wrote {path}", err=True)

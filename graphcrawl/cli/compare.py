@@ -1,0 +1,89 @@
+"""`graphcrawl compare`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from graphcrawl.cli.analyze import FILE
+from graphcrawl.cli.orders import SCORES, read_score
+from graphcrawl.cli.output import PICTURES, check_path, deliver_table, save_picture
+from graphcrawl.errors import GraphcrawlError, SettingError
+
+if TYPE_CHECKING:
+    from graphcrawl import Result
+
+_GRAPH_FILES = (".gexf", ".graphml", ".json", ".csv", ".gz")
+
+
+@click.command(short_help="Replay one crawl under several strategies, and measure each.")
+@click.argument("source", metavar="FILE|URL")
+@click.argument("seeds", nargs=-1, metavar="[SEED]...")
+@click.option(
+    "--strategy",
+    "--score",
+    "strategies",
+    multiple=True,
+    metavar="NAME",
+    help=f"bfs, dfs, best, {SCORES}. May be repeated. [bfs, dfs, indegree, best]",
+)
+@click.option("--topic", metavar="WORDS", help="Also measure, and try, a focused crawl.")
+@click.option("--target", "targets", multiple=True, metavar="PAGE", help="A page to find.")
+@click.option("--max-depth", type=int, metavar="N", help="Stay within N links of a seed.")
+@click.option("--max-pages", type=int, metavar="N", help="Stop each order after N pages.")
+@click.option("--at", type=click.IntRange(1), metavar="N", help="Judge the first N pages. [10%]")
+@click.option("-o", "--output", type=FILE, metavar="FILE.csv", help="Write the table.")
+@click.option("--plot", type=FILE, metavar="PICTURE", help="Draw the curves.")
+@click.option("--plot-orders", type=FILE, metavar="PICTURE", help="Draw the orders side by side.")
+def compare(
+    source: str,
+    seeds: tuple[str, ...],
+    strategies: tuple[str, ...],
+    targets: tuple[str, ...],
+    output: Path | None,
+    plot: Path | None,
+    plot_orders: Path | None,
+    **options: Any,
+) -> None:
+    """Compare strategies offline on the crawl saved in FILE, from its seeds or from SEED.
+
+    A URL is crawled once first, with the default politeness and within the same limits.
+    """
+    from graphcrawl import analysis, load
+
+    check_path(output, (".csv",))
+    check_path(plot, PICTURES)
+    check_path(plot_orders, PICTURES)
+    orders = [each if each in ("bfs", "dfs", "best") else read_score(each) for each in strategies]
+    if "://" not in source and source.lower().endswith(_GRAPH_FILES):
+        recording = load(source)
+        if not (seeds or recording.seeds):
+            raise SettingError(f"{source} records no seeds, so name one after it")
+    else:
+        recording, seeds = _record([source, *seeds], orders, options), ()
+    comparison = analysis.compare(
+        recording, list(seeds) or None, orders or None, targets=targets or None, **options
+    )
+    click.echo(comparison)
+    if output:
+        deliver_table(comparison.table, output, note=False)
+    if plot:
+        save_picture(comparison.plot, plot)
+    if plot_orders:
+        save_picture(lambda: analysis.plot_orders(comparison, first=options["at"]), plot_orders)
+
+
+def _record(seeds: list[str], orders: list[Any], options: dict[str, Any]) -> Result:
+    from graphcrawl import Crawler, Web
+    from graphcrawl.words import as_terms
+
+    terms = [term for order in orders for term in getattr(order, "terms", ())]
+    terms += as_terms(options["topic"]) if options["topic"] else ()
+    limits = {name: options[name] for name in ("max_depth", "max_pages")}
+    recording = Crawler(seeds, source=Web(count_words=terms), **limits).run()
+    if not recording.reasons("visited"):
+        raise GraphcrawlError(f"nothing could be crawled: {'; '.join(recording.seed_problems())}")
+    click.echo(recording.summary(), err=True)
+    return recording

@@ -1,0 +1,71 @@
+"""Strategies and scores by name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from graphcrawl.errors import SettingError
+
+if TYPE_CHECKING:
+    from graphcrawl import Strategy
+    from graphcrawl.scores import Scorer
+
+SCORES = "importance, indegree, opic, pagerank, random[:SEED], keywords:WORDS or topic:WORDS"
+
+_NAMES = "importance|in[-_]?degree|opic|pagerank|random|keywords|topic"
+_WEIGHT = r"(?:(-?\d*\.?\d+)\s*\*\s*)?"
+_TERM = re.compile(rf"\s*{_WEIGHT}({_NAMES})\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
+# Only a plus before another score divides, so that "topic:c++" stays whole.
+_PLUS = re.compile(rf"\+(?=\s*(?:-?[\d.]+\s*\*\s*)?(?:{_NAMES})\b)", re.IGNORECASE)
+
+
+def read_score(text: str) -> Scorer:
+    """
+    >>> read_score("opic + 0.5 * keywords:deep sea")
+    OPIC() + 0.5 * Keywords(['deep', 'sea'])
+    """
+    first, *others = map(_read_term, _PLUS.split(text))
+    return sum(others, first)
+
+
+def _read_term(text: str) -> Scorer:
+    from graphcrawl import scores
+
+    match = _TERM.fullmatch(text)
+    weight, name, argument = match.groups(default="") if match else ("", "", "")
+    name, argument = re.sub("[-_]", "", name.lower()), argument.strip()
+    plain: dict[str, Callable[[], Scorer]] = {
+        "importance": scores.Importance,
+        "indegree": scores.InDegree,
+        "opic": scores.OPIC,
+        "pagerank": scores.PageRank,
+        "random": scores.Random,
+    }
+    scorer: Scorer
+    if name in plain and not argument:
+        scorer = plain[name]()
+    elif name == "random" and argument.isdecimal():
+        scorer = scores.Random(int(argument))
+    elif name in ("keywords", "topic") and argument:
+        scorer = scores.Keywords(argument) if name == "keywords" else scores.Topic(argument)
+    else:
+        raise SettingError(f"{text.strip()!r} is not a score: use {SCORES}")
+    return float(weight) * scorer if weight else scorer
+
+
+def read_strategy(name: str | None, score: str | None, batch: int | None) -> Strategy:
+    from graphcrawl import BestFirst, BreadthFirst, DepthFirst
+
+    name = name or ("best" if score else "bfs")
+    if score and name != "best":
+        raise SettingError("--score goes with --strategy best")
+    if name == "bfs":
+        if batch is not None:
+            raise SettingError("--batch goes with --strategy dfs or best")
+        return BreadthFirst()
+    batch = 1 if batch is None else batch
+    if name == "dfs":
+        return DepthFirst(batch=batch)
+    return BestFirst(read_score(score) if score else None, batch=batch)

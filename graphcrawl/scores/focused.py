@@ -1,0 +1,197 @@
+"""Scores that learn, from the pages visited, which queued ones are on topic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from graphcrawl.errors import SettingError
+from graphcrawl.scores.base import Scorer
+from graphcrawl.traversal.expansion import REDIRECT, SKIPPED, VISITED, Attributes, Node
+from graphcrawl.words import MENTIONS, as_terms, count, name_of, split
+
+Relevance: TypeAlias = Callable[[Node, Attributes], Any]
+
+# What is believed of a page with no clue, and how many clues that belief is worth.
+_PRIOR, _PRIOR_WEIGHT = 0.05, 2.0
+# Before any of a page's targets is judged, they are expected to be this relevant if the page is
+# and if it is not. That expectation is worth this many judgements.
+_FROM_RELEVANT, _FROM_IRRELEVANT, _PAGE_TRIALS = 0.5, 0.05, 4.0
+_WORD_WEIGHT = 3.0
+_MOST_WORDS = 12
+# Smaller changes in what a clue says are not passed on, which bounds the cost of common ones.
+_LEAST_CHANGE = 0.03
+
+
+@dataclass(slots=True, eq=False)
+class _Clue:
+    """Something that pages share: a page that links to them, or a word in their URL or anchors."""
+
+    #: Its full weight. A word's grows toward this as its pages are judged.
+    strength: float
+    trials: float = 0.0
+    hits: float = 0.0
+    #: The weight and the rate that its members' scores hold now.
+    weight: float = 0.0
+    rate: float = 0.0
+    members: dict[Node, _Page] = field(default_factory=dict)
+
+    def publish(self) -> Iterable[Node]:
+        weight, rate = self.strength * self.trials / (self.trials + 1), self.hits / self.trials
+        if abs(rate - self.rate) < _LEAST_CHANGE and weight < self.weight * 1.2:
+            return ()
+        evidence, gained = weight * rate - self.weight * self.rate, weight - self.weight
+        self.weight, self.rate = weight, rate
+        for page in self.members.values():
+            page.evidence += evidence
+            page.weight += gained
+        return self.members
+
+
+@dataclass(slots=True, eq=False)
+class _Page:
+    evidence: float = _PRIOR * _PRIOR_WEIGHT
+    weight: float = _PRIOR_WEIGHT
+    clues: list[_Clue] = field(default_factory=list)
+    words: int = 0
+
+
+class Focused(Scorer):
+    """The chance that a page is relevant, learned as the crawl goes.
+
+    `relevance(node, attributes)` judges each visited page, from 0 (or False) to 1 (or True), and
+    its verdict is kept as the node's `relevance`. A queued page scores the weighted mean of how
+    well each of its clues has done: the other targets of each page that links to it, and the other
+    pages with each word of its URL and anchors.
+    """
+
+    seeds_first = True
+
+    def __init__(self, relevance: Relevance) -> None:
+        if not callable(relevance):
+            raise SettingError(f"relevance must be a function of (node, attributes): {relevance!r}")
+        self.relevance = relevance
+
+    def start(self) -> None:
+        self._pages: dict[Node, _Page] = {}
+        self._words: dict[str, _Clue] = {}
+        self._verdicts: dict[Node, float] = {}
+        self._redirected: dict[Node, list[Node]] = {}
+
+    def update(self, node: Node) -> Iterable[Node]:
+        own = self.graph.nodes[node]
+        if own["state"] == SKIPPED:
+            return ()
+        if own["state"] == REDIRECT:  # it is as relevant as where it leads
+            [target] = self.graph.succ[node]
+            if target in self._verdicts:
+                return self._learn(node, self._verdicts[target])
+            self._redirected.setdefault(target, []).append(node)
+            return ()
+        verdict = 0.0
+        if own["state"] == VISITED:
+            verdict = own["relevance"] = judge(self.relevance, node, own)
+        return [*self._learn(node, verdict), *self._add_links(node, verdict)]
+
+    def score(self, node: Node) -> float:
+        page = self._page(node)
+        return page.evidence / page.weight
+
+    def _learn(self, node: Node, verdict: float) -> list[Node]:
+        self._verdicts[node] = verdict
+        changed: list[Node] = []
+        for clue in self._page(node).clues:
+            del clue.members[node]
+            clue.trials += 1
+            clue.hits += verdict
+            changed += clue.publish()
+        del self._pages[node]
+        for redirect in self._redirected.pop(node, ()):
+            changed += self._learn(redirect, verdict)
+        return changed
+
+    def _add_links(self, node: Node, verdict: float) -> Iterable[Node]:
+        expected = _FROM_IRRELEVANT + verdict * (_FROM_RELEVANT - _FROM_IRRELEVANT)
+        clue = _Clue(1.0, _PAGE_TRIALS, _PAGE_TRIALS * expected)
+        for target, edge in self.graph.succ[node].items():
+            if target not in self._verdicts:
+                self._join(target, clue)
+                if anchor := edge.get("anchor"):
+                    self._join_words(target, str(anchor))
+            elif target != node:
+                clue.trials += 1
+                clue.hits += self._verdicts[target]
+        return clue.publish()
+
+    def _page(self, node: Node) -> _Page:
+        if node not in self._pages:
+            self._pages[node] = _Page()
+            self._join_words(node, name_of(node))
+        return self._pages[node]
+
+    def _join(self, node: Node, clue: _Clue) -> None:
+        page = clue.members[node] = self._page(node)
+        page.clues.append(clue)
+        page.evidence += clue.weight * clue.rate
+        page.weight += clue.weight
+
+    def _join_words(self, node: Node, text: str) -> None:
+        page = self._page(node)
+        for word in split(text):
+            if page.words == _MOST_WORDS:
+                break
+            if word not in self._words:
+                self._words[word] = self._new_word(word)
+            if node not in self._words[word].members and not word.isdigit():
+                page.words += 1
+                self._join(node, self._words[word])
+
+    def _new_word(self, word: str) -> _Clue:
+        return _Clue(_WORD_WEIGHT)
+
+    def __repr__(self) -> str:
+        return f"Focused({getattr(self.relevance, '__name__', 'relevance')})"
+
+
+def judge(relevance: Relevance, node: Node, attributes: Attributes) -> float:
+    verdict = float(relevance(node, attributes) or 0)
+    if math.isnan(verdict):
+        raise ValueError("its relevance is NaN")
+    return min(max(verdict, 0.0), 1.0)
+
+
+class Topic(Focused):
+    """`Focused`, where a page is relevant by how much its text says these words.
+
+    In a list, an item may be a phrase. A replayed node that has no counts of them is judged by its
+    `text` attribute, or else by its title or id alone.
+    """
+
+    def __init__(self, words: str | Iterable[str]) -> None:
+        self.terms = as_terms(words)
+        self._term_words = {word for term in self.terms for word in term.split()}
+        super().__init__(self._by_text)
+
+    def _by_text(self, node: Node, attributes: Attributes) -> float:
+        in_title = count(self.terms, split(str(attributes.get("title") or name_of(node))))
+        text = split(str(attributes.get("text", "")))
+        length = attributes.get("words", len(text))
+        shares = []
+        for term, titled, said in zip(self.terms, in_title, count(self.terms, text), strict=True):
+            mentions = attributes.get(MENTIONS + term, said) + 3 * titled
+            # Levels off, and a long page needs more mentions, so that a passing one counts little.
+            shares.append(mentions / (mentions + 1 + length / 300))
+        return float(sum(shares) / len(shares) + max(shares)) / 2
+
+    def _new_word(self, word: str) -> _Clue:
+        """The topic's own words start out trusted."""
+        clue = super()._new_word(word)
+        if any(count(self._term_words, [word])):
+            clue.trials = clue.hits = 3.0
+            clue.publish()
+        return clue
+
+    def __repr__(self) -> str:
+        return f"Topic({list(self.terms)!r})"

@@ -1,0 +1,103 @@
+"""The default of best-first: an estimate of which queued pages will matter most."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from graphcrawl.scores.base import Scorer
+from graphcrawl.scores.links import DAMPING, fan_out
+from graphcrawl.traversal.expansion import OUTSIDE, TOO_DEEP, Node
+
+# A page passes on a gain in rank once it is this share of what it has passed on already, plus
+# this much for each link.
+_LEAST_GAIN = 0.2
+_LEAST_GAIN_PER_LINK = 0.05
+# New links grow scarce as a crawl goes on, so a later page's are worth more.
+_SCARCITY = 1 / 3
+# A recording may leave these targets out, and its replay must score alike.
+_NOT_QUEUED = frozenset({TOO_DEEP, *OUTSIDE})
+
+
+@dataclass(slots=True, eq=False)
+class _Account:
+    node: Node
+    #: The PageRank that has flowed in along the links seen.
+    inflow: float = 0.0
+    #: Its in-links, each counted by how novel its page was.
+    reach: float = 1.0
+    seen: bool = False
+    #: The rank that it has passed on, and the inflow at which it is worth passing on more.
+    passed: float = 0.0
+    due: float = math.inf
+    targets: list[_Account] | None = None
+    fan_out: int = 0
+
+
+class _Accounts(dict[Node, _Account]):
+    def __missing__(self, node: Node) -> _Account:
+        account = self[node] = _Account(node)
+        return account
+
+
+class Importance(Scorer):
+    """The PageRank that a page has received so far, times how widely it is linked.
+
+    PageRank on a partial graph favours the seed's neighbourhood, whose pages all link to each
+    other. So an in-link also counts by the share of its page's links that were new to the crawl:
+    such a page lies in a part that is hardly explored, and speaks for the rest of that part.
+
+    Nothing is recomputed. When a visited page's rank has grown enough, it pushes the gain along
+    its links, so the cost follows what changed.
+    """
+
+    seeds_first = True
+
+    def start(self) -> None:
+        self._accounts = _Accounts()
+        self._commits = 0
+
+    def update(self, node: Node) -> Iterable[Node]:
+        accounts, nodes = self._accounts, self.graph.nodes
+        page = accounts[node]
+        page.seen = True
+        page.targets = [accounts[target] for target in self.graph.succ[node] if target != node]
+        page.fan_out = fan_out(self.graph, node)
+        self._commits += 1
+        if not page.targets:
+            return ()
+        new = 0
+        for target in page.targets:
+            if not target.seen and nodes[target.node].get("reason") not in _NOT_QUEUED:
+                target.seen = True
+                new += 1
+        if novelty := new / page.fan_out * self._commits**_SCARCITY:
+            for target in page.targets:
+                target.reach += novelty
+        return _push(page)
+
+    def score(self, node: Node) -> float:
+        account = self._accounts[node]
+        return account.inflow * account.reach
+
+
+def _push(start: _Account) -> list[Node]:
+    """Pass on the rank of `start`, and the gains that follow. Return the unvisited that gained."""
+    gained = []
+    pending = deque([start])
+    while pending:
+        page = pending.popleft()
+        rank = 1 + page.inflow
+        share = DAMPING * (rank - page.passed) / page.fan_out
+        page.passed = rank
+        page.due = page.inflow + _LEAST_GAIN * rank + _LEAST_GAIN_PER_LINK * page.fan_out
+        for target in page.targets or ():
+            target.inflow += share
+            if target.targets is None:
+                gained.append(target.node)
+            elif target.inflow > target.due:
+                target.due = math.inf  # until its turn, so that it waits only once
+                pending.append(target)
+    return gained

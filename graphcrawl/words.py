@@ -1,0 +1,57 @@
+"""Words in URLs and text, for the scorers that read them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from urllib.parse import unquote_plus
+
+from graphcrawl.errors import SettingError
+
+#: A page's attribute for how often it says a term is this, followed by the term.
+MENTIONS = "mentions:"
+
+_WORD = re.compile(r"[^\W_]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ORIGIN = re.compile(r"https?://[^/]*")
+# Thai, Chinese and Japanese put no spaces between words.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+
+
+def split(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def name_of(node: object) -> str:
+    """The words in a node's id.
+
+    >>> split(name_of("https://h.test/deepSea/caf%C3%A9_menu"))
+    ['deep', 'sea', 'café', 'menu']
+    """
+    text = unquote_plus(_ORIGIN.sub("", str(node), count=1))
+    return _CAMEL_HUMP.sub(" ", text)
+
+
+def as_terms(words: str | Iterable[str]) -> tuple[str, ...]:
+    """A string is several words. In a list, each item is one term and may be a phrase."""
+    items = re.split(r"[\s,]+", words) if isinstance(words, str) else words
+    terms = tuple(dict.fromkeys(filter(None, (" ".join(split(item)) for item in items))))
+    if not terms:
+        raise SettingError(f"there is no word to look for in {words!r}")
+    return terms
+
+
+def count(terms: Iterable[str], words: list[str]) -> list[int]:
+    """How often each term stands in `words`, plurals included.
+
+    >>> count(["moon", "deep sea"], split("Moons, the Moon, moonlight and the deep-sea"))
+    [2, 1]
+    """
+    text = f" {' '.join(words)} "
+    return [len(_pattern(term).findall(text)) if term in text else 0 for term in terms]
+
+
+@lru_cache(maxsize=1024)
+def _pattern(term: str) -> re.Pattern[str]:
+    return re.compile(term if _UNSPACED.search(term) else f" {term}(?=e?s | )")
