@@ -130,7 +130,7 @@ def cost_of_compare(graph):
 
 
 def other_graphs(follows):
-    """Graphs that had no part in choosing the constants of `Importance`."""
+    """Graphs that `Importance` was not fitted to."""
     graphs = {
         "twitter-follows, reversed": follows.reverse(),
         "scale-free, generated": nx.DiGraph(nx.scale_free_graph(20_000, 0.05, 0.8, 0.15, seed=0)),

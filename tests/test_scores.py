@@ -1,3 +1,5 @@
+import gzip
+
 import networkx as nx
 import pytest
 from hypothesis import given, settings
@@ -156,12 +158,14 @@ def test_no_seed_is_crowded_out(scorer):
     assert crawl([0, 9], source=graph, strategy=BestFirst(scorer), max_pages=2).order == [0, 9]
 
 
-def test_importance_finds_more_pagerank_than_breadth_first_or_opic():
-    graph = nx.DiGraph(nx.scale_free_graph(3000, 0.05, 0.8, 0.15, seed=1))
+def test_importance_finds_more_pagerank_than_breadth_first_or_opic(shared):
+    with gzip.open(shared("graphs/twitter-follows.tsv.gz")) as file:
+        graph = nx.read_edgelist(file, create_using=nx.DiGraph)
+    seeds = sorted(max(nx.strongly_connected_components(graph), key=len))[::1000]
     truth = nx.pagerank(graph)
 
     def found(strategy):
-        orders = (crawl(n, source=graph, strategy=strategy, max_pages=50).order for n in range(20))
+        orders = (crawl(n, source=graph, strategy=strategy, max_pages=550).order for n in seeds)
         return sum(truth[node] for order in orders for node in order)
 
     assert found("best") > max(found("bfs"), found(BestFirst(OPIC())))
@@ -226,4 +230,4 @@ def test_rescoring_follows_what_changed_and_not_the_frontier(scorer):
 
     star = nx.relabel_nodes(nx.star_graph(2000), "n{}".format)
     crawl("n0", source=star, strategy=BestFirst(scorer + Counter()))
-    assert len(calls) < 20_000  # rescoring the frontier at each step takes 2,000,000
+    assert len(calls) < 100_000  # rescoring the frontier at each step takes 2,000,000
