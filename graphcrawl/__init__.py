@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from graphcrawl.errors import GraphcrawlError as GraphcrawlError
     from graphcrawl.export.formats import load as load
     from graphcrawl.result import Result as Result
+    from graphcrawl.seeds import read_seeds as read_seeds
     from graphcrawl.sources.web.settings import Web as Web
     from graphcrawl.strategies import BestFirst as BestFirst
     from graphcrawl.strategies import BreadthFirst as BreadthFirst
@@ -33,6 +34,7 @@ _HOMES = {
     "Visit": "traversal.core",
     "Web": "sources.web.settings",
     "crawl": "crawler.loop",
+    "read_seeds": "seeds",
     "load": "export.formats",
 }
 __all__ = [*_HOMES, *_SUBPACKAGES]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
@@ -35,6 +37,18 @@ class OutputError(GraphcrawlError, OSError):
 
 class InputError(GraphcrawlError, ValueError):
     """A file that cannot be read."""
+
+
+class HookError(GraphcrawlError, RuntimeError):
+    """A function that the user passed as a setting failed."""
+
+
+@contextmanager
+def blaming(setting: str, subject: object) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise HookError(f"{setting} failed on {subject}: {error!r}") from error
 
 
 def check_count(name: str, value: object, least: int = 0) -> None:

@@ -54,11 +54,11 @@ class Result:
         return Counter(own.get("reason", "") for _, own in nodes if own.get("state") == state)
 
     def seed_problems(self) -> list[str]:
-        """A line for each seed that failed or was skipped."""
+        """A line for each seed that failed, was skipped, or has no links in the chosen region."""
         return [
-            f"{node}: {own['reason']}"
+            f"{node}: {own.get('reason', 'nothing in it matches the region')}"
             for node, own in self.graph.nodes(data=True)
-            if own.get("depth") == 0 and "reason" in own
+            if own.get("depth") == 0 and ("reason" in own or "region_missing" in own)
         ]
 
     def summary(self) -> str:
@@ -72,6 +72,9 @@ class Result:
             head += f"; stopped at {self.stopped}" if at_limit else f"; {self.stopped}"
         groups = {state: self.reasons(state) for state in (VISITED, REDIRECT, FAILED, SKIPPED)}
         groups[QUEUED] = self.reasons(QUEUED)
+        groups["checked"] = Counter(
+            own["check"] for own in self.graph.nodes.values() if "check" in own
+        )
         groups["left out"] = Counter(record.get("left_out", {}))
         lines = [
             f"  {name:<9}{reasons.total():>8,}{_by_reason(reasons)}"

@@ -61,8 +61,10 @@ class Handler(BaseHTTPRequestHandler):
                 return
 
     def handle(self):
+        self.server.site.connections.add(self.connection)
         with suppress(OSError):
             super().handle()
+        self.server.site.connections.discard(self.connection)
 
     def log_message(self, *arguments):
         pass
@@ -75,11 +77,13 @@ class Server(ThreadingHTTPServer):
 class Site:
     """`Site({"S": "A B", "A": "S"})` serves /S with links to /A and /B, and so on."""
 
-    def __init__(self, links=None, tls=None, port=0):
+    def __init__(self, links=None, tls=None, poll=0.01):
+        self._poll = poll
         self.lock = threading.Lock()
         self.closed = threading.Event()
+        self.connections = set()
         self.reset(links)
-        self._server = Server(("127.0.0.1", port), Handler)
+        self._server = Server(("127.0.0.1", 0), Handler)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
@@ -95,8 +99,21 @@ class Site:
             self.page(name, *targets.split())
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, args=(self._poll,), daemon=True).start()
         return self
+
+    def go_down(self):
+        """Refuse connections, and drop those that are open."""
+        self._server.shutdown()
+        self._server.server_close()
+        for connection in list(self.connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def come_back(self):
+        self._server = Server(("127.0.0.1", self.port), Handler)
+        self._server.site = self
+        self.__enter__()
 
     def __exit__(self, *error):
         self.closed.set()

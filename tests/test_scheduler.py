@@ -1,6 +1,7 @@
 """The scheduler on a made-up clock."""
 
 import math
+from itertools import pairwise
 
 import pytest
 
@@ -8,7 +9,7 @@ from graphcrawl import Web
 from graphcrawl.crawler import scheduler as module
 from graphcrawl.crawler.runners.base import Report
 from graphcrawl.crawler.scheduler import Scheduler
-from graphcrawl.sources.base import Retry
+from graphcrawl.sources.base import Fault, Retry
 from graphcrawl.traversal.expansion import Expansion
 
 
@@ -17,11 +18,13 @@ def simulate(urls, answer=lambda url, now: Expansion(), latency=0.1, concurrency
     reader = Web(**web).open(urls)
     scheduler = Scheduler(reader, concurrency)
     for url in urls:
-        scheduler.add(reader.request(url))
+        scheduler.add(url, reader.request(url))
     now, sent, running = 0.0, [], []
     while scheduler.backlog():
         for job in scheduler.dispatch(now):
             sent += [(round(now, 3), request.node) for request in job.requests]
+            if job.paced:
+                scheduler.receive(Report(job.id, [], [], False), now)
             running.append((now + latency, job))
         now = min(scheduler.next_wake(), running[0][0] if running else math.inf)
         while running and running[0][0] <= now:
@@ -84,3 +87,39 @@ def test_a_request_that_always_loses_its_worker_fails_alone():
     urls = pages("a.test", 2)
     _, outcomes = simulate(urls, lambda url, now: None if url == urls[0] else Expansion())
     assert [outcomes[url].reason for url in urls] == ["worker lost", None]
+
+
+def test_a_host_that_pushes_back_is_slowed_and_then_sped_up_again():
+    def answer(url, now):
+        busy = "a.test/" in url and url[-1].isdigit() and now < 3
+        return Retry(Expansion("failed", "http 429"), True) if busy else Expansion()
+
+    sent, _ = simulate(pages("a.test", 60) + pages("b.test", 30), answer, retries=9)
+    gaps = [round(b - a, 3) for a, b in pairwise(times(sent, "a.test"))]
+    peak = gaps.index(max(gaps))
+    assert gaps[peak] > 1
+    assert gaps[peak:] == sorted(gaps[peak:], reverse=True)
+    assert gaps[-1] == 0.25
+    assert times(sent, "b.test")[-1] == 30 * 0.25
+
+
+def unreachable(fault):
+    return Retry(Expansion("failed", "host not found"), fault=fault)
+
+
+def test_new_hosts_wait_too_while_the_network_is_down():
+    def answer(url, now):
+        return unreachable(Fault.OFFLINE) if 1.5 < now < 60 else Expansion()
+
+    urls = [f"http://{name}.test/" for name in "abcdef"]
+    _, outcomes = simulate(urls, answer, latency=1, concurrency=1, ignore_robots=True)
+    assert [outcome.state for outcome in outcomes.values()] == ["visited"] * 6
+
+
+def test_a_scheme_that_a_host_lacks_is_no_outage():
+    def answer(url, now):
+        return unreachable(Fault.UNREACHABLE) if url.startswith("https") else Expansion()
+
+    sent, outcomes = simulate([*pages("a.test", 5), "https://a.test/"], answer)
+    assert [outcome.state for outcome in outcomes.values()].count("visited") == 5
+    assert times(sent)[-1] < 5

@@ -2,11 +2,13 @@
 
 from graphcrawl.analysis.comparison import Comparison, compare
 from graphcrawl.analysis.layouts import layout
+from graphcrawl.analysis.merging import by_site, merge_canonical
 from graphcrawl.analysis.plots import plot_curves, plot_orders, plot_tree
 from graphcrawl.analysis.rank import pagerank
 from graphcrawl.analysis.site import (
     broken_links,
     dead_ends,
+    orphans,
     pages_by_depth,
     redirects,
     top_pages,
@@ -20,11 +22,14 @@ __all__ = [
     "Explanation",
     "Table",
     "broken_links",
+    "by_site",
     "classify_edges",
     "compare",
     "dead_ends",
     "explain",
     "layout",
+    "merge_canonical",
+    "orphans",
     "pagerank",
     "pages_by_depth",
     "plot_curves",

@@ -8,7 +8,7 @@ import networkx as nx
 
 from graphcrawl.errors import SettingError
 from graphcrawl.result import Result
-from graphcrawl.traversal.expansion import REDIRECT, Graph, Node
+from graphcrawl.traversal.expansion import ASSET, REDIRECT, Graph, Node
 
 Crawled: TypeAlias = "Result | nx.Graph[Any]"
 
@@ -17,8 +17,8 @@ def as_result(crawled: Crawled, *, any_graph: bool = False) -> Result:
     if not isinstance(crawled, Result | nx.Graph):
         raise SettingError(f"expected a result or a networkx graph, not {crawled!r}")
     graph: Any = crawled.graph if isinstance(crawled, Result) else crawled
-    if not any_graph and not all("depth" in own for own in graph.nodes.values()):
-        raise SettingError("this graph did not come from a crawl, so its nodes have no depth")
+    if not any_graph and not all("state" in own for own in graph.nodes.values()):
+        raise SettingError("this graph did not come from a crawl, so its nodes have no state")
     return crawled if isinstance(crawled, Result) else Result(graph)
 
 
@@ -34,6 +34,11 @@ def redirect_chain(graph: Graph, node: Node) -> list[Node]:
     while (target := redirect_target(graph, chain[-1])) is not None and target not in chain:
         chain.append(target)
     return chain
+
+
+def links_of(graph: Graph, node: Node) -> list[Node]:
+    """Its targets, without the assets that it uses."""
+    return [target for target, edge in graph.adj[node].items() if edge.get("kind") != ASSET]
 
 
 def final_targets(graph: Graph) -> dict[Node, Node]:

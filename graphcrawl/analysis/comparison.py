@@ -161,13 +161,14 @@ class _Replay:
         self, worth: dict[str, dict[Node, float]], degrees: dict[Node, int]
     ) -> dict[str, Curve]:
         nodes, pages = self.result.graph.nodes, np.arange(1, len(self.order) + 1)
+        depths = np.array([nodes[node].get("depth", np.nan) for node in self.order], dtype=float)
         shares = {
             measure: np.cumsum([values.get(node, 0.0) for node in self.order])
             for measure, values in worth.items()
         }
         return shares | {
             "frontier": np.array(self._frontier, dtype=float),
-            "depth": np.cumsum([nodes[node]["depth"] for node in self.order]) / pages,
+            "depth": np.nancumsum(depths) / np.cumsum(~np.isnan(depths)).clip(1),
             "degree": np.cumsum([degrees[node] for node in self.order]) / pages,
         }
 

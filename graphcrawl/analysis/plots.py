@@ -199,8 +199,8 @@ def plot_tree(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
     edges = [(places[p], places[child]) for p in nodes for child in children.get(p, ())]
     _lines(ax, edges, "0.7" if labelled else "0.8", min(1.0, 10 / math.sqrt(len(graph) or 1)))
     area = min(60.0, max(5.0, 6000 / (len(graph) or 1)))
-    pages = [node for node in nodes if "order" in graph.nodes[node]]
-    others = [places[node] for node in nodes if "order" not in graph.nodes[node]]
+    pages = dict.fromkeys(node for node in nodes if {"order", "depth"} <= graph.nodes[node].keys())
+    others = [places[node] for node in nodes if node not in pages]
     _dots(ax, others, area, color=_UNVISITED)
     depths = [graph.nodes[node]["depth"] for node in pages]
     deepest = max(depths, default=0)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import networkx as nx
 
-from graphcrawl.analysis.common import Crawled, as_result, final_targets
-from graphcrawl.traversal.expansion import Graph, Node
+from graphcrawl.analysis.common import Crawled, as_result, final_targets, links_of
+from graphcrawl.traversal.expansion import ASSET, Graph, Node
 
 
 def pagerank(crawled: Crawled) -> dict[Node, float]:
     """Each link counts once, and a link to a redirect counts for the page where that ends."""
     graph: Graph = as_result(crawled, any_graph=True).graph
-    if finals := final_targets(graph):
-        pages = [node for node in graph if node not in finals]
-        links = [(page, finals.get(to, to)) for page in pages for to in graph.adj[page]]
+    finals = final_targets(graph)
+    assets = {node for node, own in graph.nodes(data=True) if own.get("reason") == ASSET}
+    if finals or assets:
+        pages = [node for node in graph if node not in finals and node not in assets]
+        links = [(page, finals.get(to, to)) for page in pages for to in links_of(graph, page)]
         graph = nx.DiGraph()
         graph.add_nodes_from(pages)
         graph.add_edges_from(links)

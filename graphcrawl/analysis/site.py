@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from graphcrawl.analysis.common import Crawled, as_result, final_targets, redirect_chain
+from graphcrawl.analysis.common import Crawled, as_result, final_targets, links_of, redirect_chain
 from graphcrawl.analysis.rank import pagerank
 from graphcrawl.analysis.table import Table
 from graphcrawl.errors import check_count
 from graphcrawl.result import Result
 from graphcrawl.traversal.expansion import (
+    CHECK_OK,
     FAILED,
     LEFT_OUT_DEEP,
     LEFT_OUT_OUTSIDE,
@@ -20,6 +21,7 @@ from graphcrawl.traversal.expansion import (
     REDIRECT,
     REDIRECT_LOOP,
     SKIPPED,
+    TOO_DEEP,
     TOO_MANY_REDIRECTS,
     VISITED,
     Graph,
@@ -28,7 +30,7 @@ from graphcrawl.traversal.expansion import (
 
 
 def broken_links(crawled: Crawled) -> Table:
-    """Each link that ends at a failed page. A seed that failed has a row with no `page`."""
+    """Each link that ends at a failed page or check. For a seed, `page` is None."""
     result = as_result(crawled)
     graph, finals = result.graph, final_targets(result.graph)
 
@@ -36,9 +38,10 @@ def broken_links(crawled: Crawled) -> Table:
         seeds = set(result.seeds)
         for target in graph:
             end = finals.get(target, target)
-            if graph.nodes[end]["state"] == FAILED:
-                fault = graph.nodes[end].get("reason"), None if end == target else end
-                if target in seeds:
+            own = graph.nodes[end]
+            if own["state"] == FAILED or own.get("check", CHECK_OK) != CHECK_OK:
+                fault = own.get("check") or own.get("reason"), None if end == target else end
+                if target in seeds or not graph.pred[target]:
                     yield None, None, target, *fault
                 for page in _holders(graph, target):
                     yield page, graph.edges[page, target].get("anchor"), target, *fault
@@ -76,7 +79,11 @@ def pages_by_depth(crawled: Crawled) -> Table:
     """The visited pages by how many clicks they are from a seed, nearest first."""
     result = as_result(crawled)
     rows = sorted(
-        ((own["depth"], page, own.get("title")) for page, own in _visited(result)),
+        (
+            (own["depth"], page, own.get("title"))
+            for page, own in _visited(result)
+            if "depth" in own
+        ),
         key=lambda row: row[0],
     )
     counts = Counter(row[0] for row in rows).most_common()
@@ -91,12 +98,26 @@ def dead_ends(crawled: Crawled) -> Table:
     graph, finals = result.graph, final_targets(result.graph)
     rows = []
     for page, own in _visited(result):
-        ends = {finals.get(target, target) for target in graph.adj[page]} - {page}
+        ends = {finals.get(target, target) for target in links_of(graph, page)} - {page}
         inside = any(graph.nodes[end].get("reason") not in OUTSIDE for end in ends)
         if not inside and LEFT_OUT_DEEP not in own and "html" in own.get("content_type", "html"):
             outside = len(ends) + own.get(LEFT_OUT_OUTSIDE, 0)
-            rows.append((page, own.get("title"), own["depth"], outside))
+            rows.append((page, own.get("title"), own.get("depth"), outside))
     return _answer(result, ["page", "title", "depth", "outside_links"], rows)
+
+
+def orphans(crawled: Crawled) -> Table:
+    """The pages in a sitemap that no path from the seeds reached."""
+    result = as_result(crawled)
+    rows = (
+        (page, own.get("title"), own.get("reason", own["state"]))
+        for page, own in result.graph.nodes(data=True)
+        if own.get("in_sitemap")
+        and "depth" not in own
+        and own["state"] != QUEUED
+        and own.get("reason") not in (TOO_DEEP, *OUTSIDE)
+    )
+    return _answer(result, ["page", "title", "outcome"], rows)
 
 
 def top_pages(crawled: Crawled, count: int | None = 20) -> Table:
@@ -126,14 +147,19 @@ def _answer(
     result: Result, columns: Sequence[str], rows: Iterable[Sequence[Any]], lead: str = ""
 ) -> Table:
     record, nodes = result.graph.graph, result.graph.nodes.values()
-    unchecked = result.reasons(SKIPPED) + Counter(record.get("left_out", {}))
-    unchecked += Counter({QUEUED: result.reasons(QUEUED).total()})
+    unchecked = Counter(
+        own.get("unchecked") or own.get("reason", QUEUED)
+        for own in nodes
+        if own.get("state") in (SKIPPED, QUEUED) and "check" not in own
+    )
+    checked = sum("order" in own or "check" in own for own in nodes)
+    unchecked += Counter(record.get("left_out", {}))
     if "left_out" not in record:  # CSV keeps no record, so count the links instead of their targets
         links = sum(own.get(LEFT_OUT_DEEP, 0) + own.get(LEFT_OUT_OUTSIDE, 0) for own in nodes)
         unchecked += Counter({"links to targets left out": links})
     if unchecked:
         reasons = ", ".join(f"{reason}: {count:,}" for reason, count in unchecked.most_common())
-        note = f"Checked: {len(result.order):,}. Unchecked: {unchecked.total():,} ({reasons})."
+        note = f"Checked: {checked:,}. Unchecked: {unchecked.total():,} ({reasons})."
     else:
         note = "Nothing went unchecked."
     return Table(columns, rows, lead + note, unchecked.total())

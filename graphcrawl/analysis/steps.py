@@ -37,7 +37,7 @@ _SKIPPED_BECAUSE = {
 @dataclass(frozen=True, repr=False)
 class Explanation:
     node: Node
-    #: A shortest click path from a seed. Empty if the node is not in the graph.
+    #: A shortest click path from a seed. Empty if there is none.
     path: list[Node]
     #: The path that the traversal took.
     route: list[Node]
@@ -55,6 +55,9 @@ def explain(crawled: Crawled, node: Any) -> Explanation:
     if found is None:
         return Explanation(node, [], [], {}, f"{node} is not in the graph. {_absence(result)}")
     own = graph.nodes[found]
+    if "depth" not in own:
+        text = f"No path from a seed is known to reach {found}. {_outcome(result, found)}"
+        return Explanation(found, [], [], own, printable(text))
     path = _shortest_path(result, found)
     route = [found]
     while (parent := graph.nodes[route[-1]].get("parent")) in graph:
@@ -76,7 +79,7 @@ def _shortest_path(result: Result, node: Node) -> list[Node]:
         pages = [
             page
             for page, edge in graph.pred[target].items()
-            if graph.nodes[page]["depth"] + (edge.get("kind") != REDIRECT) == depth
+            if graph.nodes[page].get("depth", depth + 1) + (edge.get("kind") != REDIRECT) == depth
         ]
         return sorted(pages, key=lambda page: page != parent)
 
@@ -123,7 +126,8 @@ def _outcome(result: Result, node: Node) -> str:
             higher = sum(each.get("score", own["score"]) > own["score"] for each in queued)
             score += f"; {higher:,} of the {len(queued):,} queued scored higher"
         return f"It was still queued when the crawl stopped{stop}{score}."
-    return f"It was skipped: {_SKIPPED_BECAUSE.get(own['reason'], own['reason'])}."
+    check = f" Its check gave: {own['check']}." if "check" in own else ""
+    return f"It was skipped: {_SKIPPED_BECAUSE.get(own['reason'], own['reason'])}.{check}"
 
 
 def _absence(result: Result) -> str:

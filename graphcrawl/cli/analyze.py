@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
+from graphcrawl.cli.merging import merged, merging_options
 from graphcrawl.cli.output import check_path, deliver_table
 
 FILE = click.Path(path_type=Path)
-_QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "top-pages"]
+_QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "orphans", "top-pages"]
 
 
 @click.command(short_help="List a crawl's broken links, redirects, dead ends or top pages.")
@@ -44,11 +45,14 @@ def explain(file: Path, page: str) -> None:
 @click.option("--size", metavar="NAME", help="An attribute, pagerank, in_degree or out_degree.")
 @click.option("--color", metavar="NAME", help="Likewise.")
 @click.option("--timeline", is_flag=True, help="Let Gephi play the visit order.")
-def export(file: Path, output: Path, **appearance: Any) -> None:
-    """Write the crawl saved in FILE again. The options other than -o are for GEXF."""
+@merging_options
+def export(
+    file: Path, output: Path, by: str | None, merge_canonical: bool, **appearance: Any
+) -> None:
+    """Write the crawl saved in FILE again. Layout, size, color and timeline are for GEXF."""
     from graphcrawl import load
     from graphcrawl.export.formats import check_output
 
     check_output(output)
-    for path in load(file).export(output, **appearance):
+    for path in merged(load(file), by, merge_canonical).export(output, **appearance):
         click.echo(f"wrote {path}", err=True)

@@ -6,29 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from graphcrawl.cli.merging import merged, merging_options
 from graphcrawl.cli.orders import SCORES, read_strategy
 from graphcrawl.cli.status import DONE, INTERRUPTED
+from graphcrawl.cli.web import take_web, web_options
 from graphcrawl.errors import GraphcrawlError
 
 if TYPE_CHECKING:
     from graphcrawl import Result
 
-_WEB_OPTIONS = (
-    "include",
-    "exclude",
-    "delay",
-    "per_host",
-    "timeout",
-    "retries",
-    "max_bytes",
-    "user_agent",
-    "count_words",
-)
 _PROBLEMS_SHOWN = 5
 
 
 @click.command(short_help="Crawl from seed URLs and write the link graph.")
-@click.argument("seeds", nargs=-1, required=True, metavar="SEED...")
+@click.argument("seeds", nargs=-1, metavar="SEED...")
+@click.option("--seeds", "seed_file", metavar="FILE", help="More seeds, as text or CSV.")
 @click.option(
     "-o",
     "--output",
@@ -45,27 +37,24 @@ _PROBLEMS_SHOWN = 5
 @click.option("--batch", type=int, metavar="N", help="Take N nodes at a time (dfs and best).")
 @click.option("--max-depth", type=int, metavar="N", help="Stay within N links of a seed.")
 @click.option("--max-pages", type=int, metavar="N", help="Visit N pages.")
+@click.option("--max-pages-per-site", type=int, metavar="N", help="Visit N pages of a site.")
 @click.option("--max-time", type=float, metavar="S", help="Stop after S seconds.")
 @click.option("--rim", is_flag=True, help="Keep targets just beyond --max-depth as leaves.")
 @click.option("--outside", is_flag=True, help="Keep targets outside the scope as leaves.")
-@click.option("--include", multiple=True, metavar="REGEX", help="Follow only URLs that match.")
-@click.option("--exclude", multiple=True, metavar="REGEX", help="Never follow URLs that match.")
-@click.option("--delay", type=float, metavar="S", help="Between requests to a host. [0.25]")
-@click.option("--per-host", type=int, metavar="N", help="Connections to a host. [2]")
-@click.option("--timeout", type=float, metavar="S", help="For one request, in all. [30]")
-@click.option("--retries", type=int, metavar="N", help="Further tries after a fault. [2]")
-@click.option("--max-bytes", type=int, metavar="N", help="The largest page. [32 MiB]")
-@click.option("--user-agent", metavar="TEXT", help="[graphcrawl/VERSION]")
-@click.option("--count-words", metavar="WORDS", help="Count these in each page, for compare.")
+@merging_options
+@web_options
 @click.option("--concurrency", type=int, metavar="N", help="Requests at once, in all. [128]")
 @click.option("--processes", type=int, metavar="N", help="Worker processes. [as needed]")
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress and no summary.")
 def crawl(
     seeds: tuple[str, ...],
+    seed_file: str | None,
     outputs: tuple[str, ...],
     strategy: str | None,
     score: str | None,
     batch: int | None,
+    by: str | None,
+    merge_canonical: bool,
     quiet: bool,
     **options: Any,
 ) -> int:
@@ -73,13 +62,15 @@ def crawl(
 
     Ctrl-C stops the crawl and writes what it has. Loopback hosts get 8 connections and no delay.
     """
-    from graphcrawl import Crawler, Web
+    from graphcrawl import Crawler, read_seeds
     from graphcrawl.export.formats import check_output
 
     given = {name: value for name, value in options.items() if value is not None}
-    web = Web(**{name: given.pop(name) for name in _WEB_OPTIONS if name in given})
+    web = take_web(given)
+    columns = read_seeds(seed_file) if seed_file else {}
+    given["outside"] |= by is not None
     crawler = Crawler(
-        seeds,
+        [*seeds, *columns],
         source=web,
         strategy=read_strategy(strategy, score, batch),
         progress=False if quiet else None,
@@ -87,17 +78,23 @@ def crawl(
     )
     for output in outputs:
         check_output(output)
-    return _deliver(crawler.run(), outputs, quiet)
+    result = crawler.run()
+    _report(result, quiet)
+    smaller = merged(result, by, merge_canonical, columns)
+    for output in outputs:
+        for path in smaller.export(output):
+            if not quiet:
+                click.echo(f"wrote {path}", err=True)
+    return INTERRUPTED if result.stopped == "interrupted" else DONE
 
 
-def _deliver(result: Result, outputs: tuple[str, ...], quiet: bool) -> int:
+def _report(result: Result, quiet: bool) -> None:
     problems = result.seed_problems()
     if len(problems) > _PROBLEMS_SHOWN:
         problems[_PROBLEMS_SHOWN:] = [f"{len(problems) - _PROBLEMS_SHOWN:,} more seeds"]
-    interrupted = result.stopped == "interrupted"
     # An earlier output is worth more than a graph of nothing.
     if not result.reasons("visited"):
-        if interrupted:
+        if result.stopped == "interrupted":
             raise click.Abort
         cause = "; ".join(problems) or f"{result.stopped} was reached first"
         raise GraphcrawlError(f"nothing could be crawled: {cause}")
@@ -105,8 +102,3 @@ def _deliver(result: Result, outputs: tuple[str, ...], quiet: bool) -> int:
         click.echo(f"graphcrawl: could not crawl {problem}", err=True)
     if not quiet:
         click.echo(result.summary(), err=True)
-    for output in outputs:
-        for path in result.export(output):
-            if not quiet:
-                click.echo(f"wrote {path}", err=True)
-    return INTERRUPTED if interrupted else DONE

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from graphcrawl.crawler.runners.processes import ProcessRunner
 from graphcrawl.crawler.scheduler import Scheduler
-from graphcrawl.sources.base import MAX_REDIRECTS, Reader
+from graphcrawl.sources.base import MAX_REDIRECTS, Errand, Reader
 from graphcrawl.traversal.expansion import Expansion, Node
 from graphcrawl.traversal.limits import Limits
 
@@ -26,16 +26,22 @@ class Fetcher:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
 
-    def want(self, nodes: Iterable[Node], depth: Callable[[Node], int]) -> None:
+    def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
         """Hear that these nodes are certain to be visited."""
 
     def follow_links(self) -> None:
         """Hear that the scope is settled."""
 
-    def get(self, node: Node, via: Sequence[Expansion], depth: int) -> Expansion:
+    def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion:
         expansion = self._reader.step(self._reader.request(node, via))
         assert isinstance(expansion, Expansion), "an instant source answers in one step"
         return expansion
+
+    def run_errands(self, errands: Sequence[Errand]) -> Iterator[Expansion]:
+        self.want(errands, lambda errand: math.inf)
+        for errand in errands:
+            yield self.get(errand, (), math.inf)
+            self.release([errand])
 
     def release(self, nodes: Iterable[Node]) -> None:
         """Hear that these expansions are not needed again."""
@@ -57,14 +63,17 @@ class Prefetcher(Fetcher):
         concurrency: int,
         processes: int | None,
         on_wait: OnWait,
+        notify: Callable[[str], None],
     ) -> None:
         super().__init__(reader)
         self._scheduler = Scheduler(reader, concurrency)
+        processes = processes if reader.portable else 0
         self._runner = ProcessRunner(reader.step, processes, self._scheduler.backlog)
         self._on_wait = on_wait
+        self._notify = notify
         self._limits = limits
         # The one table of requested ids, each with a depth that its true depth does not exceed.
-        self._requested: dict[Node, int] = {}
+        self._requested: dict[Node, float] = {}
         self._refused: set[Node] = set()
         self._redirected: dict[Node, Sequence[Expansion]] = {}
         self._arrived: dict[Node, Expansion] = {}
@@ -72,7 +81,7 @@ class Prefetcher(Fetcher):
         self._horizon = -math.inf
         self._served = 0.0
 
-    def want(self, nodes: Iterable[Node], depth: Callable[[Node], int]) -> None:
+    def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
         for node in nodes:
             if node not in self._requested:
                 self._request(node, (), depth(node))
@@ -82,13 +91,13 @@ class Prefetcher(Fetcher):
                     self._look_beyond(node)
 
     def follow_links(self) -> None:
-        if self._limits.max_pages is None:
+        if self._limits.max_pages is None and self._limits.max_pages_per_site is None:
             max_depth = self._limits.max_depth
             self._horizon = math.inf if max_depth is None else max_depth
             for node in list(self._arrived):
                 self._look_beyond(node)
 
-    def get(self, node: Node, via: Sequence[Expansion], depth: int) -> Expansion:
+    def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion:
         if node not in self._requested:
             self._request(node, via, depth)
         started = now = time.monotonic()
@@ -98,7 +107,8 @@ class Prefetcher(Fetcher):
         elif now - self._served > _SERVE_EVERY:
             self._serve(0)
         while node not in self._arrived:
-            self._on_wait(node, now - started, self._scheduler.wait_for(node, now))
+            subject = node.node if isinstance(node, Errand) else node
+            self._on_wait(subject, now - started, self._scheduler.wait_for(node, now))
             self._serve(min(max(self._scheduler.next_wake() - time.monotonic(), 0), _TICK))
             now = self._served
         return self._arrived[node]
@@ -114,11 +124,11 @@ class Prefetcher(Fetcher):
         self._runner.close()
         self._arrived.clear()
 
-    def _request(self, node: Node, via: Sequence[Expansion], depth: int) -> None:
+    def _request(self, node: Node, via: Sequence[Expansion], depth: float) -> None:
         self._requested[node] = depth
         if via:
             self._redirected[node] = via
-        self._scheduler.add(self._reader.request(node, via))
+        self._scheduler.add(node, self._reader.request(node, via))
 
     def _serve(self, timeout: float) -> None:
         """Take in the answers that have come, and start the requests that may go."""
@@ -128,8 +138,12 @@ class Prefetcher(Fetcher):
         while scheduler.finished:
             finished, scheduler.finished = scheduler.finished, []
             for node, expansion in finished:
+                if not isinstance(node, Errand):
+                    self._reader.receive(node, expansion)
                 self._arrived[node] = expansion
                 self._look_beyond(node)
+        while scheduler.notices:
+            self._notify(scheduler.notices.pop(0))
         self._served = time.monotonic()
         for job in scheduler.dispatch(self._served):
             self._runner.submit(job)
@@ -151,5 +165,5 @@ class Prefetcher(Fetcher):
                 continue
             if self._reader.refusal(target):
                 refused.add(target)
-            else:
+            elif via or not self._reader.is_undecided(target):
                 self._request(target, via, depth)

@@ -15,6 +15,7 @@ from typing import Any, Self, TypeAlias
 
 import networkx as nx
 
+from graphcrawl.crawler.checks import add_assets, run_checks
 from graphcrawl.crawler.fetchers import Fetcher, Prefetcher
 from graphcrawl.crawler.interrupt import Interrupt
 from graphcrawl.crawler.progress import Progress, has_audience
@@ -60,6 +61,7 @@ class Crawler:
         max_depth: int | None = None,
         max_pages: int | None = None,
         max_time: float | None = None,
+        max_pages_per_site: int | None = None,
         rim: bool = False,
         outside: bool = False,
         concurrency: int = CONCURRENCY,
@@ -69,13 +71,15 @@ class Crawler:
         check_count("concurrency", concurrency, 1)
         if processes is not None:
             check_count("processes", processes)
-        self._limits = Limits(max_depth, max_pages, max_time, rim, outside)
+        self._limits = Limits(max_depth, max_pages, max_time, max_pages_per_site, rim, outside)
         strategy = as_strategy(strategy)
         self._reader = reader = _as_source(source).open(seeds)
         if not reader.seeds:
             raise SettingError("there is no seed to start from")
         reader.count_terms(strategy.terms)
-        self._traversal = Traversal(reader.seeds, strategy, self._limits, reader.refusal)
+        self._traversal = Traversal(
+            reader.seeds, strategy, self._limits, reader.refusal, reader.site
+        )
         #: The graph so far. Until the crawl ends it also holds the rim and outside targets.
         self.graph: Graph = self._traversal.graph
         settings = {k: v for k, v in asdict(self._limits).items() if v is not None}
@@ -87,6 +91,7 @@ class Crawler:
         self._bar: Progress | None = None
         self._deadline = math.inf
         self._interrupt = Interrupt()
+        self._assets: dict[Node, list[Node]] = {}
         self._result: Result | None = None
         self._visits = self._run()
 
@@ -135,8 +140,13 @@ class Crawler:
         self._interrupt.deferring = True
         try:
             with ExitStack() as resources:
-                yield from self._traverse(self._open_fetcher(resources))
-            stopped = "max_pages" if self._traversal.queued else "finished"
+                fetcher = self._open_fetcher(resources)
+                yield from self._traverse(fetcher)
+                ending = "max_pages" if self._traversal.has_more else "finished"
+                if self._reader.checks:
+                    self._close_graph()
+                    run_checks(self.graph, self._assets, self._reader, fetcher.run_errands)
+            stopped = ending
         except _OutOfTimeError:
             stopped = "max_time"
         except (GeneratorExit, KeyboardInterrupt) as error:
@@ -158,7 +168,12 @@ class Crawler:
             fetcher = Fetcher(self._reader)
         else:
             fetcher = Prefetcher(
-                self._reader, self._limits, self._concurrency, self._processes, self._on_wait
+                self._reader,
+                self._limits,
+                self._concurrency,
+                self._processes,
+                self._on_wait,
+                self._notify,
             )
         resources.callback(fetcher.close)
         return fetcher
@@ -168,11 +183,15 @@ class Crawler:
         router = Router(self._reader, fetcher, traversal)
         self._reader.settle(self._resolve_seeds(fetcher, router))
         fetcher.follow_links()
-        traversal.begin()
+        traversal.begin(self._reader.listing(fetcher.run_errands))
         while (node := traversal.next()) is not None:
             self._check()
             fetcher.want(traversal.certain(), traversal.depth)
             route = router.route(node)
+            for page, expansion in route.items():
+                self._reader.review(page, expansion, traversal.known)
+                if expansion.assets:
+                    self._assets[page] = list(map(sys.intern, expansion.assets))
             visit = traversal.commit(route)
             fetcher.release(route)
             if self._bar:
@@ -205,13 +224,30 @@ class Crawler:
         if self._bar:
             self._bar.wait(node, seconds, pause)
 
+    def _notify(self, notice: str) -> None:
+        if self._bar:
+            self._bar.say(notice)
+        else:
+            logger.warning("%s", notice)
+
+    def _close_graph(self) -> None:
+        if "left_out" not in self.graph.graph:
+            keep = {target for targets in self._assets.values() for target in targets}
+            if checks := self._reader.checks:
+                keep.update(
+                    n for n, own in self.graph.nodes(data=True) if own.get("reason") in checks
+                )
+            self.graph.graph["left_out"] = self._traversal.finish(keep)
+            add_assets(self.graph, self._assets)
+
     def _check(self) -> None:
         self._interrupt.check()
         if time.monotonic() >= self._deadline:
             raise _OutOfTimeError
 
     def _finish(self, stopped: str) -> None:
-        self.graph.graph.update(stopped=stopped, left_out=self._traversal.finish())
+        self._close_graph()
+        self.graph.graph["stopped"] = stopped
         self._result = Result(self.graph)
 
 
@@ -238,6 +274,7 @@ def crawl(
     max_depth: int | None = None,
     max_pages: int | None = None,
     max_time: float | None = None,
+    max_pages_per_site: int | None = None,
     rim: bool = False,
     outside: bool = False,
     concurrency: int = CONCURRENCY,
@@ -251,6 +288,7 @@ def crawl(
     max_depth    visit only nodes within this many links of a seed
     max_pages    visit only this many pages, failed ones included
     max_time     stop after this many seconds
+    max_pages_per_site  visit only this many pages of any one site
     rim          keep the targets just beyond `max_depth`, as skipped leaves
     outside      keep the targets outside the scope, as skipped leaves
     concurrency  the most requests at once, over all hosts

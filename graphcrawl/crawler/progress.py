@@ -52,5 +52,8 @@ class Progress:
             self._bar.postfix = f"waiting {seconds:.0f} s for {name}"
         self._bar.update(0)
 
+    def say(self, notice: str) -> None:
+        self._bar.write(notice, file=sys.stderr)
+
     def close(self) -> None:
         self._bar.close()

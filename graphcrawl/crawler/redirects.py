@@ -10,6 +10,8 @@ from graphcrawl.traversal.core import Traversal
 from graphcrawl.traversal.expansion import (
     FAILED,
     REDIRECT_LOOP,
+    SITE_BUDGET,
+    SKIPPED,
     TOO_MANY_REDIRECTS,
     Expansion,
     Node,
@@ -31,6 +33,8 @@ class Router:
         node = start
         via: list[Expansion] = []
         while True:
+            if self._traversal.is_over_budget(node):
+                return route | {node: Expansion(SKIPPED, SITE_BUDGET)}
             expansion = route[node] = self._fetcher.get(node, via, depth)
             if expansion.redirect is None:
                 return route

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from graphcrawl.scores.base import Scorer
 from graphcrawl.scores.links import DAMPING, fan_out
-from graphcrawl.traversal.expansion import OUTSIDE, TOO_DEEP, Node
+from graphcrawl.traversal.expansion import SKIPPED, Node
 
 # A page passes on a gain in rank once it is this share of what it has passed on already, plus
 # this much for each link.
@@ -17,8 +17,6 @@ _LEAST_GAIN = 0.2
 _LEAST_GAIN_PER_LINK = 0.05
 # New links grow scarce as a crawl goes on, so a later page's are worth more.
 _SCARCITY = 1 / 3
-# A recording may leave these targets out, and its replay must score alike.
-_NOT_QUEUED = frozenset({TOO_DEEP, *OUTSIDE})
 
 
 @dataclass(slots=True, eq=False)
@@ -70,7 +68,8 @@ class Importance(Scorer):
             return ()
         new = 0
         for target in page.targets:
-            if not target.seen and nodes[target.node].get("reason") not in _NOT_QUEUED:
+            # A recording may leave skipped targets out, and its replay must score alike.
+            if not target.seen and nodes[target.node]["state"] != SKIPPED:
                 target.seen = True
                 new += 1
         if novelty := new / page.fan_out * self._commits**_SCARCITY:

@@ -7,9 +7,10 @@ and the scheduler does the waiting.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, TypeAlias
+from enum import Enum, auto
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 from graphcrawl.traversal.expansion import Expansion, Node, Route
 
@@ -21,10 +22,25 @@ class Request:
     node: Node
     #: Requests with one `host` share its politeness.
     host: str = ""
-    #: Names the rules, such as one robots.txt, that must allow the request first.
-    gate: str | None = None
+    #: The part of the host, such as one scheme, that has its own rules and goes down on its own.
+    server: str = ""
+    #: Whether the server's rules, such as its robots.txt, must allow the request first.
+    gated: bool = False
     #: Whatever else the source's step needs.
     details: Any = None
+    #: How many times it has failed so far.
+    tries: int = 0
+
+
+class Errand(NamedTuple):
+    """A request that is no visit, such as for a sitemap."""
+
+    purpose: str
+    node: Node
+
+
+#: Runs errands at once, and gives their outcomes in order.
+RunErrands: TypeAlias = Callable[[Sequence[Errand]], Iterable[Expansion]]
 
 
 @dataclass(slots=True)
@@ -32,6 +48,15 @@ class Continue:
     """The same node needs another request."""
 
     request: Request
+
+
+class Fault(Enum):
+    """What a failure says about its host."""
+
+    PAGE = auto()  # the host answered
+    STRAINED = auto()  # it accepts connections, but may be failing as a whole
+    UNREACHABLE = auto()
+    OFFLINE = auto()  # unreachable, perhaps because our own network is down
 
 
 @dataclass(slots=True)
@@ -43,6 +68,9 @@ class Retry:
     pause_host: bool = False
     #: How many seconds it asked for.
     after: float | None = None
+    fault: Fault = Fault.PAGE
+    #: Worth no further try, except as a probe in an outage.
+    final: bool = False
 
 
 Answer: TypeAlias = Expansion | Continue | Retry
@@ -84,7 +112,12 @@ class Reader(ABC):
 
     #: True if a step never waits, so that nothing is gained by running ahead.
     instant: ClassVar[bool] = False
+    #: False if the step must stay in this process.
+    portable: bool = True
     retries: int = 0
+    max_outage: float = 0.0
+    #: Targets that were skipped for these reasons are checked after the traversal.
+    checks: Container[str] = ()
     seeds: list[Node]
     step: Step
 
@@ -95,6 +128,27 @@ class Reader(ABC):
     def refusal(self, node: Node) -> str | None:
         """Why `node` is outside this crawl, or None if it is inside."""
         return None
+
+    def is_undecided(self, node: Node) -> bool:
+        """Whether `review` may yet refuse `node`, so that it must not be fetched before then."""
+        return False
+
+    def receive(self, node: Node, expansion: Expansion) -> None:  # noqa: B027
+        """Amend an expansion as it arrives."""
+
+    def review(self, node: Node, expansion: Expansion, known: Container[Node]) -> None:  # noqa: B027
+        """Apply the rules that count, just before a commit. They take effect through `refusal`."""
+
+    def site(self, node: Node) -> Hashable:
+        """What `max_pages_per_site` counts `node` under."""
+        return None
+
+    def listing(self, run: RunErrands) -> list[Node]:
+        """The nodes that the source lists, whether or not a link leads to them."""
+        return []
+
+    def check(self, node: Node) -> Errand:
+        raise NotImplementedError
 
     def count_terms(self, terms: Sequence[str]) -> None:  # noqa: B027
         """Record how often each page's text says these. Called before any request."""
@@ -110,10 +164,10 @@ class Reader(ABC):
         return Politeness()
 
     def gate_request(self, request: Request) -> Request:
-        """The request that fetches the rules named by `request.gate`."""
+        """The request that fetches the rules of `request.server`."""
         raise NotImplementedError
 
-    def rules(self, expansion: Expansion) -> Rules:
+    def rules(self, gate: str, expansion: Expansion) -> Rules:
         """Read the outcome of a gate request."""
         raise NotImplementedError
 

@@ -9,14 +9,17 @@ import networkx as nx
 
 from graphcrawl.errors import SettingError
 from graphcrawl.result import Result
-from graphcrawl.sources.base import Reader, Request, Source, listed
+from graphcrawl.sources.base import Reader, Request, RunErrands, Source, listed
 from graphcrawl.traversal.expansion import (
+    ASSET,
     FAILED,
     OUTSIDE,
     QUEUED,
     REDIRECT,
+    SITE_BUDGET,
     SKIPPED,
     TOO_DEEP,
+    TRAP,
     Attributes,
     Expansion,
     Node,
@@ -53,9 +56,16 @@ class _Recording(Reader):
 
     def refusal(self, node: Node) -> str | None:
         attributes = self._nodes[node]
-        if attributes.get("state") == SKIPPED and attributes.get("reason") in OUTSIDE:
-            return str(attributes["reason"])
-        return None
+        reason = str(attributes.get("reason")) if attributes.get("state") == SKIPPED else ""
+        return reason if reason in OUTSIDE or reason.startswith(TRAP) else None
+
+    def site(self, node: Node) -> str:
+        from graphcrawl.sources.web.urls import site
+
+        return site(node) if isinstance(node, str) and node.startswith("http") else ""
+
+    def listing(self, run: RunErrands) -> list[Node]:
+        return [node for node, attributes in self._nodes.items() if attributes.get("in_sitemap")]
 
     def request(self, node: Node, via: Sequence[Expansion] = ()) -> Request:
         return Request(node)
@@ -68,7 +78,7 @@ class _Recording(Reader):
             for name, value in recorded.items()
             if name not in _TRAVERSAL_ATTRIBUTES and value is not None
         }
-        if state == QUEUED or (state == SKIPPED and reason == TOO_DEEP):
+        if state == QUEUED or (state == SKIPPED and reason in (TOO_DEEP, SITE_BUDGET)):
             return Expansion(SKIPPED, NOT_RECORDED, attributes)
         links = self._links(request.node)
         # By its edge, not its state: which node of a redirect loop fails depends on the way in.
@@ -87,7 +97,7 @@ class _Recording(Reader):
                 target: {"kind": "link", **next(iter(parallel.values())), "count": len(parallel)}
                 for target, parallel in edges
             }
-        return {target: {"kind": "link", **edge} for target, edge in edges}
+        return {to: {"kind": "link", **edge} for to, edge in edges if edge.get("kind") != ASSET}
 
     def close(self) -> None:
         pass

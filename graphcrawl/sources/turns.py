@@ -7,25 +7,33 @@ each would hold a parsed page in memory.
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
 class _Thread(threading.local):
     turn: threading.Lock | None = None
+    on_sent: Callable[[], None] | None = None
 
 
 _thread = _Thread()
 
 
 @contextmanager
-def taking(turn: threading.Lock) -> Iterator[None]:
+def taking(turn: threading.Lock, on_sent: Callable[[], None] | None) -> Iterator[None]:
     with turn:
-        _thread.turn = turn
+        _thread.turn, _thread.on_sent = turn, on_sent
         try:
             yield
         finally:
             _thread.turn = None
+
+
+def sent() -> None:
+    """Say that the request has gone out, which is when its host's delay begins."""
+    tell, _thread.on_sent = _thread.on_sent, None
+    if tell:
+        tell()
 
 
 @contextmanager

@@ -8,7 +8,7 @@ Invariants:
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from graphcrawl.errors import StrategyError
@@ -24,16 +24,17 @@ from graphcrawl.traversal.expansion import (
     Route,
 )
 from graphcrawl.traversal.limits import Limits
+from graphcrawl.traversal.site_budgets import SiteBudgets
 from graphcrawl.traversal.strategy import Strategy
 
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """A page as it is committed. Its `depth` is the shortest known so far."""
+    """A page as it is committed. Its `depth` is the shortest known so far; None for an orphan."""
 
     node: Node
     order: int
-    depth: int
+    depth: int | None
     state: str
     #: The node's own dict in the graph.
     attributes: Attributes
@@ -54,6 +55,7 @@ class Traversal:
         strategy: Strategy,
         limits: Limits,
         refusal: Callable[[Node], str | None],
+        site: Callable[[Node], Hashable],
     ) -> None:
         self._discovery = Discovery(limits, refusal)
         self._nodes = self._discovery.nodes
@@ -61,9 +63,14 @@ class Traversal:
         for seed in seeds:
             self._discovery.discover(seed, 0, None)
         self.graph = self._discovery.graph
+        self.known: Container[Node] = self._nodes
         self.pages = 0
         self._frontier = strategy.open(self.graph, self._discovery.rank)
         self._budget = limits.max_pages
+        per_site = limits.max_pages_per_site
+        self._site_budgets = None if per_site is None else SiteBudgets(per_site, site)
+        self._listed: Sequence[Node] = ()
+        self._unlinked: Sequence[Node] = ()
         # Seeds' redirects are committed early, while their targets are still queued.
         self._forwards: dict[Node, Node] = {}
         self._roots = set(seeds)
@@ -74,6 +81,10 @@ class Traversal:
         self._announced = 0
         self._offered: list[Node] = []
         self._skipped: list[Node] = []
+
+    @property
+    def has_more(self) -> bool:
+        return bool(self._open) or any(node not in self._nodes for node in self._unlinked)
 
     @property
     def queued(self) -> int:
@@ -88,9 +99,13 @@ class Traversal:
         """The node that stands in for `node`, if that was a seed's redirect."""
         return self._forwards.get(node, node)
 
-    def depth(self, node: Node) -> int:
-        depth: int = self._nodes[node]["depth"]
+    def depth(self, node: Node) -> float:
+        depth: float = self._nodes[node]["depth"]
         return depth
+
+    def is_over_budget(self, node: Node) -> bool:
+        """Whether the site of `node` has had all its pages."""
+        return self._site_budgets is not None and self._site_budgets.is_spent(node)
 
     def seeds_needed(self) -> float:
         """How many seed pages must be in hand before the order is settled."""
@@ -113,7 +128,9 @@ class Traversal:
         rank[end] = min(rank[end], rank[seed])
         return end
 
-    def begin(self) -> None:
+    def begin(self, listed: Sequence[Node] = ()) -> None:
+        """The `listed` nodes that no link reaches are queued when the links run out."""
+        self._listed = self._unlinked = listed
         self._offer(self._queued_among(self._seeds))
 
     def next(self) -> Node | None:
@@ -124,22 +141,34 @@ class Traversal:
             elif self._turn == len(self._taken):
                 self._take(self._frontier.batch)
             if self._turn == len(self._taken):
-                break
+                if not self._unlinked:
+                    break
+                self._queue_unlinked()
+                continue
             node = self._taken[self._turn]
             if node in self._open:
                 return node
             self._turn += 1
         return None
 
+    def _queue_unlinked(self) -> None:
+        nodes, self._unlinked = [node for node in self._unlinked if node not in self._nodes], ()
+        for node in nodes:
+            self._discovery.discover(node, math.inf, None)
+        self._roots.update(nodes)
+        self._offer(self._queued_among(nodes))
+
     def certain(self) -> list[Node]:
         """After `next`: the nodes that have become sure of their turn since the last call."""
-        if self._budget is None:
+        if self._budget is None and self._site_budgets is None:
             nodes, self._offered = self._offered, []
             return nodes
         # A node spends at most one page of the budget, so the window only ever moves forward.
-        end = min(len(self._taken), self._turn + self._budget - self.pages)
+        end = len(self._taken)
+        if self._budget is not None:
+            end = min(end, self._turn + self._budget - self.pages)
         nodes, self._announced = self._taken[self._announced : end], end
-        return nodes
+        return self._site_budgets.certain(nodes, self.is_open) if self._site_budgets else nodes
 
     def commit(self, route: Route) -> Visit | None:
         """Commit the next node and its redirects. Return the page that this visited, if any."""
@@ -153,6 +182,8 @@ class Traversal:
                 self.pages += 1
             elif expansion.state == SKIPPED:
                 self._skipped.append(node)
+            if self._site_budgets:
+                self._site_budgets.commit(node, spends=page is node)
             change = self._record(node, route)
             # A redirect's target is not offered: it is next on the route, or done with.
             offer = self._own_links(node, change) if expansion.redirect is None else []
@@ -168,18 +199,21 @@ class Traversal:
         own = self._nodes[page]
         links = tuple(route[page].links)
         skipped, self._skipped = tuple(self._skipped), []
-        return Visit(
-            page, own["order"], own["depth"], own["state"], own, links, self.queued, skipped
-        )
+        depth = None if own["depth"] == math.inf else own["depth"]
+        return Visit(page, own["order"], depth, own["state"], own, links, self.queued, skipped)
 
     def frontier(self) -> list[Node]:
         """The queued nodes, in the order that they would come if nothing changed."""
         nodes = dict.fromkeys([*self._taken[self._turn :], *self._frontier.peek()])
         return [node for node in nodes if node in self._open]
 
-    def finish(self) -> dict[str, int]:
+    def finish(self, keep: Container[Node] = ()) -> dict[str, int]:
         """Make the graph final. Return how many targets were left out, by reason."""
-        return self._discovery.prune()
+        for node in self._listed:
+            if node not in self._nodes:
+                self._discovery.discover(node, math.inf, None)
+            self._nodes[node]["in_sitemap"] = True
+        return self._discovery.prune(keep)
 
     def _record(self, node: Node, route: Route) -> Change:
         self._open.discard(node)

@@ -3,6 +3,7 @@
 Invariants:
 - `depth` is the shortest distance from a seed over the edges so far; a redirect has length 0.
 - A node beyond `max_depth` is parked: skipped for now, and queued if its depth comes in range.
+- A node that is listed (in a sitemap) but that no path reaches has infinite depth until the end.
 - Successors stand in document order, and nodes in order of discovery, so a result can be replayed.
 """
 
@@ -10,7 +11,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
 import networkx as nx
@@ -63,7 +64,7 @@ class Discovery:
         self._max_depth = math.inf if limits.max_depth is None else limits.max_depth
         self._refusal = refusal
 
-    def discover(self, node: Node, depth: int, parent: Node | None) -> tuple[Node, Attributes]:
+    def discover(self, node: Node, depth: float, parent: Node | None) -> tuple[Node, Attributes]:
         attributes: Attributes = {"state": QUEUED, "depth": depth}
         if parent is not None:
             attributes["parent"] = parent
@@ -104,8 +105,8 @@ class Discovery:
         vars(self.graph)["__networkx_cache__"].clear()
         return change
 
-    def _depth_beyond(self, node: Node) -> int:
-        depth: int = self.nodes[node]["depth"]
+    def _depth_beyond(self, node: Node) -> float:
+        depth: float = self.nodes[node]["depth"]
         return depth if node in self._redirects else depth + 1
 
     def _repair(self, start: Node, change: Change) -> None:
@@ -128,26 +129,32 @@ class Discovery:
                 change.nearer.append(target)
                 push(target)
 
-    def prune(self) -> dict[str, int]:
+    def prune(self, keep: Container[Node] = ()) -> dict[str, int]:
         """Leave out the rim and outside targets unless asked to keep them. Count them by reason.
 
         They stay until now because repair needs the edges. A redirect keeps its target.
         """
-        unwanted = {
-            *(() if self._limits.rim else (TOO_DEEP,)),
-            *(() if self._limits.outside else OUTSIDE),
-        }
         redirected = set(self._redirects.values())
         left_out = {
-            node: attributes["reason"]
+            node: reason
             for node, attributes in self.nodes.items()
-            if attributes.get("reason") in unwanted
-            and attributes["depth"] > 0
+            if (reason := self._reason_to_leave_out(attributes))
             and node not in redirected
+            and node not in keep
         }
         for node, reason in left_out.items():
             name = LEFT_OUT_DEEP if reason == TOO_DEEP else LEFT_OUT_OUTSIDE
             for holder in self._predecessors[node]:
                 self.nodes[holder][name] = self.nodes[holder].get(name, 0) + 1
         self.graph.remove_nodes_from(left_out)
+        for attributes in self.nodes.values():
+            if attributes["depth"] == math.inf:
+                del attributes["depth"]
         return dict(Counter(left_out.values()))
+
+    def _reason_to_leave_out(self, attributes: Attributes) -> str | None:
+        if attributes["state"] != SKIPPED or attributes["depth"] == 0:
+            return None
+        if attributes["reason"] in OUTSIDE:
+            return None if self._limits.outside else str(attributes["reason"])
+        return TOO_DEEP if attributes["depth"] > self._max_depth and not self._limits.rim else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
@@ -24,6 +25,13 @@ TOO_DEEP: Final = "depth"
 OUT_OF_SCOPE: Final = "scope"
 EXCLUDED: Final = "excluded"
 OUTSIDE: Final = (OUT_OF_SCOPE, EXCLUDED)
+#: Followed by a colon and the kind of trap.
+TRAP: Final = "trap"
+SITE_BUDGET: Final = "max_pages_per_site"
+#: The reason of an image, script or stylesheet, and the kind of an edge to one.
+ASSET: Final = "asset"
+#: The `check` of a target that answered.
+CHECK_OK: Final = "ok"
 
 REDIRECT_LOOP: Final = "redirect loop"
 TOO_MANY_REDIRECTS: Final = "too many redirects"
@@ -44,6 +52,10 @@ class Expansion:
     links: dict[Node, Attributes] = field(default_factory=dict)
     #: The target of a redirect, which is then the only link.
     redirect: Node | None = None
+    #: The images, scripts and stylesheets that it uses, if they are to be checked.
+    assets: Sequence[Node] = ()
+    #: A hash of what it says, where the source wants to notice repeats.
+    gist: int | None = None
     #: The source's own notes for later requests, such as cookies. Never part of the graph.
     carry: Any = None
 

@@ -10,6 +10,7 @@ class Limits:
     max_depth: int | None = None
     max_pages: int | None = None
     max_time: float | None = None
+    max_pages_per_site: int | None = None
     rim: bool = False
     outside: bool = False
 
@@ -18,5 +19,7 @@ class Limits:
             check_count("max_depth", self.max_depth)
         if self.max_pages is not None:
             check_count("max_pages", self.max_pages)
+        if self.max_pages_per_site is not None:
+            check_count("max_pages_per_site", self.max_pages_per_site, 1)
         if self.max_time is not None:
             check_seconds("max_time", self.max_time)

@@ -16,6 +16,8 @@ class Job:
     #: Jobs on one lane never overlap. Keeping a lane in one place lets it reuse its connection.
     lane: int
     requests: list[Request]
+    #: Whether to report as soon as the first request has been sent.
+    paced: bool = False
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from typing import TypeVar
@@ -27,6 +28,7 @@ class _Running:
     def __init__(self, job: Job) -> None:
         self.id = job.id
         self.host = job.requests[0].host
+        self.paced = job.paced
         self.seconds = 0.0
         self.request_started = math.inf
         self.todo = deque(enumerate(job.requests))
@@ -133,7 +135,8 @@ class ThreadRunner:
 
     def _work(self) -> None:
         while running := self._jobs.get():
-            with turns.taking(self._turn):
+            tell = partial(self.inbox.put, Report(running.id, [], [], last=False))
+            with turns.taking(self._turn, tell if running.paced else None):
                 running.run(self._step, self._hold)
             self.inbox.put(running)
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from graphcrawl.sources import turns
 
+_A_DAY = 86400.0
 _thread = threading.local()
 
 
@@ -37,8 +38,8 @@ class Attempt:
 
 
 def current() -> Attempt:
-    attempt: Attempt = _thread.attempt
-    return attempt
+    # A Session's connections may also serve the user's own threads, which have no deadline.
+    return getattr(_thread, "attempt", None) or Attempt(time.monotonic() + _A_DAY, False)
 
 
 class Attempts:

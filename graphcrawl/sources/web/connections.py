@@ -6,6 +6,8 @@ import http.client
 import io
 import ipaddress
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import Any
 
@@ -14,6 +16,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection
 from urllib3.util.connection import create_connection
 
+from graphcrawl.sources import turns
 from graphcrawl.sources.web import attempts, urls
 
 _HOSTS_KEPT_ALIVE = 256
@@ -122,6 +125,7 @@ class _Guarded(HTTPConnection):
     def getresponse(self) -> Any:
         attempt = attempts.current()
         attempt.sock, attempt.private = self.sock, self.private
+        turns.sent()
         return super().getresponse()
 
 
@@ -139,6 +143,28 @@ def _guard(manager: Any) -> Any:
     pools = manager.pool_classes_by_scheme
     manager.pool_classes_by_scheme = {scheme: _guarded_pool(pools[scheme]) for scheme in pools}
     return manager
+
+
+@contextmanager
+def guarding(adapter: Any) -> Iterator[None]:
+    """Put the user's own adapter under the guard and the deadline, and leave it as it was."""
+    if not isinstance(adapter, HTTPAdapter):
+        yield
+        return
+    managers = [adapter.poolmanager, *adapter.proxy_manager.values()]
+    before = [(manager, manager.pool_classes_by_scheme) for manager in managers]
+    for_proxy, proxies = adapter.proxy_manager_for, dict(adapter.proxy_manager)
+    vars(adapter)["proxy_manager_for"] = lambda *given, **named: _guard(for_proxy(*given, **named))
+    for manager in managers:
+        _guard(manager).clear()
+    try:
+        yield
+    finally:
+        vars(adapter).pop("proxy_manager_for", None)
+        adapter.close()
+        adapter.proxy_manager = proxies
+        for manager, pools in before:
+            manager.pool_classes_by_scheme = pools
 
 
 class Adapter(HTTPAdapter):

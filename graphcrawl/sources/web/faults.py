@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import http.client
 import socket
 import ssl
@@ -9,44 +10,52 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from typing import Any
 
+from requests.exceptions import ConnectionError as RequestsConnectionError
 from requests.exceptions import InvalidURL, ProxyError
 from urllib3 import exceptions
 
-from graphcrawl.sources.base import Retry
+from graphcrawl.sources.base import Fault, Retry
 from graphcrawl.sources.web.connections import PrivateAddressError
 from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion
 
 TIMEOUT = "timeout"
-_PASSING_STATUSES = frozenset({408, 429, *range(500, 600)}) - {501, 505}
+_PASSING_STATUSES = frozenset({429, *range(500, 600)}) - {501, 505}
+_NETWORK_DOWN = (errno.ENETUNREACH, errno.ENETDOWN)
 
-# The first kind that is found among an error's causes names it.
-_KINDS: list[tuple[type[BaseException] | tuple[type[BaseException], ...], str, bool]] = [
-    (PrivateAddressError, "private address", False),
-    (ProxyError, "proxy error", True),
-    (socket.gaierror, "host not found", False),
-    ((UnicodeError, InvalidURL, exceptions.LocationValueError), "invalid host name", False),
-    (ssl.SSLCertVerificationError, "tls certificate not valid", False),
-    (ConnectionRefusedError, "connection refused", True),
-    ((TimeoutError, exceptions.ReadTimeoutError), TIMEOUT, True),
-    ((ConnectionError, ssl.SSLEOFError), "connection reset", True),
-    (ssl.SSLError, "tls error", False),
-    (http.client.IncompleteRead, "cut short", True),
-    (exceptions.DecodeError, "bad content encoding", False),
-    (http.client.HTTPException, "not an http reply", False),
-    (exceptions.ProtocolError, "connection failed", True),
+# The first kind that is found among an error's causes names it. None: it will not pass.
+_KINDS: list[tuple[Any, str, Fault | None]] = [
+    (PrivateAddressError, "private address", None),
+    (ProxyError, "proxy error", Fault.UNREACHABLE),
+    (socket.gaierror, "host not found", Fault.UNREACHABLE),
+    ((UnicodeError, InvalidURL, exceptions.LocationValueError), "invalid host name", None),
+    (ssl.SSLCertVerificationError, "tls certificate not valid", None),
+    (ConnectionRefusedError, "connection refused", Fault.UNREACHABLE),
+    ((TimeoutError, exceptions.ReadTimeoutError), TIMEOUT, Fault.STRAINED),
+    ((ConnectionError, ssl.SSLEOFError), "connection reset", Fault.STRAINED),
+    (ssl.SSLError, "tls error", None),
+    (http.client.IncompleteRead, "cut short", Fault.PAGE),
+    (exceptions.DecodeError, "bad content encoding", None),
+    (http.client.HTTPException, "not an http reply", None),
+    ((exceptions.ProtocolError, RequestsConnectionError), "connection failed", Fault.STRAINED),
 ]
 
 
-def from_error(error: Exception) -> Expansion | Retry:
+def from_error(error: Exception, connected: bool) -> Expansion | Retry:
     causes = list(_causes(error))
-    for kind, reason, passing in _KINDS:
-        for cause in causes:
-            if isinstance(cause, kind):
-                failure = Expansion(FAILED, reason)
-                dns_may_recover = getattr(cause, "errno", None) == socket.EAI_AGAIN
-                return Retry(failure) if passing or dns_may_recover else failure
-    raise error
+    found = (entry for entry in _KINDS if any(isinstance(cause, entry[0]) for cause in causes))
+    # Another error is named by its type alone, since its text could quote a header.
+    _, reason, fault = next(found, (None, f"error: {type(error).__name__}", None))
+    if fault is None:
+        return Expansion(FAILED, reason)
+    numbers = {getattr(cause, "errno", None) for cause in causes}
+    if numbers & {socket.EAI_AGAIN, *_NETWORK_DOWN}:
+        fault = Fault.OFFLINE
+    elif fault is Fault.STRAINED and not connected:
+        fault = Fault.UNREACHABLE
+    no_such_name = reason == "host not found" and fault is not Fault.OFFLINE
+    return Retry(Expansion(FAILED, reason), fault=fault, final=no_such_name)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -60,7 +69,8 @@ def from_status(status: int, retry_after: str | None, attributes: Attributes) ->
     if status not in _PASSING_STATUSES:
         return failure
     pushes_back = status in (429, 503)
-    return Retry(failure, pushes_back, _seconds(retry_after) if pushes_back else None)
+    fault = Fault.STRAINED if status in (429, 502, 503, 504) else Fault.PAGE
+    return Retry(failure, pushes_back, _seconds(retry_after) if pushes_back else None, fault)
 
 
 def _seconds(retry_after: str | None) -> float | None:

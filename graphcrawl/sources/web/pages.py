@@ -1,79 +1,177 @@
-"""Reads the title and the links of an HTML page."""
+"""Reads an HTML page: its title, its links, and what it tells robots."""
 
 from __future__ import annotations
 
 import re
 import sys
-import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from graphcrawl import words
+from graphcrawl.errors import SettingError
+from graphcrawl.sources.web import traps
+from graphcrawl.sources.web.document import Document, text_of
 from graphcrawl.sources.web.urls import Resolver, resolve
-from graphcrawl.traversal.expansion import Attributes, Expansion
+from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion
 
 LONGEST_TITLE = 1000
 LONGEST_ANCHOR = 200
+# A tree takes some hundreds of bytes for each tag, and the graph a thousand for each new link.
+MOST_LINKS = 100_000
+MOST_TAGS = 1_000_000
 
 _LINK_TAGS = ("a", "area", "frame", "iframe", "meta")
-_TAGS = (*_LINK_TAGS, "base", "title")
-_TITLE_IN_HEAD: Any = etree.XPath("head/title")
-_TITLE_ANYWHERE: Any = etree.XPath("//title[not(ancestor::svg)]")
+_LINK_START = re.compile(r"<(?:a|area|i?frame)\s", re.IGNORECASE)
 _REFRESH = re.compile(
     r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
 )
-# Guards the one parser's error log. A parser for each page would cost a tenth of a small one.
-_parser_lock = threading.Lock()
+_DIRECTIVES_WITH_VALUES = ("max-", "unavailable_after")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read pages."""
+
+    #: Our name in robots meta tags and headers.
+    token: str = "graphcrawl"
+    encoding: str | None = None
+    #: An XPath to the elements whose links count.
+    region: str | None = None
+    obey_nofollow: bool = False
+    assets: bool = False
+    terms: tuple[str, ...] = ()
+
+
+def region_xpath(region: str) -> str:
+    from cssselect import HTMLTranslator, SelectorError
+
+    try:
+        is_xpath = region.lstrip().startswith(("/", "(", "./"))
+        xpath = region if is_xpath else HTMLTranslator().css_to_xpath(region, "//")
+        found = _compiled(xpath)(Document("<p id=x>x").root)
+    except (SelectorError, etree.XPathError) as error:
+        raise SettingError(f"region {region!r} is neither CSS nor XPath: {error}") from None
+    if not isinstance(found, list):
+        raise SettingError(f"region {region!r} must select elements")
+    return xpath
+
+
+_compiled: Any = lru_cache(maxsize=16)(etree.XPath)
 
 
 def read_page(
-    url: str, body: bytes, content_type: str | None, terms: tuple[str, ...] = ()
+    url: str,
+    body: bytes,
+    content_type: str | None,
+    reading: Reading = Reading(),
+    robots_headers: Iterable[str] = (),
 ) -> Expansion:
-    # The space keeps w3lib 2.6 from panicking on a body that ends in "<meta".
-    encoding, text = html_to_unicode(content_type, body + b" ", url=url)
-    tops = _parse(text.encode())
-    page = _read(url, tops, encoding)
-    if terms:
-        page.attributes |= _mentions(tops, terms)
+    if reading.encoding:
+        content_type = f"text/html; charset={reading.encoding}"
+    encoding, text = decode(url, body, content_type)
+    if excess := _excess(text):
+        return Expansion(FAILED, excess)
+    document = Document(text)
+    page = Expansion()
+    if title := document.title():
+        page.attributes["title"] = title[:LONGEST_TITLE]
+    base, canonical, directives = _read_head(document, url, encoding, reading.token)
+    resolver = Resolver(base, encoding)
+    for target in _resolved(resolver, canonical[:1]):
+        page.attributes["canonical"] = target
+    directives += header_directives(robots_headers, reading.token)
+    if directives:
+        page.attributes["robots"] = ", ".join(dict.fromkeys(directives))
+
+    elements = document.find(*_LINK_TAGS)
+    if reading.region:
+        elements = _within_region(document, reading.region, page)
+    _add_links(page, elements, resolver, in_page_jumps=base == url)
+    if reading.obey_nofollow:
+        _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(directives))
+    if reading.assets:
+        page.assets = list(dict.fromkeys(_resolved(resolver, _asset_hrefs(document))))
+    if reading.terms or traps.may_repeat(url):
+        _read_prose(page, url, document.prose(), reading.terms)
     return page
 
 
-def _mentions(tops: list[Any], terms: tuple[str, ...]) -> Attributes:
-    said: list[str] = []
-    for top in tops:
-        if isinstance(top.tag, str):  # not a comment
-            etree.strip_elements(top, "script", "style", "template", "nav", with_tail=False)
-            said += words.split(" ".join(top.itertext()))
-    counts = zip(terms, words.count(terms, said), strict=True)
-    return {"words": len(said)} | {words.MENTIONS + term: count for term, count in counts}
+def decode(url: str, body: bytes, content_type: str | None) -> tuple[str, str]:
+    # The space keeps w3lib 2.6 from panicking on a body that ends in "<meta".
+    return html_to_unicode(content_type, body + b" ", url=url)
 
 
-def _parse(document: bytes) -> list[Any]:
-    """The top elements. What follows </html> becomes a sibling of the root."""
-    with _parser_lock:
-        root = etree.fromstring(document, _PARSER)
-        gave_up = _PARSER.error_log.filter_from_fatals()
-    if gave_up:
-        root = etree.fromstring(document, _parser(target=_Flattener()))
-    return [] if root is None else [root, *root.itersiblings()]
+def _excess(text: str) -> str | None:
+    if len(text) > 3 * MOST_LINKS and (tags := text.count("<")) > MOST_LINKS:
+        if sum(1 for _ in _LINK_START.finditer(text)) > MOST_LINKS:
+            return "too many links"
+        if tags > MOST_TAGS:
+            return "too many tags"
+    return None
 
 
-def _read(url: str, tops: list[Any], encoding: str) -> Expansion:
-    page = Expansion()
-    if title := _title(tops):
-        page.attributes["title"] = title
-    base = _base_url(url, tops, encoding)
-    resolver = Resolver(base, encoding)
+def _read_head(
+    document: Document, url: str, encoding: str, token: str
+) -> tuple[str, list[str], list[str]]:
+    """The base URL, the canonical hrefs and the robots directives."""
+    bases, canonical, directives = [], [], []
+    for element in document.find("base", "link", "meta"):
+        if element.tag == "meta":
+            if element.get("name", "").strip().lower() in ("robots", token):
+                directives += _directives(element.get("content", ""))
+        elif (href := element.get("href")) is None:
+            continue
+        elif element.tag == "base":
+            bases.append(href)
+        elif _has_rel(element, "canonical"):
+            canonical.append(href)
+    with suppress(ValueError):
+        url = (bases and resolve(url, bases[0], encoding)) or url
+    return url, canonical, directives
+
+
+def _directives(text: str) -> list[str]:
+    return [word for word in re.split(r"[,\s]+", re.sub(r":\s+", ":", text.lower())) if word]
+
+
+def header_directives(headers: Iterable[str], token: str) -> list[str]:
+    """X-Robots-Tag may begin with the name of the one robot that it is for.
+
+    >>> header_directives(["noindex", "otherbot: nofollow", "Us: noarchive"], "us")
+    ['noindex', 'noarchive']
+    """
+    directives = []
+    for header in headers:
+        match = re.match(r"\s*([\w-]+):(.*)", header.lower())
+        if not match or match[1].startswith(_DIRECTIVES_WITH_VALUES):
+            directives += _directives(header)
+        elif match[1] == token:
+            directives += _directives(match[2])
+    return directives
+
+
+def _within_region(document: Document, xpath: str, page: Expansion) -> Iterator[Any]:
+    regions = [each for each in _compiled(xpath)(document.root) if etree.iselement(each)]
+    if not regions:
+        page.attributes["region_missing"] = True
+    inside = {element for region in regions for element in region.iter(*_LINK_TAGS)}
+    return (each for each in document.find(*_LINK_TAGS) if each in inside or each.tag == "meta")
+
+
+def _add_links(
+    page: Expansion, elements: Iterable[Any], resolver: Resolver, in_page_jumps: bool
+) -> None:
     links = page.links
     # Repeats far outnumber targets, so each href is resolved once. None: it is no link.
-    edges: dict[str, Attributes | None] = {"#": None} if base == url else {}
+    edges: dict[str, Attributes | None] = {"#": None} if in_page_jumps else {}
     malformed = 0
-    for element in _find(tops, *_LINK_TAGS):
+    for element in elements:
         href = element.get("href") if element.tag == "a" else _other_href(element)
         if href is None:
             continue
@@ -89,7 +187,7 @@ def _read(url: str, tops: list[Any], encoding: str) -> Expansion:
                 malformed += 1
             if target and target not in links:
                 edge = links[target] = {"kind": "link", "count": 0}
-                if _is_nofollow(element):
+                if _has_rel(element, "nofollow"):
                     edge["nofollow"] = True
             edge = edges[href] = links.get(target)
         if edge is None:
@@ -98,29 +196,10 @@ def _read(url: str, tops: list[Any], encoding: str) -> Expansion:
         edge["count"] += 1
         if "anchor" not in edge and (anchor := _anchor(element)):
             edge["anchor"] = sys.intern(anchor[:LONGEST_ANCHOR])
-        if "nofollow" in edge and not _is_nofollow(element):
+        if "nofollow" in edge and not _has_rel(element, "nofollow"):
             del edge["nofollow"]
     if malformed:
         page.attributes["malformed_links"] = malformed
-    return page
-
-
-def _find(tops: list[Any], *tags: str) -> Iterator[Any]:
-    return chain.from_iterable(top.iter(*tags) for top in tops)
-
-
-def _title(tops: list[Any]) -> str:
-    found = tops and (_TITLE_IN_HEAD(tops[0]) or _TITLE_ANYWHERE(tops[0]))
-    return _text(found[0])[:LONGEST_TITLE] if found else ""
-
-
-def _base_url(url: str, tops: list[Any], encoding: str) -> str:
-    for element in _find(tops, "base"):
-        if (href := element.get("href")) is not None:
-            with suppress(ValueError):
-                return resolve(url, href, encoding) or url
-            break
-    return url
 
 
 def _other_href(element: Any) -> str | None:
@@ -131,58 +210,47 @@ def _other_href(element: Any) -> str | None:
     return match[match.lastindex or 0] if match else None
 
 
-def _parser(**options: Any) -> Any:
-    return etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False, **options)
-
-
-_PARSER = _parser()
-
-
-class _Flattener:
-    """A parser target that keeps only what links need. libxml2's own tree stops at depth 2,048."""
-
-    _NOT_XML = re.compile("[\0-\x1f\ufffe\uffff]")
-    _KEPT = ("href", "src", "rel", "alt", "http-equiv", "content")
-
-    def __init__(self) -> None:
-        self._root = etree.Element("html")
-        self._text: list[str] | None = None
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag in _TAGS:
-            self.end(tag)
-            kept = {k: self._NOT_XML.sub("", attributes[k]) for k in self._KEPT if k in attributes}
-            etree.SubElement(self._root, tag, kept)
-            self._text = []
-
-    def data(self, text: str) -> None:
-        if self._text is not None:
-            self._text.append(text)
-
-    def end(self, tag: str) -> None:
-        if tag in _TAGS and self._text is not None:
-            self._root[-1].text = self._NOT_XML.sub(" ", "".join(self._text))
-            self._text = None
-
-    def close(self) -> Any:
-        return self._root
-
-
-def _is_nofollow(element: Any) -> bool:
+def _has_rel(element: Any, name: str) -> bool:
     rel = element.get("rel")
-    return rel is not None and "nofollow" in rel.lower().split()
+    return rel is not None and name in rel.lower().replace(",", " ").split()
 
 
 def _anchor(element: Any) -> str:
-    if element.tag == "a" and (text := _text(element)):
+    if element.tag == "a" and (text := text_of(element)):
         return text
     described = (each.get("alt", "") for each in element.iter("img", "area"))
     return " ".join(" ".join(described).split())
 
 
-def _text(element: Any) -> str:
-    if len(element):
-        text = etree.tostring(element, method="text", encoding="unicode", with_tail=False)
-    else:
-        text = element.text or ""
-    return " ".join(text.split())
+def _drop_nofollow(page: Expansion, every_link: bool) -> None:
+    kept = {to: edge for to, edge in page.links.items() if not (every_link or "nofollow" in edge)}
+    if dropped := len(page.links) - len(kept):
+        page.attributes["nofollow_links"] = dropped
+    page.links = kept
+
+
+def _asset_hrefs(document: Document) -> Iterator[str]:
+    for element in document.find("img", "script", "link", "source"):
+        if element.tag != "link":
+            yield element.get("src", "")
+            # A candidate is a URL, which may hold commas, and then perhaps a size.
+            yield from re.findall(r"[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)", element.get("srcset", ""))
+        elif _has_rel(element, "stylesheet") or _has_rel(element, "icon"):
+            yield element.get("href", "")
+
+
+def _resolved(resolver: Resolver, hrefs: Iterable[str]) -> Iterator[str]:
+    for href in filter(None, hrefs):
+        with suppress(ValueError):
+            if target := resolver(href):
+                yield target
+
+
+def _read_prose(page: Expansion, url: str, prose: str, terms: tuple[str, ...]) -> None:
+    if traps.may_repeat(url):
+        page.gist = traps.gist(url, prose)
+    if terms:
+        said = words.split(prose)
+        page.attributes["words"] = len(said)
+        for term, count in zip(terms, words.count(terms, said), strict=True):
+            page.attributes[words.MENTIONS + term] = count

@@ -3,22 +3,40 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
 from protego import Protego
 
 from graphcrawl.sources.base import Request
+from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.faults import TIMEOUT
 from graphcrawl.traversal.expansion import FAILED, SKIPPED, Expansion
 
 
+def product_token(user_agent: str) -> str:
+    """Our name in robots.txt. A group for "mozilla" is not ours.
+
+    >>> [product_token(ua) for ua in ("My-Bot/1", "Mozilla/5.0 (compatible; Us/2)", "Mozilla")]
+    ['my-bot', 'us', 'graphcrawl']
+    """
+    match = re.search(r"^(?!mozilla)[\w-]+|(?<=compatible; )[\w-]+", user_agent.lower())
+    return match[0] if match else "graphcrawl"
+
+
 class Robots:
-    def __init__(self, outcome: Expansion, user_agent: str) -> None:
+    def __init__(self, outcome: Expansion, token: str) -> None:
         self._outcome = outcome
-        # Groups match the product token: a group for "mozilla" is not ours.
-        self._token = re.split(r"[/\s]", user_agent, maxsplit=1)[0]
+        self._token = token
         text = outcome.attributes.get("text")
         self._rules = Protego.parse(text) if text else None
-        self.delay = float((self._rules and self._rules.crawl_delay(self._token)) or 0)
+        self.delay = float((self._rules and self._rules.crawl_delay(token)) or 0)
+
+    def sitemaps(self, origin: str) -> list[str]:
+        found = []
+        for location in self._rules.sitemaps if self._rules else ():
+            with suppress(ValueError):
+                found.append(urls.resolve(origin, location))
+        return list(filter(None, found))
 
     def verdict(self, request: Request) -> Expansion | None:
         reason = self._outcome.reason

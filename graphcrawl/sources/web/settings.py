@@ -2,55 +2,152 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
+
+import requests
+from w3lib.encoding import resolve_encoding
 
 from graphcrawl import __version__
 from graphcrawl.errors import SettingError, check_count, check_seconds
 from graphcrawl.sources.base import Reader, Source, listed
+from graphcrawl.sources.web.pages import Reading, region_xpath
 from graphcrawl.sources.web.reader import WebReader
+from graphcrawl.sources.web.robots import product_token
+from graphcrawl.sources.web.scope import RULES, Rule
+from graphcrawl.words import as_terms
 
 Patterns: TypeAlias = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+Pairs: TypeAlias = Mapping[str, str] | Mapping[str, Mapping[str, str]]
+Login: TypeAlias = tuple[str, str] | str
+
+_SET_ON_THE_SESSION = ("headers", "cookies", "auth", "proxy", "ca_bundle")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Web(Source):
-    """Websites as a source. The scope is the seeds' sites, and robots.txt is obeyed.
+    """Websites as a source.
 
-    include, exclude  regular expressions searched for in each URL; seeds are exempt
-    delay             seconds between requests to a host (0.25; on loopback, 0)
-    per_host          connections to a host (2; on loopback, 8)
-    timeout           seconds for one request in all, from connecting to the last byte
-    retries           further tries after a timeout, a reset, a 429 or a 5xx
-    max_bytes         the largest page, after decompression
-    user_agent        its first word picks the group in robots.txt
-    count_words       words to count in each page's text, so that a replay can use `scores.Topic`
+    What to crawl
+      scope             "host", "domain", "path", "anywhere", or a function of a URL
+      include, exclude  regular expressions searched for in each URL; seeds are exempt
+      region            CSS or XPath for the part of a page whose links count
+      obey_nofollow     leave out links that the page or the link marks nofollow
+      ignore_robots     for a site of your own
+      drop_params       query parameters to remove, such as "utm_*"
+      normalize         a function from a URL to the spelling to use
+      cut_traps         stop at calendars, session ids, repeating paths and endless queries
+      sitemaps          True, or their URLs: mark their pages, and visit those that no link reaches
+      check             "external", "assets" or both: test that they answer
+
+    How to ask
+      delay             seconds between requests to a host (0.25; on loopback, 0)
+      per_host          connections to a host (2; on loopback, 8)
+      timeout           seconds for a first try in all, from connecting to the last byte
+      retries           further tries after a timeout, a reset, a 429 or a 5xx
+      max_outage        seconds to wait for a host that has gone down
+      user_agent        it names our group in robots.txt
+      headers, cookies  a dict for the seeds' site, or such dicts by site
+      auth              (name, password) or a bearer token, or a dict of them by site
+      proxy, ca_bundle  in place of those in the environment
+      session           your own requests.Session, in place of the last five
+
+    How to read
+      max_bytes         the largest page, after decompression
+      encoding          for pages that declare theirs wrongly
+      count_words       words to count in each page's text, so that a replay can use `scores.Topic`
     """
 
+    scope: Rule = "host"
     include: Patterns = ()
     exclude: Patterns = ()
+    region: str | None = None
+    obey_nofollow: bool = False
+    ignore_robots: bool = False
+    drop_params: str | Iterable[str] = ()
+    normalize: Callable[[str], str] | None = None
+    cut_traps: bool = True
+    sitemaps: bool | str | Iterable[str] = False
+    check: str | Iterable[str] = ()
+
     delay: float | None = None
     per_host: int | None = None
     timeout: float = 30.0
     retries: int = 2
+    max_outage: float = 120.0
+    user_agent: str | None = None
+    headers: Pairs | None = field(default=None, repr=False)
+    cookies: Pairs | None = field(default=None, repr=False)
+    auth: Login | Mapping[str, Login] | None = field(default=None, repr=False)
+    proxy: str | None = field(default=None, repr=False)
+    ca_bundle: str | os.PathLike[str] | None = None
+    session: requests.Session | None = None
+
     max_bytes: int = 32 * 1024 * 1024
-    user_agent: str = f"graphcrawl/{__version__}"
+    encoding: str | None = None
     count_words: str | Iterable[str] = ()
 
     def __post_init__(self) -> None:
+        self._check_numbers()
+        self._check_connection()
+        if not callable(self.scope) and self.scope not in RULES:
+            raise SettingError(
+                f"scope must be {', '.join(RULES)} or a function, not {self.scope!r}"
+            )
+        if not self.checks <= {"external", "assets"}:
+            raise SettingError(f"check takes external and assets, not {self.check!r}")
+        if self.encoding and not resolve_encoding(self.encoding):
+            raise SettingError(f"the encoding {self.encoding!r} is not one that browsers know")
+        self._patterns, self.reading  # noqa: B018 (refuse a bad one now, not in mid-crawl)
+
+    def _check_numbers(self) -> None:
         if self.delay is not None:
             check_seconds("delay", self.delay)
         if self.per_host is not None:
             check_count("per_host", self.per_host, 1)
         check_seconds("timeout", self.timeout, zero=False)
+        check_seconds("max_outage", self.max_outage)
         check_count("retries", self.retries)
         check_count("max_bytes", self.max_bytes, 1)
-        if not re.fullmatch(r"[!-~][ -~]*", self.user_agent):
-            raise SettingError(f"user_agent must be a line of ASCII, not {self.user_agent!r}")
-        self._patterns  # noqa: B018 (a bad pattern is refused now, not in mid-crawl)
+
+    def _check_connection(self) -> None:
+        if self.session is not None:
+            if not isinstance(self.session, requests.Session):
+                raise SettingError("session must be a requests.Session")
+            if clashes := [name for name in _SET_ON_THE_SESSION if getattr(self, name)]:
+                raise SettingError(f"with a session, set {clashes[0]} on the session itself")
+        if not re.fullmatch(r"[!-~][ -~]*", self.agent):
+            raise SettingError(f"user_agent must be a line of ASCII, not {self.agent!r}")
+        if self.proxy and not re.match(r"(https?|socks[45][ah]?)://\S+$", self.proxy):
+            raise SettingError("proxy must be a URL, such as http://proxy.example:3128")
+        if self.ca_bundle and not os.path.exists(self.ca_bundle):
+            raise SettingError(f"the ca_bundle {self.ca_bundle} does not exist")
+
+    @cached_property
+    def agent(self) -> str:
+        theirs = self.session.headers.get("User-Agent") if self.session is not None else None
+        if theirs == requests.utils.default_user_agent():
+            theirs = None
+        return str(self.user_agent or theirs or f"graphcrawl/{__version__}")
+
+    @cached_property
+    def checks(self) -> frozenset[str]:
+        return frozenset(re.findall(r"[^,\s]+", ",".join(listed(self.check))))
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading(
+            product_token(self.agent),
+            self.encoding,
+            region_xpath(self.region) if self.region else None,
+            self.obey_nofollow,
+            "assets" in self.checks,
+            as_terms(self.count_words) if self.count_words else (),
+        )
 
     @cached_property
     def _patterns(self) -> tuple[list[re.Pattern[str]], list[re.Pattern[str]]]:

@@ -1,0 +1,148 @@
+"""Smaller graphs, in which several pages are one node."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import networkx as nx
+
+from graphcrawl.analysis.common import Crawled, as_result, final_targets, links_of
+from graphcrawl.errors import SettingError
+from graphcrawl.result import Result
+from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.scope import Prefixes
+from graphcrawl.sources.web.spelling import merge_edge
+from graphcrawl.traversal.expansion import (
+    ASSET,
+    FAILED,
+    LEFT_OUT_OUTSIDE,
+    QUEUED,
+    REDIRECT,
+    SKIPPED,
+    VISITED,
+    Attributes,
+    Graph,
+    Node,
+)
+
+logger = logging.getLogger("graphcrawl")
+
+_BEST_FIRST = (VISITED, FAILED, QUEUED, SKIPPED)
+_OURS = {"id", "state", "reason", "depth", "order", "parent", "pages", "internal_links", "seed"}
+
+
+def by_site(
+    crawled: Crawled, columns: Mapping[str, Mapping[str, Any]] | None = None, *, paths: bool = False
+) -> Result:
+    """A graph of sites. An edge's `weight` is the number of page-to-page links that it stands for.
+
+    columns  attributes for the site of each seed, as `read_seeds` gives them
+    paths    make each seed's path a site of its own, such as one account on a shared host
+    """
+    result = as_result(crawled)
+    graph, finals = result.graph, final_targets(result.graph)
+    if not all(isinstance(node, str) and "://" in node for node in graph):
+        raise SettingError("only a graph of URLs can be grouped by site")
+    if any(LEFT_OUT_OUTSIDE in own for own in graph.nodes.values()):
+        logger.warning("this crawl left out its links to other sites; outside=True keeps them")
+    ends: list[Any] = [finals.get(seed, seed) for seed in result.seeds]
+    prefixes = Prefixes(ends if paths else ())
+    site_of = {node: prefixes.holding(node) or urls.site(node) for node in graph}
+    site_of |= {node: site_of[end] for node, end in finals.items()}
+
+    sites: Graph = nx.DiGraph(**graph.graph)
+    sites.graph.update(seeds=list(dict.fromkeys(site_of[end] for end in ends)), left_out={})
+    pages = [
+        n for n, own in graph.nodes(data=True) if n not in finals and own.get("reason") != ASSET
+    ]
+    for page in pages:
+        sites.add_node(site_of[page])
+        _absorb(sites.nodes[site_of[page]], graph.nodes[page])
+    for page in pages:
+        source = site_of[page]
+        for target in map(site_of.__getitem__, links_of(graph, page)):
+            if target == source:
+                sites.nodes[source]["internal_links"] += 1
+            else:
+                weight = sites.adj[source].get(target, {}).get("weight", 0)
+                sites.add_edge(source, target, weight=weight + 1)
+    for site in sites.graph["seeds"]:
+        sites.nodes[site]["seed"] = True
+    for seed, row in (columns or {}).items():
+        if (node := result.find(seed)) is None:
+            raise SettingError(f"the seed {urls.read_seed(seed)[0]} is not in the graph")
+        for name, value in row.items():
+            name = "label" if name.lower() == "label" else name + "_" * (name.lower() in _OURS)
+            sites.nodes[site_of[node]].setdefault(name, value)
+    return Result(sites)
+
+
+def _absorb(site: Attributes, page: Attributes) -> None:
+    """A site is in the best state of any of its pages."""
+    if not site:
+        site.update(pages=0, internal_links=0, seed=False)
+    if "state" not in site or _BEST_FIRST.index(page["state"]) < _BEST_FIRST.index(site["state"]):
+        site.pop("reason", None)
+        site.update({name: page[name] for name in ("state", "reason") if name in page})
+    site["pages"] += page["state"] == VISITED
+    if "depth" in page:
+        site["depth"] = min(each["depth"] for each in (page, site) if "depth" in each)
+
+
+def merge_canonical(crawled: Crawled) -> Result:
+    """Merge each page into the visited page that it names as canonical.
+
+    The merged page takes the earliest turn of its copies, and counts the others as `duplicates`.
+    """
+    result = as_result(crawled)
+    graph = result.graph
+    stand_in = _canonical_finder(graph)
+    merged: Graph = nx.DiGraph(**graph.graph)
+    merged.graph["seeds"] = list(dict.fromkeys(map(stand_in, result.seeds)))
+    merged.add_nodes_from((n, own) for n, own in graph.nodes(data=True) if stand_in(n) == n)
+    for source, target, edge in graph.edges(data=True):
+        ends = stand_in(source), stand_in(target)
+        if merged.has_edge(*ends):
+            merge_edge(merged.edges[ends], edge)
+        elif ends[0] != ends[1] or source == target:
+            merged.add_edges_from([(*ends, edge)])
+
+    earliest: dict[Node, Node] = {}
+    for page in result.order:
+        if earliest.setdefault(stand_in(page), page) != page:
+            own = merged.nodes[stand_in(page)]
+            own["duplicates"] = own.get("duplicates", 0) + 1
+    for turn, page in enumerate(earliest):
+        merged.nodes[page]["order"] = turn
+    depths = nx.multi_source_dijkstra_path_length(merged, merged.graph["seeds"], weight=_length)
+    for node, own in merged.nodes(data=True):
+        parent = graph.nodes[earliest.get(node, node)].get("parent")
+        own.pop("parent", None)
+        if parent is not None and node not in merged.graph["seeds"]:
+            own["parent"] = stand_in(parent)
+        if node in depths:
+            own["depth"] = depths[node]
+    return Result(merged)
+
+
+def _length(source: Node, target: Node, edge: Attributes) -> int | None:
+    return {REDIRECT: 0, ASSET: None}.get(edge.get("kind", ""), 1)
+
+
+def _canonical_finder(graph: Graph) -> Callable[[Node], Node]:
+    finals = final_targets(graph)
+    named: dict[Node, Node] = {}
+
+    def find(node: Node) -> Node:
+        while node in named:
+            node = named[node]
+        return node
+
+    for page, own in graph.nodes(data=True):
+        target = finals.get(own.get("canonical"), own.get("canonical"))
+        # Pages that name each other become one, rather than a loop.
+        if target in graph and graph.nodes[target]["state"] == VISITED and find(target) != page:
+            named[page] = target
+    return find

@@ -1,0 +1,33 @@
+"""The options that make a smaller graph of a result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from graphcrawl import Result
+
+
+def merging_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    by = click.option(
+        "--by",
+        type=click.Choice(["site", "path"]),
+        help="Write a graph of sites. With path, each seed's path is a site.",
+    )
+    canonical = click.option(
+        "--merge-canonical", is_flag=True, help="Merge pages into their rel=canonical."
+    )
+    return by(canonical(command))
+
+
+def merged(result: Result, by: str | None, canonical: bool, columns: Any = None) -> Result:
+    if not (by or canonical):
+        return result
+    from graphcrawl.analysis import merging
+
+    if canonical:
+        result = merging.merge_canonical(result)
+    return merging.by_site(result, columns, paths=by == "path") if by else result

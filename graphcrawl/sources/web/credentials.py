@@ -1,0 +1,92 @@
+"""Headers, cookies and logins, each sent only to the site that it was given for."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from graphcrawl.errors import SettingError
+from graphcrawl.sources.web import urls
+
+if TYPE_CHECKING:
+    from graphcrawl.sources.web.settings import Web
+
+_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_VALUE = re.compile(r"[\t -~\xa0-\xff]*")
+
+
+class Grant(NamedTuple):
+    headers: dict[str, str]
+    cookies: dict[str, str]
+
+
+class Credentials:
+    def __init__(self, web: Web, seeds: Sequence[tuple[str, tuple[str, str] | None]]) -> None:
+        self._grants = {urls.site(url): Grant({}, {}) for url, _ in seeds}
+        # What was given for https never goes out in the clear.
+        self._plain = {urls.site(url) for url, _ in seeds if url.startswith("http:")}
+        self._seed_sites = list(self._grants)
+        for site, headers in self._by_site("headers", web.headers):
+            self._grant(site).headers.update(_checked("header", headers))
+        for site, cookies in self._by_site("cookies", web.cookies):
+            self._grant(site).cookies.update(_checked("cookie", cookies))
+        logins = [(urls.site(url), login) for url, login in seeds if login]
+        for site, login in [*self._by_site("auth", web.auth), *logins]:
+            self._grant(site).headers.update(_checked("header", {"Authorization": _proof(login)}))
+
+    def for_url(self, url: str, site: str) -> Grant | None:
+        """None if `url` is a stranger's."""
+        grant = self._grants.get(site)
+        return grant if url.startswith("https:") or site in self._plain else None
+
+    def _grant(self, site: str) -> Grant:
+        return self._grants.setdefault(site, Grant({}, {}))
+
+    def _by_site(self, name: str, given: Any) -> Iterator[tuple[str, Any]]:
+        if not given:
+            return
+        if name != "auth" and not isinstance(given, Mapping):
+            raise SettingError(f"{name} must be a dict")
+        values = given.values() if isinstance(given, Mapping) else [None]
+        if isinstance(given, Mapping) and (
+            name == "auth" or all(isinstance(v, Mapping) for v in values)
+        ):
+            for typed, value in given.items():
+                url = urls.read_seed(typed)[0]
+                if url.startswith("http:"):
+                    self._plain.add(urls.site(url))
+                yield urls.site(url), value
+            return
+        is_secret = name != "headers" or any(map(_looks_secret, given))
+        if is_secret and len(self._seed_sites) > 1:
+            raise SettingError(
+                f"the seeds are on {len(self._seed_sites)} sites, so say which the {name} may go"
+                f" to, as in Web({name}={{{self._seed_sites[0]!r}: ...}})"
+            )
+        yield from ((site, given) for site in self._seed_sites)
+
+
+def _looks_secret(header: object) -> bool:
+    return bool(re.search("auth|cookie|key|token|secret|session|pass", str(header), re.IGNORECASE))
+
+
+def _checked(kind: str, pairs: Mapping[Any, Any]) -> dict[str, str]:
+    """An error names the header, and never shows its value."""
+    for name, value in pairs.items():
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+            raise SettingError(f"a {kind} has a name that HTTP does not allow")
+        if not (isinstance(value, str) and _VALUE.fullmatch(value.strip())):
+            raise SettingError(f"the {kind} {name} must be one line of Latin-1 text")
+    spell = str.title if kind == "header" else str
+    return {spell(name): value.strip() for name, value in pairs.items()}
+
+
+def _proof(login: object) -> str:
+    match login:
+        case str():
+            return f"Bearer {login.strip()}"
+        case (str(name), str(password)):
+            return "Basic " + b64encode(f"{name}:{password}".encode()).decode()
+    raise SettingError("auth must be (name, password), or a bearer token")

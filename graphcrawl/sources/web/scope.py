@@ -1,0 +1,88 @@
+"""Which URLs a crawl may visit, given where it began."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import Any, TypeAlias
+
+from graphcrawl.errors import blaming
+from graphcrawl.sources.web import urls
+
+Rule: TypeAlias = str | Callable[[str], object]
+RULES = ("host", "domain", "path", "anywhere")
+
+
+class Scope:
+    def __init__(self, rule: Rule, starts: Iterable[str]) -> None:
+        self._rule = rule
+        starts = list(starts)
+        self._sites = set(map(urls.site, starts))
+        self._domains = set(map(domain, self._sites)) if rule == "domain" else set()
+        self._prefixes = Prefixes(starts if rule == "path" else ())
+
+    def __contains__(self, url: str) -> bool:
+        match self._rule:
+            case "host":
+                return urls.site(url) in self._sites
+            case "domain":
+                return domain(urls.site(url)) in self._domains
+            case "path":
+                return self._prefixes.holding(url) is not None
+            case str():
+                return True
+        with blaming("scope", url):
+            return bool(self._rule(url))
+
+    def site(self, url: str) -> str:
+        return self._prefixes.holding(url) or urls.site(url)
+
+
+class Prefixes:
+    """The folders of some URLs.
+
+    >>> prefixes = Prefixes(["https://h.test/docs/index.html", "https://h.test/@ann"])
+    >>> [prefixes.holding(f"http://www.h.test/{path}") for path in ("docs/a", "@ann?x", "docs2")]
+    ['h.test/docs', 'h.test/@ann', None]
+    """
+
+    def __init__(self, starts: Iterable[str]) -> None:
+        self._prefixes = set()
+        for url in starts:
+            folder, _, name = _plain(url).rpartition("/")
+            is_file = name.rpartition(".")[2].isalpha() and "." in name
+            self._prefixes.add(folder if is_file or not name else f"{folder}/{name}")
+
+    def holding(self, url: str) -> str | None:
+        """The longest of them that `url` lies in."""
+        prefix = _plain(url) if self._prefixes else ""
+        while prefix and prefix not in self._prefixes:
+            prefix = prefix.rpartition("/")[0]
+        return prefix or None
+
+
+def _plain(url: str) -> str:
+    return url.partition("?")[0].partition("//")[2].removeprefix("www.")
+
+
+@lru_cache(maxsize=4096)
+def domain(site: str) -> str:
+    """The registrable domain, or the site itself if it has none.
+
+    >>> domain("a.b.co.uk"), domain("ann.github.io"), domain("127.0.0.1:80")
+    ('b.co.uk', 'ann.github.io', '127.0.0.1:80')
+    """
+    name = urls.hostname(site)
+    with suppress(ValueError):
+        ipaddress.ip_address(name)
+        return site
+    return _suffixes().privatesuffix(name) or site
+
+
+@cache
+def _suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()

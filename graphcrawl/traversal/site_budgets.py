@@ -1,0 +1,44 @@
+"""`max_pages_per_site`, decided at each node's turn."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+
+from graphcrawl.traversal.expansion import Node
+
+
+class SiteBudgets:
+    def __init__(self, budget: int, site: Callable[[Node], Hashable]) -> None:
+        self._budget = budget
+        self._site = site
+        self._spent: Counter[Hashable] = Counter()
+        # Nodes whose turn is fixed: those that the budget is sure to reach, and those behind them.
+        self._promised: defaultdict[Hashable, set[Node]] = defaultdict(set)
+        self._behind: defaultdict[Hashable, deque[Node]] = defaultdict(deque)
+        self._changed: dict[Hashable, None] = {}
+
+    def is_spent(self, node: Node) -> bool:
+        return self._spent[self._site(node)] >= self._budget
+
+    def commit(self, node: Node, spends: bool) -> None:
+        site = self._site(node)
+        self._spent[site] += spends
+        self._promised[site].discard(node)
+        self._changed[site] = None
+
+    def certain(self, fixed: Iterable[Node], is_open: Callable[[Node], bool]) -> list[Node]:
+        """Given more nodes whose turn is fixed, those that have become sure of a visit."""
+        for node in fixed:
+            site = self._site(node)
+            self._behind[site].append(node)
+            self._changed[site] = None
+        nodes = []
+        for site in self._changed:
+            behind, promised = self._behind[site], self._promised[site]
+            while behind and self._spent[site] + len(promised) < self._budget:
+                if is_open(node := behind.popleft()):
+                    promised.add(node)
+                    nodes.append(node)
+        self._changed.clear()
+        return nodes
