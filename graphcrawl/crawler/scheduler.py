@@ -202,7 +202,7 @@ class Scheduler:
         give_up_at = health.since + self._outages.patience
         if not health.probes:
             self.notices.append(
-                f"{host.name} is down ({retry.failure.reason}); trying for {give_up_at - now:.0f} s"
+                f"{host.name} is down ({retry.failure.reason}); trying for {math.ceil(give_up_at - now)} s"
             )
         if host.paused_until <= now or not health.probes:
             health.probes += 1

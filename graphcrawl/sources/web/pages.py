@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,22 +15,18 @@ from w3lib.encoding import html_to_unicode
 from graphcrawl import words
 from graphcrawl.errors import SettingError
 from graphcrawl.sources.web import traps
-from graphcrawl.sources.web.document import Document, text_of
+from graphcrawl.sources.web.directives import header_directives, split_directives
+from graphcrawl.sources.web.document import Document
+from graphcrawl.sources.web.links import LINK_TAGS, add_links, has_rel
 from graphcrawl.sources.web.urls import Resolver, resolve
-from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion
+from graphcrawl.traversal.expansion import FAILED, Expansion
 
 LONGEST_TITLE = 1000
-LONGEST_ANCHOR = 200
 # A tree takes some hundreds of bytes for each tag, and the graph a thousand for each new link.
 MOST_LINKS = 100_000
 MOST_TAGS = 1_000_000
 
-_LINK_TAGS = ("a", "area", "frame", "iframe", "meta")
 _LINK_START = re.compile(r"<(?:a|area|i?frame)\s", re.IGNORECASE)
-_REFRESH = re.compile(
-    r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
-)
-_DIRECTIVES_WITH_VALUES = ("max-", "unavailable_after")
 
 
 @dataclass(frozen=True)
@@ -89,10 +84,10 @@ def read_page(
     if directives:
         page.attributes["robots"] = ", ".join(dict.fromkeys(directives))
 
-    elements = document.find(*_LINK_TAGS)
+    elements = document.find(*LINK_TAGS)
     if reading.region:
         elements = _within_region(document, reading.region, page)
-    _add_links(page, elements, resolver, in_page_jumps=base == url)
+    add_links(page, elements, resolver, in_page_jumps=base == url)
     if reading.obey_nofollow:
         _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(directives))
     if reading.assets:
@@ -124,102 +119,24 @@ def _read_head(
     for element in document.find("base", "link", "meta"):
         if element.tag == "meta":
             if element.get("name", "").strip().lower() in ("robots", token):
-                directives += _directives(element.get("content", ""))
+                directives += split_directives(element.get("content", ""))
         elif (href := element.get("href")) is None:
             continue
         elif element.tag == "base":
             bases.append(href)
-        elif _has_rel(element, "canonical"):
+        elif has_rel(element, "canonical"):
             canonical.append(href)
     with suppress(ValueError):
         url = (bases and resolve(url, bases[0], encoding)) or url
     return url, canonical, directives
 
 
-def _directives(text: str) -> list[str]:
-    return [word for word in re.split(r"[,\s]+", re.sub(r":\s+", ":", text.lower())) if word]
-
-
-def header_directives(headers: Iterable[str], token: str) -> list[str]:
-    """X-Robots-Tag may begin with the name of the one robot that it is for.
-
-    >>> header_directives(["noindex", "otherbot: nofollow", "Us: noarchive"], "us")
-    ['noindex', 'noarchive']
-    """
-    directives = []
-    for header in headers:
-        match = re.match(r"\s*([\w-]+):(.*)", header.lower())
-        if not match or match[1].startswith(_DIRECTIVES_WITH_VALUES):
-            directives += _directives(header)
-        elif match[1] == token:
-            directives += _directives(match[2])
-    return directives
-
-
 def _within_region(document: Document, xpath: str, page: Expansion) -> Iterator[Any]:
     regions = [each for each in _compiled(xpath)(document.root) if etree.iselement(each)]
     if not regions:
         page.attributes["region_missing"] = True
-    inside = {element for region in regions for element in region.iter(*_LINK_TAGS)}
-    return (each for each in document.find(*_LINK_TAGS) if each in inside or each.tag == "meta")
-
-
-def _add_links(
-    page: Expansion, elements: Iterable[Any], resolver: Resolver, in_page_jumps: bool
-) -> None:
-    links = page.links
-    # Repeats far outnumber targets, so each href is resolved once. None: it is no link.
-    edges: dict[str, Attributes | None] = {"#": None} if in_page_jumps else {}
-    malformed = 0
-    for element in elements:
-        href = element.get("href") if element.tag == "a" else _other_href(element)
-        if href is None:
-            continue
-        if "#" in href:
-            href = href[: href.index("#") + 1]
-        if href in edges:
-            edge = edges[href]
-        else:
-            try:
-                target = resolver(href)
-            except ValueError:
-                target = None
-                malformed += 1
-            if target and target not in links:
-                edge = links[target] = {"kind": "link", "count": 0}
-                if _has_rel(element, "nofollow"):
-                    edge["nofollow"] = True
-            edge = edges[href] = links.get(target)
-        if edge is None:
-            continue
-        # An edge has the first anchor that says anything, and is nofollow only if every link is.
-        edge["count"] += 1
-        if "anchor" not in edge and (anchor := _anchor(element)):
-            edge["anchor"] = sys.intern(anchor[:LONGEST_ANCHOR])
-        if "nofollow" in edge and not _has_rel(element, "nofollow"):
-            del edge["nofollow"]
-    if malformed:
-        page.attributes["malformed_links"] = malformed
-
-
-def _other_href(element: Any) -> str | None:
-    if element.tag != "meta":
-        return element.get("href" if element.tag == "area" else "src") or None
-    is_refresh = element.get("http-equiv", "").lower() == "refresh"
-    match = _REFRESH.match(element.get("content", "")) if is_refresh else None
-    return match[match.lastindex or 0] if match else None
-
-
-def _has_rel(element: Any, name: str) -> bool:
-    rel = element.get("rel")
-    return rel is not None and name in rel.lower().replace(",", " ").split()
-
-
-def _anchor(element: Any) -> str:
-    if element.tag == "a" and (text := text_of(element)):
-        return text
-    described = (each.get("alt", "") for each in element.iter("img", "area"))
-    return " ".join(" ".join(described).split())
+    inside = {element for region in regions for element in region.iter(*LINK_TAGS)}
+    return (each for each in document.find(*LINK_TAGS) if each in inside or each.tag == "meta")
 
 
 def _drop_nofollow(page: Expansion, every_link: bool) -> None:
@@ -235,7 +152,7 @@ def _asset_hrefs(document: Document) -> Iterator[str]:
             yield element.get("src", "")
             # A candidate is a URL, which may hold commas, and then perhaps a size.
             yield from re.findall(r"[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)", element.get("srcset", ""))
-        elif _has_rel(element, "stylesheet") or _has_rel(element, "icon"):
+        elif has_rel(element, "stylesheet") or has_rel(element, "icon"):
             yield element.get("href", "")
 
 

@@ -12,7 +12,8 @@ from graphcrawl.sources.web import faults, sitemaps, urls
 from graphcrawl.sources.web.attempts import Attempts
 from graphcrawl.sources.web.connections import is_private
 from graphcrawl.sources.web.cookies import Cookies, cookie_header
-from graphcrawl.sources.web.pages import Reading, header_directives, read_page
+from graphcrawl.sources.web.directives import header_directives
+from graphcrawl.sources.web.pages import Reading, read_page
 from graphcrawl.sources.web.transports import Direct, Reply, ThroughSession
 from graphcrawl.traversal.expansion import FAILED, TOO_MANY_REDIRECTS, Attributes, Expansion
 
