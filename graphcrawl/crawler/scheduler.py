@@ -201,9 +201,8 @@ class Scheduler:
     def _probe_later(self, host: Host, health: Health, retry: Retry, now: float) -> None:
         give_up_at = health.since + self._outages.patience
         if not health.probes:
-            self.notices.append(
-                f"{host.name} is down ({retry.failure.reason}); trying for {math.ceil(give_up_at - now)} s"
-            )
+            cause, seconds = retry.failure.reason, math.ceil(give_up_at - now)
+            self.notices.append(f"{host.name} is down ({cause}); trying for {seconds} s")
         if host.paused_until <= now or not health.probes:
             health.probes += 1
         wait = min(FIRST_BACKOFF * 2 ** min(health.probes - 1, 10), _LONGEST_BETWEEN_PROBES)
