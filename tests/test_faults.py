@@ -80,11 +80,12 @@ def connects(monkeypatch):
 
 def test_a_host_that_stays_down_is_given_up_once_and_others_go_on(serve, connects, caplog):
     dying, other = serve({"": " ".join(map(str, range(300)))}), serve({"": "a", "a": ""})
+    dying.latency = lambda path: 2 * path[1:].isdigit()
     with Crawler([dying(), other()], source=Web(max_outage=0.5)) as crawler:
         for visit in crawler:
             if visit.order == 0:
                 dying.go_down()
-    assert crawler.result.reasons("failed")["connection refused"] > 290
+    assert crawler.result.reasons("failed") == {"connection refused": 300}
     assert crawler.graph.nodes[other("a")]["state"] == "visited"
     assert connects[dying.port] < 40
     assert caplog.text.count("gave up") == 1

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from graphcrawl.crawler.runners.base import Job, Report
 from graphcrawl.sources import turns
-from graphcrawl.sources.base import Answer, Retry, Step, Unread
+from graphcrawl.sources.base import Answer, Fault, Retry, Step, Unread
 from graphcrawl.traversal.expansion import FAILED, Expansion
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class _Running:
             self.request_started = math.inf
             if not isinstance(answer, Unread):
                 self.done.append((index, answer))
-                if isinstance(answer, Retry) and answer.pause_host:
+                if isinstance(answer, Retry) and answer.fault is not Fault.PAGE:
                     hold(self.host)
                 continue
             self.unread.append((index, answer))
@@ -141,7 +141,7 @@ class ThreadRunner:
             self.inbox.put(running)
 
     def _hold(self, host: str) -> None:
-        """The host asked for a pause, which cannot wait for the scheduler to hear of it."""
+        """The host is in trouble, which cannot wait for the scheduler to hear of it."""
         for running in list(self._running.values()):
             if running.host == host:
                 running.give_back()
