@@ -5,14 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphcrawl import analysis as analysis
+    from graphcrawl import pipelines as pipelines
     from graphcrawl import scores as scores
+    from graphcrawl.crawler.controls import Event as Event
+    from graphcrawl.crawler.crawl import crawl as crawl
     from graphcrawl.crawler.loop import Crawler as Crawler
-    from graphcrawl.crawler.loop import crawl as crawl
     from graphcrawl.errors import GraphcrawlError as GraphcrawlError
     from graphcrawl.export.formats import load as load
     from graphcrawl.result import Result as Result
     from graphcrawl.seeds import read_seeds as read_seeds
+    from graphcrawl.sources.web.handling import Page as Page
+    from graphcrawl.sources.web.messages import HttpRequest as HttpRequest
+    from graphcrawl.sources.web.messages import HttpResponse as HttpResponse
     from graphcrawl.sources.web.settings import Web as Web
+    from graphcrawl.sources.web.yields import Fields as Fields
+    from graphcrawl.sources.web.yields import Link as Link
+    from graphcrawl.sources.web.yields import More as More
+    from graphcrawl.sources.web.yields import TryAgain as TryAgain
     from graphcrawl.strategies import BestFirst as BestFirst
     from graphcrawl.strategies import BreadthFirst as BreadthFirst
     from graphcrawl.strategies import DepthFirst as DepthFirst
@@ -22,7 +31,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 # Names load on first use, so that `--help` and worker processes never import networkx.
-_SUBPACKAGES = ("analysis", "scores")
+_SUBPACKAGES = ("analysis", "pipelines", "scores")
 _HOMES = {
     "BestFirst": "strategies",
     "BreadthFirst": "strategies",
@@ -33,7 +42,15 @@ _HOMES = {
     "Strategy": "traversal.strategy",
     "Visit": "traversal.core",
     "Web": "sources.web.settings",
-    "crawl": "crawler.loop",
+    "crawl": "crawler.crawl",
+    "Event": "crawler.controls",
+    "Fields": "sources.web.yields",
+    "HttpRequest": "sources.web.messages",
+    "HttpResponse": "sources.web.messages",
+    "Link": "sources.web.yields",
+    "More": "sources.web.yields",
+    "Page": "sources.web.handling",
+    "TryAgain": "sources.web.yields",
     "read_seeds": "seeds",
     "load": "export.formats",
 }

@@ -1,4 +1,4 @@
-"""What a crawl found. Everything here is derived from the graph, so a loaded file is no less."""
+"""What a crawl found. All but its items is derived from the graph, so a loaded file has it too."""
 
 from __future__ import annotations
 
@@ -15,9 +15,11 @@ _REASONS_SHOWN = 5
 
 
 class Result:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, items: list[dict[str, Any]] | None = None) -> None:
         #: A plain `networkx.DiGraph`.
         self.graph = graph
+        #: What handlers yielded, in visit order, unless a pipeline keeps it elsewhere.
+        self.items = [] if items is None else items
 
     @cached_property
     def order(self) -> list[Node]:
@@ -33,7 +35,7 @@ class Result:
 
     @property
     def stopped(self) -> str | None:
-        """`finished`, `max_pages`, `max_time`, `interrupted`, `closed` or `error`."""
+        """`finished`, `max_pages`, `max_time`, `stopped`, `interrupted`, `closed` or `error`."""
         return self.graph.graph.get("stopped")
 
     def find(self, name: Any) -> Node | None:
@@ -75,6 +77,7 @@ class Result:
         groups["checked"] = Counter(
             own["check"] for own in self.graph.nodes.values() if "check" in own
         )
+        groups["items"] = +Counter({"": record.get("items", 0)})
         groups["left out"] = Counter(record.get("left_out", {}))
         lines = [
             f"  {name:<9}{reasons.total():>8,}{_by_reason(reasons)}"

@@ -44,6 +44,10 @@ class Handler(BaseHTTPRequestHandler):
 
     do_HEAD = do_GET
 
+    def do_POST(self):
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.do_GET()
+
     def reply(self, body="", status=200, headers=None):
         body = body.encode() if isinstance(body, str) else body
         headers = {"Content-Type": "text/html", "Content-Length": len(body), **(headers or {})}

@@ -2,6 +2,7 @@
 
 import heapq
 import random
+import time
 
 import networkx as nx
 import pytest
@@ -144,6 +145,42 @@ def test_http_matches_the_oracle_at_any_concurrency(
     world.publish(site)
     recording = crawl(seeds)
     assert contents(crawl(seeds, source=recording, **options).graph) == graphs[0]
+
+
+@each_strategy
+@settings(max_examples=15)
+@given(world=worlds(), max_depth=max_depths, budget=budgets, jitter=st.integers(0, 999))
+def test_handlers_and_middleware_keep_the_order(
+    strategy, choose, one_site, world, max_depth, budget, jitter
+):
+    site, naps = one_site, random.Random(jitter)
+
+    def nap():
+        time.sleep(naps.choice([0, 0, 0.001, 0.004]))
+
+    def middleware(request, send):
+        nap()
+        return send(request)
+
+    def handler(page):
+        nap()
+        yield {"page": page.url, **page.params}
+        yield from page.links(None, handler, {"first_linked_from": page.url})
+
+    expected = expected_order(world, strategy, choose, max_depth)[:budget]
+    options = {"strategy": strategy, "max_depth": max_depth, "max_pages": budget}
+    items = []
+    for connections in (1, 4, 32):
+        world.publish(site)
+        web = Web(handler=handler, middleware=middleware, per_host=connections)
+        result = crawl([site(seed) for seed in world.seeds], source=web, **options)
+        assert site.names(result.order).split() == expected
+        assert len(site.fetched) == len(set(site.fetched))
+        items.append(result.items)
+    assert items[0] == items[1] == items[2]
+    assert site.names(item["page"] for item in items[0]).split() == [
+        n for n in expected if n in world.links
+    ]
 
 
 @each_strategy

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from graphcrawl.cli.merging import merged, merging_options
 from graphcrawl.cli.orders import SCORES, read_strategy
+from graphcrawl.cli.spider import load_spider
 from graphcrawl.cli.status import DONE, INTERRUPTED
 from graphcrawl.cli.web import take_web, web_options
-from graphcrawl.errors import GraphcrawlError
+from graphcrawl.errors import GraphcrawlError, SettingError
 
 if TYPE_CHECKING:
     from graphcrawl import Result
@@ -26,10 +29,11 @@ _PROBLEMS_SHOWN = 5
     "--output",
     "outputs",
     multiple=True,
-    required=True,
     metavar="FILE",
     help="A .gexf, .graphml, .json or .csv. May be repeated.",
 )
+@click.option("--spider", type=click.Path(path_type=Path), metavar="FILE.py", help="Your handlers.")
+@click.option("--items", multiple=True, metavar="FILE", help="A .jsonl, .csv or .db; - to print.")
 @click.option("--strategy", type=click.Choice(["bfs", "dfs", "best"]), help="[default: bfs]")
 @click.option(
     "--score", metavar="NAME", help=f"For best: {SCORES}; or a sum, like 'opic + 2*random'."
@@ -50,6 +54,8 @@ def crawl(
     seeds: tuple[str, ...],
     seed_file: str | None,
     outputs: tuple[str, ...],
+    spider: Path | None,
+    items: tuple[str, ...],
     strategy: str | None,
     score: str | None,
     batch: int | None,
@@ -64,13 +70,25 @@ def crawl(
     """
     from graphcrawl import Crawler, read_seeds
     from graphcrawl.export.formats import check_output
+    from graphcrawl.pipelines import Sink
+    from graphcrawl.sources.base import listed
 
     given = {name: value for name, value in options.items() if value is not None}
-    web = take_web(given)
+    if not (outputs or spider):
+        raise SettingError("say where the graph goes, with -o or --output")
+    if items and not spider:
+        raise SettingError("--items goes with --spider; --extract puts its fields on the nodes")
+    theirs = load_spider(spider) if spider else {}
+    web = take_web(given, theirs.get("web"))
+    pipelines = [*listed(theirs.get("pipelines") or ()), *items]
+    if not any(isinstance(each, Sink | str | os.PathLike) for each in pipelines):
+        pipelines.append("-")  # `result.items` would end with the process
     columns = read_seeds(seed_file) if seed_file else {}
     given["outside"] |= by is not None
     crawler = Crawler(
-        [*seeds, *columns],
+        [*seeds, *columns] or theirs.get("seeds") or [],
+        pipelines=pipelines,
+        on=theirs.get("on"),
         source=web,
         strategy=read_strategy(strategy, score, batch),
         progress=False if quiet else None,
@@ -78,14 +96,22 @@ def crawl(
     )
     for output in outputs:
         check_output(output)
-    result = crawler.run()
+    try:
+        result = crawler.run()
+    except GraphcrawlError as error:
+        if error.result and error.result.reasons("visited"):  # what was crawled is not lost
+            _deliver(error.result, outputs, quiet)
+        raise
     _report(result, quiet)
-    smaller = merged(result, by, merge_canonical, columns)
+    _deliver(merged(result, by, merge_canonical, columns), outputs, quiet)
+    return INTERRUPTED if result.stopped == "interrupted" else DONE
+
+
+def _deliver(graph: Result, outputs: tuple[str, ...], quiet: bool) -> None:
     for output in outputs:
-        for path in smaller.export(output):
+        for path in graph.export(output):
             if not quiet:
                 click.echo(f"wrote {path}", err=True)
-    return INTERRUPTED if result.stopped == "interrupted" else DONE
 
 
 def _report(result: Result, quiet: bool) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -40,6 +40,13 @@ _OPTIONS = [
     option("--ca-bundle", metavar="FILE"),
     option("--max-bytes", type=int, metavar="N", help="The largest page. [32 MiB]"),
     option("--encoding", metavar="NAME", help="For pages that declare theirs wrongly."),
+    option("--extract", multiple=True, metavar="NAME=CSS", help="Put a field on each node."),
+    option("--render", is_flag=True, help="Run each page's scripts in Chromium."),
+    option("--chromium", metavar="PATH", help="If it is not on PATH."),
+    option("--script-host", "script_hosts", multiple=True, metavar="HOST", help="For --render."),
+    option("--handler-threads", type=int, metavar="N", help="Handlers at once. [8]"),
+    option("--skip", multiple=True, metavar="NAME", help="Switch off a handler's pages."),
+    option("--files", metavar="FOLDER", help="Where page.save puts files. [files]"),
     option("--count-words", metavar="WORDS", help="Count these in each page, for compare."),
 ]
 
@@ -50,11 +57,12 @@ def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def take_web(options: dict[str, Any]) -> Web:
-    """Remove the web's options from `options`, and make a `Web` of them."""
+def take_web(options: dict[str, Any], base: Web | None) -> Web:
+    """Remove the web's options from `options`, and make a `Web` of those given, over `base`."""
     from graphcrawl import Web
 
-    options["cut_traps"] = not options.pop("keep_traps")
+    keep_traps = options.pop("keep_traps")
+    options["extract"] = dict(_pair("--extract", each, "=") for each in options["extract"])
     options["sitemaps"] = options.pop("sitemap") or options["sitemaps"]
     options["headers"] = dict(_pair("--header", each, ":") for each in options["headers"])
     cookies = (each for text in options["cookies"] for each in text.split(";") if each.strip())
@@ -65,9 +73,11 @@ def take_web(options: dict[str, Any]) -> Web:
         options["auth"] = _pair("--auth", options["auth"], ":")
     elif "bearer" in options:
         options["auth"] = options.pop("bearer")
-    return Web(
-        **{each.name: options.pop(each.name) for each in fields(Web) if each.name in options}
-    )
+    taken = {each.name: options.pop(each.name) for each in fields(Web) if each.name in options}
+    given = {k: value for k, value in taken.items() if value is not False and value not in ((), {})}
+    if keep_traps:
+        given["cut_traps"] = False
+    return replace(base or Web(), **given)
 
 
 def _pair(flag: str, text: str, mark: str) -> tuple[str, str]:

@@ -15,6 +15,8 @@ from graphcrawl.traversal.limits import Limits
 #: Told the node that commits are waiting for, the seconds so far, and its host's remaining pause.
 OnWait = Callable[[Node, float, float], None]
 
+#: Beyond this many bytes of uncommitted items, only the page that commits wait for is fetched.
+MOST_WAITING_BYTES = 16 * 1024 * 1024
 _TICK = 0.05
 # Between commits, runners are served this often.
 _SERVE_EVERY = 0.001
@@ -37,8 +39,15 @@ class Fetcher:
         assert isinstance(expansion, Expansion), "an instant source answers in one step"
         return expansion
 
-    def run_errands(self, errands: Sequence[Errand]) -> Iterator[Expansion]:
+    def load(self) -> tuple[int, int, int]:
+        """Requests not yet answered, expansions not yet committed, and the bytes of their items."""
+        return 0, 0, 0
+
+    def start_errands(self, errands: Sequence[Errand]) -> None:
         self.want(errands, lambda errand: math.inf)
+
+    def run_errands(self, errands: Sequence[Errand]) -> Iterator[Expansion]:
+        self.start_errands(errands)
         for errand in errands:
             yield self.get(errand, (), math.inf)
             self.release([errand])
@@ -64,13 +73,17 @@ class Prefetcher(Fetcher):
         processes: int | None,
         on_wait: OnWait,
         notify: Callable[[str], None],
+        on_retry: Callable[[Node, str | None], None],
     ) -> None:
         super().__init__(reader)
         self._scheduler = Scheduler(reader, concurrency)
-        processes = processes if reader.portable else 0
+        if not reader.portable or (processes is None and reader.runs_user_code):
+            processes = 0
         self._runner = ProcessRunner(reader.step, processes, self._scheduler.backlog)
         self._on_wait = on_wait
         self._notify = notify
+        self._on_retry = on_retry
+        self._waiting_bytes = 0
         self._limits = limits
         # The one table of requested ids, each with a depth that its true depth does not exceed.
         self._requested: dict[Node, float] = {}
@@ -107,6 +120,8 @@ class Prefetcher(Fetcher):
         elif now - self._served > _SERVE_EVERY:
             self._serve(0)
         while node not in self._arrived:
+            if self._scheduler.holding:
+                self._scheduler.hurry(node)
             subject = node.node if isinstance(node, Errand) else node
             self._on_wait(subject, now - started, self._scheduler.wait_for(node, now))
             self._serve(min(max(self._scheduler.next_wake() - time.monotonic(), 0), _TICK))
@@ -115,7 +130,11 @@ class Prefetcher(Fetcher):
 
     def release(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
-            self._arrived.pop(node, None)
+            if expansion := self._arrived.pop(node, None):
+                self._waiting_bytes -= expansion.size
+
+    def load(self) -> tuple[int, int, int]:
+        return self._scheduler.backlog(), len(self._arrived), self._waiting_bytes
 
     def forget(self, node: Node) -> None:
         del self._requested[node], self._arrived[node]
@@ -138,12 +157,16 @@ class Prefetcher(Fetcher):
         while scheduler.finished:
             finished, scheduler.finished = scheduler.finished, []
             for node, expansion in finished:
-                if not isinstance(node, Errand):
-                    self._reader.receive(node, expansion)
+                if notice := not isinstance(node, Errand) and self._reader.receive(node, expansion):
+                    self._notify(notice)
+                self._waiting_bytes += expansion.size
                 self._arrived[node] = expansion
                 self._look_beyond(node)
         while scheduler.notices:
             self._notify(scheduler.notices.pop(0))
+        while scheduler.retried:
+            self._on_retry(*scheduler.retried.pop(0))
+        scheduler.hold_back(self._waiting_bytes > MOST_WAITING_BYTES)
         self._served = time.monotonic()
         for job in scheduler.dispatch(self._served):
             self._runner.submit(job)
@@ -165,5 +188,5 @@ class Prefetcher(Fetcher):
                 continue
             if self._reader.refusal(target):
                 refused.add(target)
-            elif via or not self._reader.is_undecided(target):
+            elif not self._reader.is_undecided(target, bool(via)):
                 self._request(target, via, depth)

@@ -7,7 +7,7 @@ from collections import OrderedDict, defaultdict
 from dataclasses import dataclass, field
 
 from graphcrawl.crawler.outages import Health
-from graphcrawl.sources.base import Request
+from graphcrawl.sources.base import LOCAL, Request
 from graphcrawl.traversal.expansion import Node
 
 # Where there is no delay, a job holds about this many seconds of requests.
@@ -25,7 +25,15 @@ class Task:
     #: The gate whose rules this task fetches, if it is not for a node.
     opens: str | None = None
     losses: int = 0
+    #: Commits are waiting for it.
     urgent: bool = False
+    continues: bool = False
+    #: How often a later step has sent it back to its first request.
+    refetches: int = 0
+
+    @property
+    def under_way(self) -> bool:
+        return self.urgent or self.continues or self.opens is not None
 
 
 @dataclass(slots=True, eq=False)
@@ -59,10 +67,12 @@ class Host:
         lanes_needed = self.connections if any(each.probes for each in self.servers.values()) else 1
         return bool(self.queue) and len(self.free_lanes) >= lanes_needed and self.unsent is None
 
-    def next_tasks(self) -> list[Task]:
+    def next_tasks(self, alone: bool) -> list[Task]:
         """The tasks of one job. Urgent and repeated ones travel alone."""
         size = 1
-        if not self.gap and not any(each.faulted for each in self.servers.values()):
+        if not (alone or self.gap or self.name == LOCAL) and not any(
+            each.faulted for each in self.servers.values()
+        ):
             fair_share = len(self.queue) // self.connections
             size = min(int(_JOB_SECONDS / self.seconds_per_request), fair_share, _LARGEST_JOB)
         tasks = [self.queue.popitem(last=False)[0]]

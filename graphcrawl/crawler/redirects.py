@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 
 from graphcrawl.crawler.fetchers import Fetcher
@@ -9,6 +11,7 @@ from graphcrawl.sources.base import MAX_REDIRECTS, Reader
 from graphcrawl.traversal.core import Traversal
 from graphcrawl.traversal.expansion import (
     FAILED,
+    REDIRECT,
     REDIRECT_LOOP,
     SITE_BUDGET,
     SKIPPED,
@@ -25,6 +28,27 @@ class Router:
         self._fetcher = fetcher
         self._traversal = traversal
         self._tried_again: set[Node] = set()
+
+    def resolve_seeds(self, check: Callable[[], None]) -> list[Route]:
+        """Follow the seeds' redirects, since they decide the scope."""
+        traversal = self._traversal
+        pending = deque(self._reader.seeds)
+        routes: list[Route] = []
+        pages: set[Node] = set()
+        while room := min(len(pending), traversal.seeds_needed() - len(pages)):
+            wave = [pending.popleft() for _ in range(int(room))]
+            self._fetcher.want(wave, traversal.depth)
+            for seed in filter(traversal.is_open, wave):
+                check()
+                route = self.route(seed)
+                routes.append(route)
+                for node, expansion in route.items():
+                    if expansion.state == REDIRECT:
+                        self._reader.review(node, expansion, traversal.known)
+                page = traversal.place_seed(route)
+                if page in route and route[page].state != SKIPPED:
+                    pages.add(page)
+        return routes
 
     def route(self, start: Node) -> Route:
         """Wait for the expansion of `start`, and of each open target that it redirects to."""

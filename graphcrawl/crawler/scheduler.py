@@ -18,7 +18,7 @@ from dataclasses import replace
 from graphcrawl.crawler.hosts import Host, Task
 from graphcrawl.crawler.outages import Health, Outages, Verdict
 from graphcrawl.crawler.runners.base import Job, Report
-from graphcrawl.sources.base import Answer, Continue, Fault, Reader, Request, Retry, Rules
+from graphcrawl.sources.base import LOCAL, Answer, Continue, Fault, Reader, Request, Retry, Rules
 from graphcrawl.traversal.expansion import FAILED, Expansion, Node
 
 FIRST_BACKOFF = 0.5
@@ -42,7 +42,10 @@ class Scheduler:
         self._retries: list[tuple[float, int, Task]] = []
         self._running: dict[int, tuple[Host, int, dict[int, Task]]] = {}
         self._serial = itertools.count()
-        #: The caller empties these two.
+        self._openers: dict[str, Task] = {}
+        self.holding = False
+        #: The caller empties these three.
+        self.retried: list[tuple[Node, str | None]] = []
         self.finished: list[tuple[Node, Expansion]] = []
         self.notices: list[str] = []
 
@@ -56,10 +59,24 @@ class Scheduler:
     def hurry(self, key: Node) -> None:
         """Send this before its host's other requests: commits are waiting for it."""
         task = self._tasks.get(key)
-        if task and not task.urgent:
+        if task:
             task.urgent = True
-            if task in (queue := self._host(task).queue):
-                queue.move_to_end(task, last=False)
+            for each in task, self._openers.get(task.request.server):
+                if each and each in (host := self._host(each)).queue:
+                    host.queue.move_to_end(each, last=False)
+                    self._line_up(host)
+
+    def hold_back(self, too_much_waits: bool) -> None:
+        """While too much waits, to be committed or to be rendered, start only what is under way."""
+        local = self._hosts.get(LOCAL)
+        holding = too_much_waits or (local is not None and len(local.queue) > local.connections)
+        was_holding, self.holding = self.holding, holding
+        if was_holding and not holding:
+            for host in self._hosts.values():
+                self._line_up(host)
+
+    def _may_start(self, host: Host) -> bool:
+        return host.has_work and (not self.holding or next(iter(host.queue)).under_way)
 
     def wait_for(self, key: Node, now: float) -> float:
         """The least time until its host may be asked again."""
@@ -74,7 +91,9 @@ class Scheduler:
         while self._line and self._line[0][0] <= now and len(self._running) < self._concurrency:
             host = heapq.heappop(self._line)[2]
             host.in_line = False
-            if host.has_work and host.ready_at <= now:  # things change while it stands in line
+            if (
+                self._may_start(host) and host.ready_at <= now
+            ):  # things change while it stands in line
                 jobs.append(self._start(host, now))
             self._line_up(host)
         return jobs
@@ -115,17 +134,18 @@ class Scheduler:
     def _admit(self, task: Task) -> None:
         gate = task.request.server
         if not task.request.gated:
-            self._enqueue(task, front=task.urgent or task.opens is not None)
+            self._enqueue(task, front=task.under_way)
         elif gate in self._rules:
             if verdict := self._rules[gate].verdict(task.request):
                 self._finish(task, verdict)
             else:
-                self._enqueue(task, front=task.urgent)
+                self._enqueue(task, front=task.under_way)
         elif gate in self._held:
             self._held[gate].append(task)
         else:
             self._held[gate] = [task]
-            self._admit(Task(self._reader.gate_request(task.request), opens=gate))
+            opener = self._openers[gate] = Task(self._reader.gate_request(task.request), opens=gate)
+            self._admit(opener)
 
     def _enqueue(self, task: Task, *, front: bool) -> None:
         host = self._host(task)
@@ -138,12 +158,12 @@ class Scheduler:
         self._line_up(host)
 
     def _line_up(self, host: Host) -> None:
-        if not host.in_line and host.has_work:
+        if not host.in_line and self._may_start(host):
             host.in_line = True
             heapq.heappush(self._line, (host.ready_at, next(self._serial), host))
 
     def _start(self, host: Host, now: float) -> Job:
-        tasks = host.next_tasks()
+        tasks = host.next_tasks(alone=self.holding)
         requests = [task.request for task in tasks]
         # The rules at a gate may bring a delay, which then counts from this request.
         paced = bool(host.gap) or tasks[0].opens is not None
@@ -158,17 +178,25 @@ class Scheduler:
             if health.probes:
                 self.notices.append(f"{host.name} is back")
                 host.slowdown = min(host.slowdown, FIRST_BACKOFF)
-            self._outages.answered(health, now)
+            if host.name != LOCAL:
+                self._outages.answered(health, now)
             host.speed_up()
         if isinstance(answer, Expansion):
             self._finish(task, answer)
         elif isinstance(answer, Continue):
-            task.request = answer.request
-            self._admit(task)
+            self._continue(task, self._reader.resume(answer.request))
         else:
             self._retry(task, answer, host, now)
 
+    def _continue(self, task: Task, request: Request) -> None:
+        task.request, task.continues = request, True
+        self._admit(task)
+
     def _retry(self, task: Task, retry: Retry, host: Host, now: float) -> None:
+        if retry.request:
+            task.request = self._reader.resume(replace(retry.request, tries=task.refetches))
+            task.refetches += 1
+            host = self._host(task)
         tries, health = task.request.tries, host.servers[task.request.server]
         wait = min(retry.after or FIRST_BACKOFF * 2 ** min(tries, 10), LONGEST_PAUSE)
         if retry.pause_host:
@@ -177,6 +205,8 @@ class Scheduler:
         verdict = Verdict.CHARGE
         if retry.fault is not Fault.PAGE:
             verdict = self._outages.judge(health, task, retry, last_try, now)
+        if verdict is Verdict.WAIT or (verdict is Verdict.CHARGE and not last_try):
+            self.retried.append((task.request.node, retry.failure.reason))
         if verdict is Verdict.WAIT:
             self._probe_later(host, health, retry, now)
             self._enqueue(task, front=False)  # each probe is another page, in case this one is bad
@@ -226,11 +256,16 @@ class Scheduler:
 
     def _finish(self, task: Task, expansion: Expansion) -> None:
         if task.opens is None:
-            del self._tasks[task.key]
-            self.finished.append((task.key, expansion))
+            outcome = self._reader.conclude(task.request, expansion)
+            if isinstance(outcome, Request):
+                self._continue(task, outcome)
+            else:
+                del self._tasks[task.key]
+                self.finished.append((task.key, outcome))
             return
         rules = self._rules[task.opens] = self._reader.rules(task.opens, expansion)
         held = self._held.pop(task.opens)
+        del self._openers[task.opens]
         host = self._host(held[0])
         host.delay = max(host.delay, rules.delay)
         for each in held:

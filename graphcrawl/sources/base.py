@@ -15,6 +15,8 @@ from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 from graphcrawl.traversal.expansion import Expansion, Node, Route
 
 MAX_REDIRECTS = 20
+#: The host of a step that makes no request, such as a turn of the browser.
+LOCAL = "(local)"
 
 
 @dataclass(slots=True)
@@ -37,6 +39,8 @@ class Errand(NamedTuple):
 
     purpose: str
     node: Node
+    #: For a download, the file's name.
+    name: str | None = None
 
 
 #: Runs errands at once, and gives their outcomes in order.
@@ -71,6 +75,8 @@ class Retry:
     fault: Fault = Fault.PAGE
     #: Worth no further try, except as a probe in an outage.
     final: bool = False
+    #: The request to try again, if not the one that was just made.
+    request: Request | None = None
 
 
 Answer: TypeAlias = Expansion | Continue | Retry
@@ -114,6 +120,8 @@ class Reader(ABC):
     instant: ClassVar[bool] = False
     #: False if the step must stay in this process.
     portable: bool = True
+    #: True if its step should move to processes only when the user asks.
+    runs_user_code: bool = False
     retries: int = 0
     max_outage: float = 0.0
     #: Targets that were skipped for these reasons are checked after the traversal.
@@ -129,12 +137,31 @@ class Reader(ABC):
         """Why `node` is outside this crawl, or None if it is inside."""
         return None
 
-    def is_undecided(self, node: Node) -> bool:
-        """Whether `review` may yet refuse `node`, so that it must not be fetched before then."""
+    def as_list(self, seeds: Any) -> list[Any]:
+        return listed(seeds)
+
+    def add_seed(self, seed: Any) -> Node:
+        """The id of a seed that is added in mid-crawl."""
+        return seed
+
+    def resume(self, request: Request) -> Request:
+        """Complete the request that a step asked to continue with."""
+        return request
+
+    def conclude(self, request: Request, expansion: Expansion) -> Request | Expansion:
+        """The outcome of a node whose latest request ended so, or a request to go on with."""
+        return expansion
+
+    def download(self, node: Node, name: str) -> Errand:
+        raise NotImplementedError
+
+    def is_undecided(self, node: Node, redirected: bool) -> bool:
+        """Whether `review` may yet change `node`, so that it must not be fetched before then."""
         return False
 
-    def receive(self, node: Node, expansion: Expansion) -> None:  # noqa: B027
-        """Amend an expansion as it arrives."""
+    def receive(self, node: Node, expansion: Expansion) -> str | None:
+        """Amend an expansion as it arrives. Return anything that the user should hear at once."""
+        return None
 
     def review(self, node: Node, expansion: Expansion, known: Container[Node]) -> None:  # noqa: B027
         """Apply the rules that count, just before a commit. They take effect through `refusal`."""

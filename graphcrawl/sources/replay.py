@@ -18,16 +18,16 @@ from graphcrawl.traversal.expansion import (
     REDIRECT,
     SITE_BUDGET,
     SKIPPED,
+    SWITCHED_OFF,
     TOO_DEEP,
     TRAP,
+    TRAVERSAL_ATTRIBUTES,
     Attributes,
     Expansion,
     Node,
 )
 
 NOT_RECORDED = "not recorded"
-# These describe one traversal, so a replay works them out afresh.
-_TRAVERSAL_ATTRIBUTES = frozenset({"state", "reason", "order", "depth", "parent", "score"})
 
 
 class Replay(Source):
@@ -35,29 +35,33 @@ class Replay(Source):
         self.graph: Any = graph
 
     def open(self, seeds: Any) -> Reader:
-        seeds = [seeds] if seeds in self.graph else listed(seeds)
-        found = [Result(self.graph).find(seed) for seed in seeds]
-        if None in found:
-            seed = seeds[found.index(None)]
-            example = f", whose first node is {next(iter(self.graph))!r}" if self.graph else ""
-            raise SettingError(f"the seed {seed!r} is not in the graph{example}")
-        return _Recording(self.graph, list(dict.fromkeys(found)))
+        return _Recording(self.graph, seeds)
 
 
 class _Recording(Reader):
     instant = True
 
-    def __init__(self, graph: nx.Graph[Node], seeds: list[Node]) -> None:
-        self.seeds = seeds
+    def __init__(self, graph: Any, seeds: Any) -> None:
+        self._graph = graph
+        self.seeds = list(dict.fromkeys(map(self.add_seed, self.as_list(seeds))))
         self.step = self
         self._nodes = dict(graph.nodes(data=True))
         self._successors: dict[Node, Any] = dict(graph.adjacency())
         self._parallel_edges = graph.is_multigraph()
 
+    def as_list(self, seeds: Any) -> list[Any]:
+        return [seeds] if seeds in self._graph else listed(seeds)
+
+    def add_seed(self, seed: Any) -> Node:
+        if (node := Result(self._graph).find(seed)) is None:
+            example = f", whose first node is {next(iter(self._graph))!r}" if self._graph else ""
+            raise SettingError(f"the seed {seed!r} is not in the graph{example}")
+        return node
+
     def refusal(self, node: Node) -> str | None:
         attributes = self._nodes[node]
         reason = str(attributes.get("reason")) if attributes.get("state") == SKIPPED else ""
-        return reason if reason in OUTSIDE or reason.startswith(TRAP) else None
+        return reason if reason in OUTSIDE or reason.startswith((TRAP, SWITCHED_OFF)) else None
 
     def site(self, node: Node) -> str:
         from graphcrawl.sources.web.urls import site
@@ -76,7 +80,7 @@ class _Recording(Reader):
         attributes = {
             name: value
             for name, value in recorded.items()
-            if name not in _TRAVERSAL_ATTRIBUTES and value is not None
+            if name not in TRAVERSAL_ATTRIBUTES and value is not None
         }
         if state == QUEUED or (state == SKIPPED and reason in (TOO_DEEP, SITE_BUDGET)):
             return Expansion(SKIPPED, NOT_RECORDED, attributes)
@@ -87,7 +91,7 @@ class _Recording(Reader):
             if edge["kind"] == REDIRECT:
                 return Expansion(REDIRECT, None, attributes, links, target)
         if state in (FAILED, SKIPPED):
-            return Expansion(state, reason, attributes)
+            return Expansion(state, reason, attributes, links)
         return Expansion(attributes=attributes, links=links)
 
     def _links(self, node: Node) -> dict[Node, Attributes]:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from graphcrawl.errors import StrategyError
 from graphcrawl.traversal.discovery import Change, Discovery, is_parked
@@ -44,6 +45,8 @@ class Visit:
     queued: int
     #: The nodes whose turn came since the last visit, but which were skipped.
     skipped: tuple[Node, ...]
+    #: What its handler yielded.
+    items: list[dict[str, Any]]
 
 
 class Traversal:
@@ -81,14 +84,16 @@ class Traversal:
         self._announced = 0
         self._offered: list[Node] = []
         self._skipped: list[Node] = []
+        self._added: list[Node] = []
 
     @property
     def has_more(self) -> bool:
-        return bool(self._open) or any(node not in self._nodes for node in self._unlinked)
+        return bool(self.queued) or any(node not in self._nodes for node in self._unlinked)
 
     @property
     def queued(self) -> int:
-        return len(self._open)
+        behind = self._queued_among(self._added) if self._added else ()
+        return len(self._open) + sum(node not in self._open for node in behind)
 
     def is_open(self, node: Node) -> bool:
         """Whether `node` still lacks an outcome."""
@@ -141,15 +146,35 @@ class Traversal:
             elif self._turn == len(self._taken):
                 self._take(self._frontier.batch)
             if self._turn == len(self._taken):
-                if not self._unlinked:
+                if self._added:
+                    added, self._added = self._added, []
+                    self._offer(self._queued_among(added))
+                elif self._unlinked:
+                    self._queue_unlinked()
+                else:
                     break
-                self._queue_unlinked()
                 continue
             node = self._taken[self._turn]
             if node in self._open:
                 return node
             self._turn += 1
         return None
+
+    def add(self, seeds: Sequence[Node], front: bool) -> list[Node]:
+        """Make seeds of those that have not had their turn, and return them."""
+        added = [seed for seed in dict.fromkeys(seeds) if self._discovery.make_root(seed)]
+        self._roots.update(added)
+        if front:
+            self._open.update(added)
+            self._waiting.difference_update(added)
+            self._taken[self._turn : self._turn] = added
+            self._announced += len(added) if self._announced > self._turn else 0
+            self._offered += added
+        elif self._frontier.first_in_first_out:
+            self._offer(added)
+        else:  # any other frontier would rank them, so they wait until it is empty
+            self._added += added
+        return added
 
     def _queue_unlinked(self) -> None:
         nodes, self._unlinked = [node for node in self._unlinked if node not in self._nodes], ()
@@ -200,7 +225,17 @@ class Traversal:
         links = tuple(route[page].links)
         skipped, self._skipped = tuple(self._skipped), []
         depth = None if own["depth"] == math.inf else own["depth"]
-        return Visit(page, own["order"], depth, own["state"], own, links, self.queued, skipped)
+        return Visit(
+            page,
+            own["order"],
+            depth,
+            own["state"],
+            own,
+            links,
+            self.queued,
+            skipped,
+            route[page].items,
+        )
 
     def frontier(self) -> list[Node]:
         """The queued nodes, in the order that they would come if nothing changed."""

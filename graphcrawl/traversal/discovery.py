@@ -60,6 +60,7 @@ class Discovery:
         # One object for each id: equal strings from every linking page would double the memory.
         self._known: dict[Node, tuple[Node, Attributes]] = {}
         self._redirects: dict[Node, Node] = {}
+        self._committed: set[Node] = set()
         self._limits = limits
         self._max_depth = math.inf if limits.max_depth is None else limits.max_depth
         self._refusal = refusal
@@ -78,9 +79,20 @@ class Discovery:
         entry = self._known[node] = node, attributes
         return entry
 
+    def make_root(self, node: Node) -> bool:
+        """Queue `node` at depth 0, unless it has been committed."""
+        if node in self._committed:
+            return False
+        attributes = self.nodes.get(node) or self.discover(node, 0, None)[1]
+        attributes.pop("reason", None)
+        attributes.pop("parent", None)
+        attributes.update(state=QUEUED, depth=0)
+        return True
+
     def record(self, node: Node, expansion: Expansion) -> Change:
         """Store what became of `node`, add its edges and repair the depths that they shorten."""
         node, own = self._known[node]
+        self._committed.add(node)
         own.update(expansion.attributes)
         own["state"] = expansion.state
         if expansion.reason:

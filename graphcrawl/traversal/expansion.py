@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
@@ -27,6 +28,8 @@ EXCLUDED: Final = "excluded"
 OUTSIDE: Final = (OUT_OF_SCOPE, EXCLUDED)
 #: Followed by a colon and the kind of trap.
 TRAP: Final = "trap"
+#: Followed by a colon and the kind of page.
+SWITCHED_OFF: Final = "switched off"
 SITE_BUDGET: Final = "max_pages_per_site"
 #: The reason of an image, script or stylesheet, and the kind of an edge to one.
 ASSET: Final = "asset"
@@ -36,6 +39,8 @@ CHECK_OK: Final = "ok"
 REDIRECT_LOOP: Final = "redirect loop"
 TOO_MANY_REDIRECTS: Final = "too many redirects"
 
+#: The node attributes that describe one traversal, which no source may set.
+TRAVERSAL_ATTRIBUTES: Final = frozenset({"state", "reason", "order", "depth", "parent", "score"})
 #: Node attributes that count a page's targets which are not in the graph.
 LEFT_OUT_DEEP: Final = "deeper_links"
 LEFT_OUT_OUTSIDE: Final = "outside_links"
@@ -58,10 +63,31 @@ class Expansion:
     gist: int | None = None
     #: The source's own notes for later requests, such as cookies. Never part of the graph.
     carry: Any = None
+    items: list[dict[str, Any]] = field(default_factory=list)
+    #: What the source should know when it comes to fetch a link's target, such as its handler.
+    plans: dict[Node, Any] = field(default_factory=dict)
+    #: Files to save, each with its name.
+    files: list[tuple[Node, str]] = field(default_factory=list)
+    _size: int | None = None
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that its items hold, as first measured."""
+        if self._size is None:
+            self._size = _size_of(self.items) if self.items else 0
+        return self._size
 
     @classmethod
     def redirecting(cls, target: Node, attributes: Attributes) -> Expansion:
         return cls(REDIRECT, None, attributes, {target: {"kind": REDIRECT}}, target)
+
+
+def _size_of(value: Any) -> int:
+    if isinstance(value, dict):
+        value = value.values()
+    elif not isinstance(value, list | tuple | set):
+        return sys.getsizeof(value)
+    return 64 + sum(map(_size_of, value))
 
 
 #: A node, then each redirect target that follows from it and is not yet committed.

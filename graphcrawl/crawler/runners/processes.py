@@ -19,6 +19,7 @@ from typing import BinaryIO, cast
 from graphcrawl.crawler.runners import worker
 from graphcrawl.crawler.runners.base import Job, Report
 from graphcrawl.crawler.runners.threads import ThreadRunner
+from graphcrawl.errors import SettingError
 from graphcrawl.sources.base import Step
 
 # One leader commits about as fast as four workers fetch.
@@ -47,7 +48,11 @@ class _Worker:
         )
         self._input = cast(BinaryIO, self._process.stdin)
         Thread(target=self._listen, args=(deliver,), name="graphcrawl-pipe", daemon=True).start()
-        self.send(step)
+        try:
+            self.send(step)
+        except (TypeError, pickle.PicklingError) as error:
+            self.close()
+            raise SettingError(f"this crawl cannot move to processes: {error}") from error
 
     def send(self, message: object) -> None:
         with suppress(OSError):  # the listener reports the death

@@ -48,6 +48,11 @@ class _Running:
                 self.done.append((index, answer))
                 if isinstance(answer, Retry) and answer.fault is not Fault.PAGE:
                     hold(self.host)
+                elif (
+                    isinstance(answer, Expansion)
+                    and (held := held + answer.size) > _MOST_UNREAD_BYTES
+                ):
+                    break  # the rest is given back, so that items cannot pile up unseen
                 continue
             self.unread.append((index, answer))
             if (held := held + answer.size) > _MOST_UNREAD_BYTES:

@@ -7,7 +7,7 @@ import io
 import ipaddress
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from typing import Any
 
@@ -31,6 +31,13 @@ class PrivateAddressError(Exception):
 def is_private(address: str) -> bool:
     ip = ipaddress.ip_address(address)
     return not (getattr(ip, "ipv4_mapped", None) or ip).is_global
+
+
+def spells_private_address(url: str) -> bool:
+    site = urls.site(url)
+    with suppress(ValueError):
+        return is_private(urls.hostname(site))
+    return urls.is_loopback(site)
 
 
 class _Pace:
@@ -124,7 +131,8 @@ class _Guarded(HTTPConnection):
 
     def getresponse(self) -> Any:
         attempt = attempts.current()
-        attempt.sock, attempt.private = self.sock, self.private
+        attempt.sock = self.sock
+        attempt.private |= self.private
         turns.sent()
         return super().getresponse()
 

@@ -29,12 +29,12 @@ class Credentials:
         self._plain = {urls.site(url) for url, _ in seeds if url.startswith("http:")}
         self._seed_sites = list(self._grants)
         for site, headers in self._by_site("headers", web.headers):
-            self._grant(site).headers.update(_checked("header", headers))
+            self._grant(site).headers.update(checked("header", headers))
         for site, cookies in self._by_site("cookies", web.cookies):
-            self._grant(site).cookies.update(_checked("cookie", cookies))
+            self._grant(site).cookies.update(checked("cookie", cookies))
         logins = [(urls.site(url), login) for url, login in seeds if login]
         for site, login in [*self._by_site("auth", web.auth), *logins]:
-            self._grant(site).headers.update(_checked("header", {"Authorization": _proof(login)}))
+            self._grant(site).headers.update(checked("header", {"Authorization": _proof(login)}))
 
     def for_url(self, url: str, site: str) -> Grant | None:
         """None if `url` is a stranger's."""
@@ -72,7 +72,7 @@ def _looks_secret(header: object) -> bool:
     return bool(re.search("auth|cookie|key|token|secret|session|pass", str(header), re.IGNORECASE))
 
 
-def _checked(kind: str, pairs: Mapping[Any, Any]) -> dict[str, str]:
+def checked(kind: str, pairs: Mapping[Any, Any]) -> dict[str, str]:
     """An error names the header, and never shows its value."""
     for name, value in pairs.items():
         if not (isinstance(name, str) and _NAME.fullmatch(name)):

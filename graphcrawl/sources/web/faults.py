@@ -13,11 +13,12 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from requests.exceptions import ConnectionError as RequestsConnectionError
-from requests.exceptions import InvalidURL, ProxyError
+from requests.exceptions import InvalidURL, ProxyError, Timeout
 from urllib3 import exceptions
 
 from graphcrawl.sources.base import Fault, Retry
 from graphcrawl.sources.web.connections import PrivateAddressError
+from graphcrawl.sources.web.yields import TryAgain
 from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion
 
 TIMEOUT = "timeout"
@@ -32,7 +33,7 @@ _KINDS: list[tuple[Any, str, Fault | None]] = [
     ((UnicodeError, InvalidURL, exceptions.LocationValueError), "invalid host name", None),
     (ssl.SSLCertVerificationError, "tls certificate not valid", None),
     (ConnectionRefusedError, "connection refused", Fault.UNREACHABLE),
-    ((TimeoutError, exceptions.ReadTimeoutError), TIMEOUT, Fault.STRAINED),
+    ((TimeoutError, exceptions.ReadTimeoutError, Timeout), TIMEOUT, Fault.STRAINED),
     ((ConnectionError, ssl.SSLEOFError), "connection reset", Fault.STRAINED),
     (ssl.SSLError, "tls error", None),
     (http.client.IncompleteRead, "cut short", Fault.PAGE),
@@ -56,6 +57,14 @@ def from_error(error: Exception, connected: bool) -> Expansion | Retry:
         fault = Fault.UNREACHABLE
     no_such_name = reason == "host not found" and fault is not Fault.OFFLINE
     return Retry(Expansion(FAILED, reason), fault=fault, final=no_such_name)
+
+
+def is_unknown(answer: Expansion | Retry) -> bool:
+    return isinstance(answer, Expansion) and str(answer.reason).startswith("error:")
+
+
+def from_user(asked: TryAgain) -> Retry:
+    return Retry(Expansion(FAILED, str(asked)), True, asked.after, Fault.STRAINED)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -6,18 +6,17 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from graphcrawl import words
-from graphcrawl.errors import SettingError
 from graphcrawl.sources.web import traps
 from graphcrawl.sources.web.directives import header_directives, split_directives
 from graphcrawl.sources.web.document import Document
 from graphcrawl.sources.web.links import LINK_TAGS, add_links, has_rel
+from graphcrawl.sources.web.selectors import selector
 from graphcrawl.sources.web.urls import Resolver, resolve
 from graphcrawl.traversal.expansion import FAILED, Expansion
 
@@ -36,28 +35,13 @@ class Reading:
     #: Our name in robots meta tags and headers.
     token: str = "graphcrawl"
     encoding: str | None = None
-    #: An XPath to the elements whose links count.
+    #: CSS or XPath for the elements whose links count.
     region: str | None = None
     obey_nofollow: bool = False
     assets: bool = False
     terms: tuple[str, ...] = ()
-
-
-def region_xpath(region: str) -> str:
-    from cssselect import HTMLTranslator, SelectorError
-
-    try:
-        is_xpath = region.lstrip().startswith(("/", "(", "./"))
-        xpath = region if is_xpath else HTMLTranslator().css_to_xpath(region, "//")
-        found = _compiled(xpath)(Document("<p id=x>x").root)
-    except (SelectorError, etree.XPathError) as error:
-        raise SettingError(f"region {region!r} is neither CSS nor XPath: {error}") from None
-    if not isinstance(found, list):
-        raise SettingError(f"region {region!r} must select elements")
-    return xpath
-
-
-_compiled: Any = lru_cache(maxsize=16)(etree.XPath)
+    #: Fields to put on nodes, each with its CSS or XPath.
+    extract: tuple[tuple[str, str], ...] = ()
 
 
 def read_page(
@@ -67,42 +51,65 @@ def read_page(
     reading: Reading = Reading(),
     robots_headers: Iterable[str] = (),
 ) -> Expansion:
-    if reading.encoding:
-        content_type = f"text/html; charset={reading.encoding}"
-    encoding, text = decode(url, body, content_type)
-    if excess := _excess(text):
-        return Expansion(FAILED, excess)
-    document = Document(text)
-    page = Expansion()
-    if title := document.title():
-        page.attributes["title"] = title[:LONGEST_TITLE]
-    base, canonical, directives = _read_head(document, url, encoding, reading.token)
-    resolver = Resolver(base, encoding)
-    for target in _resolved(resolver, canonical[:1]):
-        page.attributes["canonical"] = target
-    directives += header_directives(robots_headers, reading.token)
-    if directives:
-        page.attributes["robots"] = ", ".join(dict.fromkeys(directives))
-
-    elements = document.find(*LINK_TAGS)
-    if reading.region:
-        elements = _within_region(document, reading.region, page)
-    add_links(page, elements, resolver, in_page_jumps=base == url)
-    if reading.obey_nofollow:
-        _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(directives))
-    if reading.assets:
-        page.assets = list(dict.fromkeys(_resolved(resolver, _asset_hrefs(document))))
-    if reading.terms or traps.may_repeat(url):
-        _read_prose(page, url, document.prose(), reading.terms)
+    encoding, text = decode(url, body, content_type, reading.encoding)
+    if reason := excess(text):
+        return Expansion(FAILED, reason)
+    html, page = Html(url, text, encoding, reading, robots_headers), Expansion()
+    html.add_links(page, reading.region)
+    html.describe(page)
     return page
 
 
-def decode(url: str, body: bytes, content_type: str | None) -> tuple[str, str]:
-    # The space keeps w3lib 2.6 from panicking on a body that ends in "<meta".
-    return html_to_unicode(content_type, body + b" ", url=url)
+class Html:
+    def __init__(
+        self, url: str, text: str, encoding: str, reading: Reading, robots_headers: Iterable[str]
+    ) -> None:
+        self._url, self._reading = url, reading
+        self.document = Document(text)
+        self._base, self._canonical, self._directives = _read_head(
+            self.document, url, encoding, reading.token
+        )
+        self._directives += header_directives(robots_headers, reading.token)
+        self.resolve = Resolver(self._base, encoding)
+
+    def add_links(self, page: Expansion, region: str | None) -> None:
+        elements = (
+            _within(self.document, region, page) if region else self.document.find(*LINK_TAGS)
+        )
+        add_links(page, elements, self.resolve, in_page_jumps=self._base == self._url)
+        if self._reading.obey_nofollow:
+            _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(self._directives))
+
+    def describe(self, page: Expansion) -> None:
+        """Add all but the links. This comes last, since reading the prose strips the tree."""
+        document, reading = self.document, self._reading
+        if title := document.title():
+            page.attributes["title"] = title[:LONGEST_TITLE]
+        for target in _resolved(self.resolve, self._canonical[:1]):
+            page.attributes["canonical"] = target
+        if self._directives:
+            page.attributes["robots"] = ", ".join(dict.fromkeys(self._directives))
+        for name, query in reading.extract:
+            if (value := selector(query).first(document.root)) is not None:
+                page.attributes[name] = value
+        if reading.assets:
+            page.assets = list(dict.fromkeys(_resolved(self.resolve, _asset_hrefs(document))))
+        if reading.terms or traps.may_repeat(self._url):
+            _read_prose(page, self._url, document.prose(), reading.terms)
 
 
-def _excess(text: str) -> str | None:
+def decode(
+    url: str, body: bytes, content_type: str | None, forced: str | None = None
+) -> tuple[str, str]:
+    if forced:
+        content_type = f"text/html; charset={forced}"
+    # w3lib 2.6 panics on a body that ends in "<meta".
+    return html_to_unicode(
+        content_type, body[:-5] if body[-5:].lower() == b"<meta" else body, url=url
+    )
+
+
+def excess(text: str) -> str | None:
     if len(text) > 3 * MOST_LINKS and (tags := text.count("<")) > MOST_LINKS:
         if sum(1 for _ in _LINK_START.finditer(text)) > MOST_LINKS:
             return "too many links"
@@ -131,11 +138,11 @@ def _read_head(
     return url, canonical, directives
 
 
-def _within_region(document: Document, xpath: str, page: Expansion) -> Iterator[Any]:
-    regions = [each for each in _compiled(xpath)(document.root) if etree.iselement(each)]
+def _within(document: Document, region: str, page: Expansion) -> Iterator[Any]:
+    regions = [each for each in selector(region)(document.root) if etree.iselement(each)]
     if not regions:
         page.attributes["region_missing"] = True
-    inside = {element for region in regions for element in region.iter(*LINK_TAGS)}
+    inside = {element for part in regions for element in part.iter(*LINK_TAGS)}
     return (each for each in document.find(*LINK_TAGS) if each in inside or each.tag == "meta")
 
 

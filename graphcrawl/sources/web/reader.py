@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
-import logging
-import os
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from graphcrawl.sources.base import Errand, Politeness, Reader, Request, Rules, RunErrands, listed
-from graphcrawl.sources.web import traps, urls
+from graphcrawl.errors import blaming
+from graphcrawl.sources.base import (
+    LOCAL,
+    Errand,
+    Politeness,
+    Reader,
+    Request,
+    Rules,
+    RunErrands,
+    listed,
+)
+from graphcrawl.sources.web import onward, traps, urls
 from graphcrawl.sources.web.cookies import Cookies
 from graphcrawl.sources.web.credentials import Credentials
+from graphcrawl.sources.web.details import CHECK, FILE, PAGE, RESOURCE, ROBOTS, Details
+from graphcrawl.sources.web.handling import Page, extend, handle, name_of
+from graphcrawl.sources.web.listing import MOST_SITEMAPS, listed_pages
+from graphcrawl.sources.web.messages import HttpResponse
 from graphcrawl.sources.web.robots import Robots
 from graphcrawl.sources.web.scope import Scope
 from graphcrawl.sources.web.spelling import Speller
-from graphcrawl.sources.web.step import CHECK, PAGE, ROBOTS, SITEMAP, Details, WebStep
+from graphcrawl.sources.web.step import WebStep
+from graphcrawl.sources.web.yields import Handler, Link, Target
 from graphcrawl.traversal.expansion import (
     ASSET,
     EXCLUDED,
+    FAILED,
     OUT_OF_SCOPE,
+    SWITCHED_OFF,
     VISITED,
     Expansion,
     Node,
@@ -31,9 +46,7 @@ if TYPE_CHECKING:
 
 PUBLIC = Politeness(connections=2, delay=0.25)
 LOOPBACK = Politeness(connections=8, delay=0.0)
-MOST_SITEMAPS = 1000
-
-logger = logging.getLogger("graphcrawl")
+TABS = 4
 
 
 class WebReader(Reader):
@@ -42,21 +55,18 @@ class WebReader(Reader):
     def __init__(self, web: Web, seeds: Any) -> None:
         self._web = web
         self.retries, self.max_outage = web.retries, web.max_outage
-        self.portable = web.session is None
         self.checks = {{"external": OUT_OF_SCOPE, "assets": ASSET}[kind] for kind in web.checks}
-        self.step = WebStep(
-            web.agent,
-            web.timeout,
-            web.max_bytes,
-            web.per_host or LOOPBACK.connections,
-            web.proxy,
-            web.ca_bundle and os.fspath(web.ca_bundle),  # type: ignore[arg-type]
-            web.reading,
-            web.session,
-        )
+        self.step = WebStep(web.step_settings())
         self._speller = Speller(listed(web.drop_params), web.normalize)
-        typed = [urls.read_seed(seed) for seed in listed(seeds)]
-        self.seeds = list(dict.fromkeys(self._speller.spell(url) for url, _ in typed))
+        #: Each node's handler, params and request, where its first committed link gave any.
+        self._plans: dict[Node, Target] = {}
+        self._told: set[str] = set()
+        given = listed(seeds)
+        typed = [urls.read_seed(seed.url if isinstance(seed, Link) else seed) for seed in given]
+        self.seeds = list(dict.fromkeys(map(self._seed_id, given)))
+        self._has_handlers = bool(web.handler or web.on_error or self._plans)
+        self.portable = web.session is None and not web.render
+        self.runs_user_code = self._has_handlers or bool(web.middleware or web.downloader)
         self._credentials = Credentials(web, typed)
         self._traps = traps.Traps() if web.cut_traps else None
         self._cut: dict[str, str] = {}
@@ -69,9 +79,27 @@ class WebReader(Reader):
         self._private_sites = set(filter(urls.is_loopback, map(urls.site, self.seeds)))
         self._began_in_public = True
 
+    def _seed_id(self, seed: Any) -> Node:
+        link = seed if isinstance(seed, Link) else Link(seed)
+        url = self._speller.spell(urls.read_seed(link.url)[0])
+        if not link.is_plain:
+            self._plans.setdefault(link.identity(url), replace(link, url=url))
+        return link.identity(url)
+
+    def add_seed(self, seed: Any) -> Node:
+        node = self._seed_id(seed)
+        self._has_handlers |= node in self._plans
+        self._roots.add(node)
+        self._starts.append(node)
+        if self._scope and node not in self._scope:
+            self._scope = Scope(self._web.scope, [*self.seeds, *self._starts])
+        if urls.is_loopback(site := urls.site(node)):
+            self._private_sites.add(site)
+        return node
+
     def count_terms(self, terms: Sequence[str]) -> None:
-        merged = tuple(dict.fromkeys([*self.step.reading.terms, *terms]))
-        self.step.reading = replace(self.step.reading, terms=merged)
+        merged = tuple(dict.fromkeys([*self.step.settings.reading.terms, *terms]))
+        self.step.settings.reading = replace(self.step.settings.reading, terms=merged)
 
     def settle(self, routes: Sequence[Route]) -> None:
         reached_public = False
@@ -98,38 +126,115 @@ class WebReader(Reader):
             return OUT_OF_SCOPE
         if not self._web.admits(node):
             return EXCLUDED
+        if node in self._plans and (kind := self._kind(node)) in self._web.skipped_kinds:
+            return f"{SWITCHED_OFF}: {kind}"
         return (self._cut.get(node) or traps.repeats_itself(node)) if self._traps else None
 
-    def is_undecided(self, node: Node) -> bool:
-        return self._traps is not None and traps.is_counted(node)
+    def _kind(self, node: Node) -> str | None:
+        plan = self._plans[node]
+        return getattr(plan, "kind", None) or (plan.handler and name_of(plan.handler))
 
-    def receive(self, node: Node, expansion: Expansion) -> None:
+    def is_undecided(self, node: Node, redirected: bool) -> bool:
+        if self._has_handlers:  # an earlier link may yet give it another handler
+            return bool(self._scope or self._plans) and node not in self._plans
+        return not redirected and self._traps is not None and traps.is_counted(node)
+
+    def receive(self, node: Node, expansion: Expansion) -> str | None:
         if self._speller:
             self._speller.respell(node, expansion)
+        reason = expansion.reason
+        if not reason or "traceback" not in expansion.attributes or reason in self._told:
+            return None
+        self._told.add(reason)
+        return f"{reason} on {node}; the crawl goes on.\n{expansion.attributes['traceback']}"
 
     def review(self, node: Node, expansion: Expansion, known: Container[Node]) -> None:
+        if expansion.state == FAILED and self._web.on_error and expansion.redirect is None:
+            self._hand_over(node, expansion, self._web.on_error)
+        if self._has_handlers:
+            plans = expansion.plans
+            if expansion.redirect is not None and expansion.carry and expansion.carry.plan:
+                plans = {expansion.redirect: expansion.carry.plan}
+            for target in expansion.links:
+                if target not in known:
+                    self._plans.setdefault(target, plans.get(target, onward.NO_PLAN))
         if self._traps and expansion.redirect is None:
             self._cut.update(self._traps.cut(node, expansion, known))
+
+    def _hand_over(self, node: Node, failure: Expansion, on_error: Handler) -> None:
+        """At commit, so that every kind of failure comes here, and in visit order."""
+        response = HttpResponse(status=failure.attributes.get("status", 0))
+        params = self._plans.get(node, onward.NO_PLAN).params
+        page = Page(node.partition("#")[0], response, params, self.step.settings.reading)
+        page.reason = failure.reason
+        with blaming("on_error", node):
+            findings = handle(page, on_error)
+            if findings.more:
+                raise TypeError("an error handler cannot yield More; yield a Link")
+        if self._speller:
+            self._speller.respell(node, findings.expansion)
+        extend(failure, findings)
 
     def site(self, node: Node) -> str:
         return self._scope.site(node) if self._scope else urls.site(node)
 
     def request(self, node: Node, via: Sequence[Expansion] = ()) -> Request:
-        purpose, url = node if isinstance(node, Errand) else (PAGE, node)
-        site, origin = urls.site(url), urls.origin(url)
+        purpose, url, name = node if isinstance(node, Errand) else (PAGE, node, None)
         if self._scope and url not in self._roots:
-            public_only = self._began_in_public and site not in self._private_sites
+            public_only = self._began_in_public
         else:  # the user chose the seed, but a stranger chooses where it redirects
             public_only = any(hop.carry and not hop.carry.private for hop in via)
-        cookies = self._cookies.get(site, ()) + self._cookies_from(via)
+        inherited = via[-1].carry.plan if via and via[-1].carry else None
+        plan = self._plans.get(url, inherited) if purpose == PAGE else None
+        if plan is onward.NO_PLAN:
+            plan = None
+        details = Details(purpose, public_only, chain=self._cookies_from(via), plan=plan, name=name)
+        return self._equip(onward.request_for(url, details))
+
+    def _equip(self, request: Request) -> Request:
+        """Give a request what its own site is due, and nothing that was for another."""
+        url, site, details = request.node, request.host, request.details
+        cookies = self._cookies.get(site, ())
         grant = self._credentials.for_url(url, site)
         if grant and grant.cookies:  # first, so that the site can renew them
-            given = (
-                (f"{origin}/", f"{name}={value}; Path=/") for name, value in grant.cookies.items()
-            )
-            cookies = (*given, *cookies)
-        details = Details(purpose, public_only, cookies, grant and grant.headers)
-        return Request(url, site, origin, not self._web.ignore_robots, details)
+            pairs = grant.cookies.items()
+            cookies = (*((f"{request.server}/", f"{k}={v}; Path=/") for k, v in pairs), *cookies)
+        request.gated &= not self._web.ignore_robots
+        request.details = details._replace(
+            public_only=details.public_only and site not in self._private_sites,
+            cookies=cookies,
+            chain=details.chain if self._web.session is None else (),
+            headers=grant and grant.headers,
+        )
+        return request
+
+    def resume(self, request: Request) -> Request:
+        if request.host == LOCAL:
+            return request
+        if request.details.purpose == RESOURCE:
+            scope = self._scope or Scope(self._web.scope, [*self.seeds, request.details.tab.url])
+            url = request.node
+            is_own = urls.site(url) == urls.site(request.details.tab.url)
+            if not (is_own or url in scope or urls.site(url) in self._web.script_sites):
+                return self._refuse_resource(request)
+        return self._equip(request)
+
+    def conclude(self, request: Request, expansion: Expansion) -> Request | Expansion:
+        details: Details = request.details
+        if details.purpose == RESOURCE:
+            return self._refuse_resource(request)
+        progress = (details.page or details).progress
+        if progress is None or expansion.state == VISITED:
+            return expansion
+        # What the node's earlier requests found is kept.
+        partial = progress.expansion
+        partial.state, partial.reason = FAILED, f"continuation: {expansion.reason}"
+        partial.attributes |= {k: v for k, v in expansion.attributes.items() if k == "traceback"}
+        return partial
+
+    def _refuse_resource(self, request: Request) -> Request:
+        request.details.tab.answer(None)
+        return onward.back_to_tab(request.details)
 
     def _cookies_from(self, expansions: Sequence[Expansion]) -> Cookies:
         if self._web.session is not None:  # it has a jar of its own
@@ -140,39 +245,25 @@ class WebReader(Reader):
         return any(hop.carry and hop.carry.cookies for hop in via)
 
     def politeness(self, host: str) -> Politeness:
+        if host == LOCAL:
+            return Politeness(TABS)
         default = LOOPBACK if urls.is_loopback(host) else PUBLIC
         delay = default.delay if self._web.delay is None else self._web.delay
         return Politeness(self._web.per_host or default.connections, delay)
 
     def gate_request(self, request: Request) -> Request:
-        details = request.details._replace(purpose=ROBOTS, hops=0)
+        own = request.details
+        details = Details(ROBOTS, own.public_only, own.cookies, headers=own.headers)
         return Request(f"{request.server}/robots.txt", request.host, request.server, False, details)
 
     def rules(self, gate: str, expansion: Expansion) -> Rules:
-        robots = Robots(expansion, self.step.reading.token)
+        robots = Robots(expansion, self.step.settings.reading.token)
         self._sitemaps[gate] = robots.sitemaps(gate)
         return robots
 
     def listing(self, run: RunErrands) -> list[Node]:
-        """The pages in the sitemaps, read an index level at a time."""
-        wave = self._first_sitemaps(run)
-        read: set[str] = set()
-        pages: dict[str, None] = {}
-        while wave := [url for url in dict.fromkeys(wave) if url not in read]:
-            if len(read) + len(wave) > MOST_SITEMAPS * len(self.seeds):
-                logger.warning("read only the first %d sitemaps", MOST_SITEMAPS * len(self.seeds))
-                wave = wave[: MOST_SITEMAPS * len(self.seeds) - len(read)]
-            read.update(wave)
-            outcomes = list(zip(wave, run([Errand(SITEMAP, url) for url in wave]), strict=True))
-            wave = []
-            for url, outcome in outcomes:
-                if outcome.state != VISITED:
-                    logger.warning("could not read the sitemap %s: %s", url, outcome.reason)
-                pages |= dict.fromkeys(
-                    map(self._speller.spell, outcome.attributes.get("pages", ()))
-                )
-                wave += outcome.attributes.get("sitemaps", ())
-        return list(pages)
+        pages = listed_pages(self._first_sitemaps(run), run, MOST_SITEMAPS * len(self.seeds))
+        return list(dict.fromkeys(map(self._speller.spell, pages)))
 
     def _first_sitemaps(self, run: RunErrands) -> list[str]:
         if self._web.sitemaps is not True:
@@ -194,3 +285,6 @@ class WebReader(Reader):
 
     def check(self, node: Node) -> Errand:
         return Errand(CHECK, node)
+
+    def download(self, node: Node, name: str) -> Errand:
+        return Errand(FILE, node, name)

@@ -41,7 +41,9 @@ class Robots:
     def verdict(self, request: Request) -> Expansion | None:
         reason = self._outcome.reason
         if self._outcome.state != FAILED:
-            allowed = self._rules is None or self._rules.can_fetch(request.node, self._token)
+            allowed = self._rules is None or self._rules.can_fetch(
+                request.node.partition("#")[0], self._token
+            )
             return None if allowed else Expansion(SKIPPED, "robots")
         if "status" in self._outcome.attributes or reason == TIMEOUT:
             return Expansion(SKIPPED, f"robots.txt unavailable ({reason})")

@@ -64,7 +64,7 @@ class Prefixes:
 
 
 def _plain(url: str) -> str:
-    return url.partition("?")[0].partition("//")[2].removeprefix("www.")
+    return url.partition("#")[0].partition("?")[0].partition("//")[2].removeprefix("www.")
 
 
 @lru_cache(maxsize=4096)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import requests
@@ -15,10 +17,15 @@ from w3lib.encoding import resolve_encoding
 from graphcrawl import __version__
 from graphcrawl.errors import SettingError, check_count, check_seconds
 from graphcrawl.sources.base import Reader, Source, listed
-from graphcrawl.sources.web.pages import Reading, region_xpath
-from graphcrawl.sources.web.reader import WebReader
+from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.messages import Downloader, Middleware
+from graphcrawl.sources.web.pages import Reading
+from graphcrawl.sources.web.reader import LOOPBACK, WebReader
 from graphcrawl.sources.web.robots import product_token
 from graphcrawl.sources.web.scope import RULES, Rule
+from graphcrawl.sources.web.selectors import selector
+from graphcrawl.sources.web.step import Settings
+from graphcrawl.sources.web.yields import Handler, check_field_name
 from graphcrawl.words import as_terms
 
 Patterns: TypeAlias = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
@@ -60,6 +67,19 @@ class Web(Source):
       max_bytes         the largest page, after decompression
       encoding          for pages that declare theirs wrongly
       count_words       words to count in each page's text, so that a replay can use `scores.Topic`
+      extract           fields for each node, as {name: CSS or XPath}
+      render            run each page's scripts in Chromium first
+      chromium          its path, if it is not on PATH
+      script_hosts      hosts outside the scope that a rendered page may load from
+
+    Your code
+      handler           a function of a `Page` that yields its links, fields and items
+      handler_threads   how many handlers run at once
+      on_error          a handler for the pages that failed
+      skip              the names of handlers, or kinds of link, to switch off
+      files             the folder for `page.save`
+      middleware        functions of (request, send) that return a response; the first is outermost
+      downloader        a function from a request to a response, in place of our own
     """
 
     scope: Rule = "host"
@@ -90,10 +110,23 @@ class Web(Source):
     max_bytes: int = 32 * 1024 * 1024
     encoding: str | None = None
     count_words: str | Iterable[str] = ()
+    extract: Mapping[str, str] | None = None
+    render: bool = False
+    chromium: str | None = None
+    script_hosts: str | Iterable[str] = ()
+
+    handler: Handler | None = None
+    handler_threads: int = 8
+    on_error: Handler | None = None
+    skip: str | Iterable[str] = ()
+    files: str | os.PathLike[str] = "files"
+    middleware: Middleware | Iterable[Middleware] = ()
+    downloader: Downloader | None = None
 
     def __post_init__(self) -> None:
         self._check_numbers()
         self._check_connection()
+        self._check_code()
         if not callable(self.scope) and self.scope not in RULES:
             raise SettingError(
                 f"scope must be {', '.join(RULES)} or a function, not {self.scope!r}"
@@ -103,6 +136,28 @@ class Web(Source):
         if self.encoding and not resolve_encoding(self.encoding):
             raise SettingError(f"the encoding {self.encoding!r} is not one that browsers know")
         self._patterns, self.reading  # noqa: B018 (refuse a bad one now, not in mid-crawl)
+
+    def _check_code(self) -> None:
+        check_count("handler_threads", self.handler_threads, 1)
+        for name in ("handler", "on_error", "downloader", "normalize", "middleware"):
+            for function in listed(getattr(self, name) or ()):
+                if not callable(function) or inspect.iscoroutinefunction(function):
+                    raise SettingError(f"{name} must be a plain function, not {function!r}")
+        for name in self.extract or ():
+            check_field_name(name)
+        queries = [
+            ("region", self.region),
+            *(("extract", q) for q in (self.extract or {}).values()),
+        ]
+        for setting, query in queries:
+            try:
+                selector(query or "*")
+            except SettingError as error:
+                raise SettingError(f"in {setting}, {error}") from None
+        if self.render:
+            from graphcrawl.sources.web.rendering import find_chromium
+
+            find_chromium(self.chromium)
 
     def _check_numbers(self) -> None:
         if self.delay is not None:
@@ -143,15 +198,43 @@ class Web(Source):
         return Reading(
             product_token(self.agent),
             self.encoding,
-            region_xpath(self.region) if self.region else None,
+            self.region,
             self.obey_nofollow,
             "assets" in self.checks,
             as_terms(self.count_words) if self.count_words else (),
+            tuple((self.extract or {}).items()),
         )
 
     @cached_property
     def _patterns(self) -> tuple[list[re.Pattern[str]], list[re.Pattern[str]]]:
         return _compile("include", self.include), _compile("exclude", self.exclude)
+
+    @cached_property
+    def skipped_kinds(self) -> frozenset[str]:
+        return frozenset(listed(self.skip))
+
+    @cached_property
+    def script_sites(self) -> frozenset[str]:
+        return frozenset(urls.site(urls.read_seed(host)[0]) for host in listed(self.script_hosts))
+
+    def step_settings(self) -> Settings:
+        return Settings(
+            agent=self.agent,
+            timeout=self.timeout,
+            max_bytes=self.max_bytes,
+            connections=self.per_host or LOOPBACK.connections,
+            proxy=self.proxy,
+            ca_bundle=os.fspath(self.ca_bundle) if self.ca_bundle else None,
+            session=self.session,
+            reading=self.reading,
+            handler=self.handler,
+            handler_threads=self.handler_threads,
+            middleware=tuple(listed(self.middleware)),
+            downloader=self.downloader,
+            render=self.render,
+            chromium=self.chromium,
+            files=Path(self.files).expanduser().absolute(),
+        )
 
     def admits(self, url: str) -> bool:
         include, exclude = self._patterns

@@ -23,7 +23,8 @@ class Speller:
     def __bool__(self) -> bool:
         return bool(self._dropped or self._normalize)
 
-    def _spell(self, url: str) -> str:
+    def _spell(self, node: str) -> str:
+        url, mark, method = node.partition("#")
         if self._dropped:
             address, _, query = url.partition("?")
             folder, _, name = address.rpartition("/")
@@ -37,7 +38,7 @@ class Speller:
                 if not (isinstance(spelled, str) and (resolved := urls.resolve(url, spelled))):
                     raise ValueError(f"it gave {spelled!r}, which is no http URL")
                 url = resolved
-        return url
+        return url + mark + method
 
     def _keeps(self, parameter: str) -> bool:
         return not (self._dropped and self._dropped.match(unquote_plus(parameter.split("=")[0])))
@@ -53,6 +54,7 @@ class Speller:
             if (first := links.setdefault(self.spell(link), edge)) is not edge:
                 merge_edge(first, edge)
         page.links = links
+        page.plans = {self.spell(link): plan for link, plan in reversed(page.plans.items())}
         if "canonical" in page.attributes:
             page.attributes["canonical"] = self.spell(page.attributes["canonical"])
 

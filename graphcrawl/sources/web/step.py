@@ -1,174 +1,261 @@
-"""The web's step: one GET, and what its reply means."""
+"""The web's step: one request, and what its reply means."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from dataclasses import dataclass
+import threading
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
-from graphcrawl.sources.base import MAX_REDIRECTS, Answer, Continue, Request, Retry, Unread
-from graphcrawl.sources.web import faults, sitemaps, urls
-from graphcrawl.sources.web.attempts import Attempts
-from graphcrawl.sources.web.connections import is_private
-from graphcrawl.sources.web.cookies import Cookies, cookie_header
+from graphcrawl.errors import OutputError
+from graphcrawl.export.files import replacing
+from graphcrawl.sources import turns
+from graphcrawl.sources.base import LOCAL, Answer, Continue, Request, Retry, Unread
+from graphcrawl.sources.web import faults, onward, saving, sitemaps
+from graphcrawl.sources.web.details import (
+    CHECK,
+    FILE,
+    PAGE,
+    RENDER,
+    RESOURCE,
+    ROBOTS,
+    SITEMAP,
+    Carry,
+    Details,
+)
 from graphcrawl.sources.web.directives import header_directives
-from graphcrawl.sources.web.pages import Reading, read_page
-from graphcrawl.sources.web.transports import Direct, Reply, ThroughSession
-from graphcrawl.traversal.expansion import FAILED, TOO_MANY_REDIRECTS, Attributes, Expansion
-
-# What a request is for. All but a page follow their own redirects, which are no nodes.
-PAGE, ROBOTS, SITEMAP, CHECK = "page", "robots", "sitemap", "check"
+from graphcrawl.sources.web.exchange import Exchange
+from graphcrawl.sources.web.handling import Page, failure_of, handle, name_of
+from graphcrawl.sources.web.messages import Downloader, HttpResponse, Middleware
+from graphcrawl.sources.web.pages import Reading, decode, excess, read_page
+from graphcrawl.sources.web.yields import Handler, TryAgain
+from graphcrawl.traversal.expansion import FAILED, VISITED, Attributes, Expansion
 
 LONGEST_URL = 8000
 LARGEST_ROBOTS = 512 * 1024
+LARGEST_FILE = 2**30
 DEADLINE_GROWTH = 1.5
-_ROBOTS_REDIRECTS = 5
+FILE_DEADLINE_FACTOR = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HTML = ("text/html", "application/xhtml+xml", "")
 
 
-class Details(NamedTuple):
-    """What a request carries besides its URL."""
-
-    purpose: str = PAGE
-    public_only: bool = False
-    cookies: Cookies = ()
-    #: The user's headers for this site. None for a stranger's site.
-    headers: dict[str, str] | None = None
-    hops: int = 0
-
-
-class Carry(NamedTuple):
-    """What later requests learn from a reply."""
-
-    cookies: Cookies
-    private: bool
-
-
 @dataclass
-class WebStep:
+class Settings:
+    """What a step needs of `Web`, in any process."""
+
     agent: str
     timeout: float
     max_bytes: int
     connections: int
     proxy: str | None
     ca_bundle: str | None
+    session: Any
     reading: Reading
-    session: Any = None
+    handler: Handler | None
+    handler_threads: int
+    middleware: tuple[Middleware, ...]
+    downloader: Downloader | None
+    render: bool
+    chromium: str | None
+    files: Path
 
-    def __post_init__(self) -> None:
-        self._attempts = Attempts()
-        self._transport = (
-            Direct(self.agent, self.connections, self.proxy, self.ca_bundle)
-            if self.session is None
-            else ThroughSession(self.session, self.agent)
-        )
+
+class WebStep:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._exchange = Exchange(settings)
+        self._handler_threads = threading.Semaphore(settings.handler_threads)
+        self._browser: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return WebStep, tuple(getattr(self, name) for name in self.__dataclass_fields__)
+        return WebStep, (self.settings,)
 
     def __call__(self, request: Request) -> Answer | Unread:
-        url, details = request.node, request.details
-        if len(url) > LONGEST_URL:
+        details: Details = request.details
+        seconds = self.settings.timeout * DEADLINE_GROWTH ** min(request.tries, 4)
+        if details.purpose == RENDER:
+            return self._render(details, seconds)
+        if len(request.node) > LONGEST_URL:
             return Expansion(FAILED, "url too long")
-        # A proxy resolves names itself, so only an address that is spelled out can be judged.
-        private = bool(self._transport.proxies(url)) and _spells_private_address(url)
-        if private and details.public_only:
-            return Expansion(FAILED, "private address")
-        headers = details.headers or {}
-        if details.cookies and (cookie := cookie_header(details.cookies, url)):
-            headers = headers | {"Cookie": "; ".join(filter(None, [headers.get("Cookie"), cookie]))}
-        seconds = self.timeout * DEADLINE_GROWTH ** min(request.tries, 4)
-        limit = partial(self._limit, details.purpose)
-        with self._attempts.start(seconds, details.public_only) as attempt:
-            try:
-                reply = self._transport.get(
-                    url, headers, details.headers is not None, seconds, limit
-                )
-            except Exception as error:
-                # A Session's own adapter may connect where we cannot see it.
-                connected = attempt.sock is not None or self.session is not None
-                return faults.from_error(error, connected)
-        cookies = tuple((url, header) for header in reply.headers.getlist("Set-Cookie"))
-        answer = partial(self._answer, request, reply, Carry(cookies, private or attempt.private))
-        return Unread(len(reply.body), answer) if reply.body else answer()
+        if details.purpose == FILE:
+            return self._save(request, seconds * FILE_DEADLINE_FACTOR)
+        outcome = self._exchange(request, seconds, partial(self._limit, details))
+        if not isinstance(outcome, tuple):
+            return outcome
+        answer = partial(self._answer, request, *outcome)
+        # Only our own reading may be put off, since it may then run on the leader's thread.
+        is_ours = details.purpose == PAGE and not (self._handler(details) or self._renders(details))
+        return Unread(len(outcome[0].body), answer) if outcome[0].body and is_ours else answer()
 
     def close(self) -> None:
-        self._attempts.abort()
-        self._transport.close()
+        self._exchange.close()
+        if self._browser:
+            self._browser.close()
 
-    def _limit(self, purpose: str, reply: Reply) -> int:
-        if not 200 <= reply.status < 300 or purpose == CHECK:
+    def _handler(self, details: Details) -> Handler | None:
+        return (details.plan and details.plan.handler) or self.settings.handler
+
+    def _renders(self, details: Details) -> bool:
+        own = details.plan.render if details.plan else None
+        return self.settings.render if own is None else own
+
+    def _reading(self, details: Details) -> Reading:
+        encoding = details.plan and details.plan.encoding
+        return (
+            replace(self.settings.reading, encoding=encoding) if encoding else self.settings.reading
+        )
+
+    def _limit(self, details: Details, response: HttpResponse) -> int:
+        largest = self.settings.max_bytes
+        if details.purpose == RESOURCE:
+            return largest
+        if not 200 <= response.status < 300 or details.purpose == CHECK:
             return 0
-        if purpose == PAGE:
-            return self.max_bytes if reply.media_type in _HTML else 0
-        return LARGEST_ROBOTS if purpose == ROBOTS else sitemaps.LARGEST
+        if details.purpose != PAGE:
+            return LARGEST_ROBOTS if details.purpose == ROBOTS else sitemaps.LARGEST
+        if response.media_type in _HTML:
+            return largest
+        length = response.headers.get("Content-Length", "")
+        is_media = response.media_type.startswith(("video/", "audio/"))
+        too_big_a_file = length.isdecimal() and int(length) > largest
+        return largest if self._handler(details) and not (is_media or too_big_a_file) else 0
 
-    def _answer(self, request: Request, reply: Reply, carry: Carry) -> Answer:
-        answer = self._meaning(request, reply, carry)
+    def _answer(self, request: Request, response: HttpResponse, private: bool) -> Answer:
+        url = request.node.partition("#")[0]
+        set_cookies = response.headers.getlist("Set-Cookie")
+        carry = Carry(tuple((url, header) for header in set_cookies), private)
+        if response.status in _REDIRECTS and "Location" in response.headers:
+            return onward.redirect(request, response, carry)
+        answer = self._meaning(url, request.details, response, carry)
         if not isinstance(answer, Continue):
-            (answer.failure if isinstance(answer, Retry) else answer).carry = carry
+            expansion = answer.failure if isinstance(answer, Retry) else answer
+            expansion.carry = expansion.carry or carry
         return answer
 
-    def _meaning(self, request: Request, reply: Reply, carry: Carry) -> Answer:
-        url, purpose = request.node, request.details.purpose
-        attributes: Attributes = {"status": reply.status}
-        if reply.status in _REDIRECTS and "Location" in reply.headers:
-            return _redirect(request, _location(url, reply), attributes, carry)
-        if purpose == ROBOTS and reply.status < 500 and reply.status != 429:
-            text = reply.body.decode("utf-8-sig", "replace")
+    def _meaning(self, url: str, details: Details, response: HttpResponse, carry: Carry) -> Answer:
+        status, purpose = response.status, details.purpose
+        is_fault = status >= 500 or status == 429
+        if purpose == ROBOTS and not is_fault:
+            text = response.body.decode("utf-8-sig", "replace")
             return Expansion(attributes={"text": text.lstrip("\ufffd")})  # what is left of a BOM
-        if media_type := reply.media_type:
-            attributes["content_type"] = media_type
-        if not 200 <= reply.status < 300:
-            return faults.from_status(reply.status, reply.headers.get("Retry-After"), attributes)
-        if reply.overflows:
-            return Expansion(FAILED, "too large", attributes)
+        if purpose == RESOURCE and details.tab and not (is_fault or response.overflows):
+            details.tab.answer(response)
+            return Continue(onward.back_to_tab(details, carry.cookies))
+        if not 200 <= status < 300:
+            return faults.from_status(status, response.headers.get("Retry-After"), _facts(response))
+        if response.overflows:
+            return Expansion(FAILED, "too large", _facts(response))
         if purpose == SITEMAP:
-            return sitemaps.read_sitemap(url, reply.body)
-        tags = reply.headers.getlist("X-Robots-Tag")
-        if reply.body:
-            page = read_page(url, reply.body, reply.headers.get("Content-Type"), self.reading, tags)
-            page.attributes = attributes | page.attributes
-            return page
-        if directives := header_directives(tags, self.reading.token):
-            attributes["robots"] = ", ".join(directives)
-        return Expansion(attributes=attributes)
+            return sitemaps.read_sitemap(url, response.body)
+        if purpose != PAGE:
+            return Expansion(attributes=_facts(response))
+        if self._renders(details) and response.body and response.media_type in _HTML:
+            return self._open_tab(url, details, response, carry)
+        return self._page(url, details, response, carry)
+
+    def _page(self, url: str, details: Details, response: HttpResponse, carry: Carry) -> Answer:
+        reading, tags = self._reading(details), response.headers.getlist("X-Robots-Tag")
+        if handler := self._handler(details):
+            return self._handle(
+                handler,
+                Page(url, response, (details.plan or onward.NO_PLAN).params, reading),
+                details,
+                response,
+                carry,
+            )
+        if response.body:
+            page = read_page(
+                url, response.body, response.headers.get("Content-Type"), reading, tags
+            )
+        else:
+            directives = ", ".join(header_directives(tags, reading.token))
+            page = Expansion(attributes={"robots": directives} if directives else {})
+        page.attributes = _facts(response) | page.attributes
+        return page
+
+    def _handle(
+        self, handler: Handler, page: Page, details: Details, response: HttpResponse, carry: Carry
+    ) -> Answer:
+        if response.media_type in _HTML and (reason := excess(page.text)):
+            return Expansion(FAILED, reason, _facts(response))
+        try:
+            with turns.waiting(), self._handler_threads:
+                findings = handle(page, handler)
+            first = findings.expansion
+            first.attributes = _facts(response) | first.attributes
+            first.carry = carry
+            return onward.after_handler(page.url, details, findings, carry)
+        except TryAgain as asked:
+            return faults.from_user(asked)
+        except Exception as error:
+            failure = failure_of(error, name_of(handler))
+            failure.attributes |= _facts(response)
+            return failure
+
+    def _open_tab(self, url: str, details: Details, response: HttpResponse, carry: Carry) -> Answer:
+        from graphcrawl.sources.web.rendering import Browser, Tab
+
+        self._browser = self._browser or Browser(self.settings.chromium, self.settings.agent)
+        content_type, forced = response.headers.get("Content-Type"), self._reading(details).encoding
+        tab = Tab(self._browser, url, response, decode(url, response.body, content_type, forced)[1])
+        page = details._replace(chain=details.chain + carry.cookies, public_only=not carry.private)
+        return Continue(Request(url, LOCAL, details=Details(RENDER, tab=tab, page=page)))
+
+    def _render(self, details: Details, seconds: float) -> Answer:
+        tab, page = details.tab, details.page
+        assert tab is not None
+        assert page is not None
+        try:
+            asks = tab.advance(seconds)
+        except TimeoutError:
+            return Expansion(FAILED, "render timeout")
+        if asks:
+            return Continue(onward.for_tab(details, asks))
+        if len(tab.response.body) > self.settings.max_bytes:
+            return Expansion(FAILED, "too large")
+        tab.response.body += onward.as_anchors(tab.navigations)
+        # The rendered text is UTF-8, whatever the page came in.
+        plan = replace(page.plan or onward.NO_PLAN, encoding="utf-8")
+        carry = Carry(page.chain, not page.public_only)
+        answer = self._page(tab.url, page._replace(plan=plan, chain=()), tab.response, carry)
+        if isinstance(answer, Retry):  # the page must be fetched again, not only rendered
+            return replace(answer, request=onward.request_for(tab.url, page))
+        if isinstance(answer, Expansion):
+            answer.carry = answer.carry or carry
+            if tab.blocked:
+                answer.attributes["blocked_requests"] = tab.blocked
+        return answer
+
+    def _save(self, request: Request, seconds: float) -> Answer:
+        name, answer = request.details.name, None
+        try:
+            with suppress(_NotSavedError), ExitStack() as draft:
+
+                def limit(response: HttpResponse) -> int:
+                    if not 200 <= response.status < 300:
+                        return 0
+                    path = saving.place(self.settings.files, name)
+                    response.sink = draft.enter_context(replacing(path)).buffer
+                    return LARGEST_FILE
+
+                outcome = self._exchange(request, seconds, limit)
+                answer = self._answer(request, *outcome) if isinstance(outcome, tuple) else outcome
+                if not isinstance(answer, Expansion) or answer.state != VISITED:
+                    raise _NotSavedError  # which leaves no part of it behind
+                answer.attributes["file"] = name
+        except OutputError as error:
+            return Expansion(FAILED, str(error))
+        assert answer is not None
+        return answer
 
 
-def _redirect(request: Request, target: str | None, attributes: Attributes, carry: Carry) -> Answer:
-    details: Details = request.details
-    if details.purpose == ROBOTS and (target is None or details.hops == _ROBOTS_REDIRECTS):
-        return Expansion()  # as good as absent
-    if target is None:
-        return Expansion(FAILED, "bad redirect", attributes)
-    if details.purpose == PAGE:
-        return Expansion.redirecting(target, attributes)
-    if details.hops == MAX_REDIRECTS:
-        return Expansion(FAILED, TOO_MANY_REDIRECTS, attributes)
-    site, downgrades = urls.site(target), target.startswith("http:") and request.node[4] == "s"
-    stays = site == request.host and not downgrades
-    onward = details._replace(
-        public_only=details.public_only or not carry.private,
-        cookies=(details.cookies if stays else ()) + carry.cookies,
-        headers=details.headers if stays else None,
-        hops=details.hops + 1,
-    )
-    return Continue(Request(target, site, urls.origin(target), request.gated, onward))
+class _NotSavedError(Exception):
+    pass
 
 
-def _location(url: str, reply: Reply) -> str | None:
-    # http.client read the bytes as Latin-1; browsers escape each one as it is.
-    raw = reply.headers.getlist("Location")[0]
-    location = "".join(each if each.isascii() else f"%{ord(each):02X}" for each in raw)
-    with suppress(ValueError):
-        return urls.resolve(url, location)
-    return None
-
-
-def _spells_private_address(url: str) -> bool:
-    site = urls.site(url)
-    with suppress(ValueError):
-        return is_private(urls.hostname(site))
-    return urls.is_loopback(site)
+def _facts(response: HttpResponse) -> Attributes:
+    media_type = response.media_type
+    return {"status": response.status} | ({"content_type": media_type} if media_type else {})

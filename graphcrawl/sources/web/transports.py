@@ -1,11 +1,10 @@
-"""Sends one GET: through our own adapter, or through the user's Session."""
+"""Sends one request: through our own adapter, or through the user's Session."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,7 @@ from urllib3 import HTTPHeaderDict
 from graphcrawl.sources import turns
 from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.connections import Adapter, guarding
+from graphcrawl.sources.web.messages import HttpRequest, HttpResponse
 
 _CHUNK = 256 * 1024
 # Reading an unwanted body this small costs less than a new connection.
@@ -24,32 +24,8 @@ _WORTH_DRAINING = 64 * 1024
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 
 
-@dataclass(slots=True)
-class Reply:
-    status: int
-    headers: HTTPHeaderDict
-    body: bytes = b""
-    #: Whether the body went on past its limit, and was cut there.
-    overflows: bool = False
-
-    @property
-    def media_type(self) -> str:
-        # A repeated header arrives joined by commas.
-        value = self.headers.get("Content-Type", "")
-        return value.replace(",", ";").partition(";")[0].strip().lower()
-
-    def read(self, chunks: Iterable[bytes], limit: int) -> None:
-        kept = []
-        for chunk in chunks:
-            kept.append(chunk[:limit])
-            if (limit := limit - len(chunk)) < 0:
-                self.overflows = True
-                break
-        self.body = b"".join(kept)
-
-
 #: How many bytes of a reply's body are wanted.
-Limit = Callable[[Reply], int]
+Limit = Callable[[HttpResponse], int]
 
 
 class Direct:
@@ -72,16 +48,20 @@ class Direct:
             self._proxies[origin] = proxies if select_proxy(url, proxies) else {}
         return self._proxies[origin]
 
-    def get(
-        self, url: str, headers: dict[str, str], trusted: bool, timeout: float, limit: Limit
-    ) -> Reply:
+    def send(
+        self, request: HttpRequest, trusted: bool, timeout: float, limit: Limit
+    ) -> HttpResponse:
         # Filled in by hand: the id is already as it goes on the wire, and `prepare` is slow.
         prepared: Any = requests.PreparedRequest()
-        prepared.method, prepared.url, prepared.headers = "GET", url, self._headers | headers
+        url = prepared.url = request.url
+        prepared.method, prepared.headers = request.method, self._headers | request.headers
+        if request.body is not None:
+            prepared.body = request.body
+            prepared.headers["Content-Length"] = str(len(request.body))
         raw = self._adapter.send(
             prepared, stream=True, timeout=timeout, verify=self._verify, proxies=self.proxies(url)
         ).raw
-        reply = Reply(raw.status, raw.headers)
+        reply = HttpResponse(b"", raw.status, raw.headers)
         try:
             if wanted := limit(reply):
                 reply.read(iter(partial(raw.read, _CHUNK, decode_content=True), b""), wanted)
@@ -113,18 +93,20 @@ class ThroughSession:
     def _environment(self, url: str) -> Any:
         return self._session.merge_environment_settings(url, {}, True, None, None)
 
-    def get(
-        self, url: str, headers: dict[str, str], trusted: bool, timeout: float, limit: Limit
-    ) -> Reply:
+    def send(
+        self, request: HttpRequest, trusted: bool, timeout: float, limit: Limit
+    ) -> HttpResponse:
         if not self._guarded:
             self._guarded = True
             for adapter in set(self._session.adapters.values()):
                 self._guards.enter_context(guarding(adapter))
         with turns.waiting():  # the user's adapters may block anywhere
-            response = self._send(url, headers | {"User-Agent": self._agent}, trusted, timeout)
+            response = self._send(request, trusted, timeout)
             try:
                 raw_headers = getattr(response.raw, "headers", None)
-                reply = Reply(response.status_code, HTTPHeaderDict(raw_headers or response.headers))
+                reply = HttpResponse(
+                    b"", response.status_code, HTTPHeaderDict(raw_headers or response.headers)
+                )
                 if wanted := limit(reply):
                     reply.read(response.iter_content(_CHUNK), wanted)
             finally:
@@ -132,22 +114,26 @@ class ThroughSession:
                     response.close()
         return reply
 
-    def _send(self, url: str, headers: dict[str, str], trusted: bool, timeout: float) -> Any:
+    def _send(self, request: HttpRequest, trusted: bool, timeout: float) -> Any:
         def spare_redirect(response: Any, **_: Any) -> None:
             # Or requests would read the whole body and parse Location, even without following it.
             if response.is_redirect:
                 raise _RedirectError(response)
 
-        session = self._session
+        session, method, url = self._session, request.method, request.url
+        given: Any = {
+            "headers": {"User-Agent": self._agent} | request.headers,
+            "data": request.body,
+        }
         options: Any = {"timeout": timeout, "allow_redirects": False}
         try:
             if trusted:
                 hooks: Any = {"response": [*session.hooks["response"], spare_redirect]}
-                auth = session.auth or (lambda request: request)  # or requests would read .netrc
-                return session.get(
-                    url, headers=headers, auth=auth, hooks=hooks, stream=True, **options
+                auth = session.auth or (lambda prepared: prepared)  # or requests would read .netrc
+                return session.request(
+                    method, url, auth=auth, hooks=hooks, stream=True, **given, **options
                 )
-            bare = requests.Request("GET", url, headers, hooks={"response": spare_redirect})
+            bare = requests.Request(method, url, hooks={"response": spare_redirect}, **given)
             return session.send(
                 bare.prepare(), **options, **self._environment(url) | {"cert": None}
             )

@@ -1,0 +1,80 @@
+"""What the user can hear from a running crawl, and ask of it from any thread."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from graphcrawl.errors import SettingError, blaming
+from graphcrawl.sources.base import listed
+from graphcrawl.traversal.core import Visit
+from graphcrawl.traversal.expansion import Node
+
+if TYPE_CHECKING:
+    from graphcrawl.crawler.loop import Crawler
+
+EVENTS = ("start", "visit", "error", "retry", "drained", "finish")
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    name: str
+    crawler: Crawler
+    #: For visit, error and retry.
+    node: Node | None = None
+    #: For error and retry.
+    reason: str | None = None
+    #: For visit and error.
+    visit: Visit | None = None
+
+
+Listener: TypeAlias = Callable[[Event], object]
+Listeners: TypeAlias = Mapping[str, Listener | Iterable[Listener]]
+
+
+@dataclass(frozen=True, slots=True)
+class Queues:
+    #: Nodes that wait for their turn.
+    queued: int
+    #: Requests that wait for their host, or are in flight.
+    fetching: int
+    #: Pages that are fetched and wait for their commit, and the size of their items.
+    fetched: int
+    waiting_bytes: int
+
+
+class Events:
+    def __init__(self, crawler: Crawler, listeners: Listeners | None) -> None:
+        self._crawler = crawler
+        self._listeners: dict[str, list[Listener]] = {}
+        for name, given in (listeners or {}).items():
+            for listener in listed(given):
+                self.listen(name, listener)
+
+    def listen(self, name: str, listener: Listener) -> None:
+        if name not in EVENTS:
+            raise SettingError(f"the events are {', '.join(EVENTS)}; there is no {name!r}")
+        self._listeners.setdefault(name, []).append(listener)
+
+    def emit(self, name: str, *details: Any) -> None:
+        for listener in self._listeners.get(name, ()):
+            event = Event(name, self._crawler, *details)
+            with blaming(f"a listener for {name}", event.node or "the crawl"):
+                listener(event)
+
+
+class Requests:
+    """Noted from any thread, and acted on by the loop between commits."""
+
+    def __init__(self) -> None:
+        self.additions: deque[tuple[list[Any], bool]] = deque()
+        self.stop = False
+        self.paused_until = -math.inf
+
+    @property
+    def paused(self) -> bool:
+        return time.monotonic() < self.paused_until and not self.stop

@@ -1,0 +1,67 @@
+"""`crawl`: a `Crawler`, run to its end."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from graphcrawl.crawler.controls import Listeners
+from graphcrawl.crawler.loop import CONCURRENCY, Crawler, SourceLike
+from graphcrawl.pipelines import Pipeline
+from graphcrawl.result import Result
+from graphcrawl.traversal.strategy import Strategy
+
+logger = logging.getLogger("graphcrawl")
+
+
+def crawl(
+    seeds: Any,
+    *,
+    source: SourceLike = None,
+    strategy: Strategy | str = "bfs",
+    max_depth: int | None = None,
+    max_pages: int | None = None,
+    max_time: float | None = None,
+    max_pages_per_site: int | None = None,
+    rim: bool = False,
+    outside: bool = False,
+    handler: Callable[[Any], Any] | None = None,
+    pipelines: Pipeline | Iterable[Pipeline] = (),
+    on: Listeners | None = None,
+    concurrency: int = CONCURRENCY,
+    processes: int | None = None,
+    progress: bool | None = None,
+) -> Result:
+    """Crawl from one seed or a list of them. Ctrl-C stops early and returns what there is.
+
+    source       `Web(...)` for HTTP settings, or a networkx graph or a result to replay
+    strategy     "bfs", "dfs", "best", or a strategy object
+    max_depth    visit only nodes within this many links of a seed
+    max_pages    visit only this many pages, failed ones included
+    max_time     stop after this many seconds
+    max_pages_per_site  visit only this many pages of any one site
+    rim          keep the targets just beyond `max_depth`, as skipped leaves
+    outside      keep the targets outside the scope, as skipped leaves
+    handler      short for `source=Web(handler=...)`
+    pipelines    functions, sinks or paths that each item passes through; by default `result.items`
+    on           listeners by event: start, visit, error, retry, drained, finish
+    concurrency  the most requests at once, over all hosts
+    processes    how many worker processes; by default some start if one core is too few
+    progress     show a bar and a summary; by default, in a terminal or a notebook
+
+    >>> import networkx as nx
+    >>> links = nx.DiGraph(["SA", "SB", "AC", "CB", "CS"])
+    >>> crawl("S", source=links).order
+    ['S', 'A', 'B', 'C']
+    >>> crawl("S", source=links, strategy="dfs").order
+    ['S', 'A', 'C', 'B']
+    """
+    crawler = Crawler(**locals())
+    result = crawler.run()
+    if crawler.progress:
+        print(result.summary(), file=sys.stderr)
+    for problem in result.seed_problems():
+        logger.warning("could not crawl %s", problem)
+    return result

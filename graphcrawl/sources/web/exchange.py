@@ -1,0 +1,136 @@
+"""One HTTP exchange: through the user's middleware, to their downloader or to ours."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from graphcrawl.sources import turns
+from graphcrawl.sources.base import Request, Retry
+from graphcrawl.sources.web import faults, urls
+from graphcrawl.sources.web.attempts import Attempts
+from graphcrawl.sources.web.connections import PrivateAddressError, spells_private_address
+from graphcrawl.sources.web.cookies import cookie_header
+from graphcrawl.sources.web.credentials import checked
+from graphcrawl.sources.web.details import Details
+from graphcrawl.sources.web.handling import failure_of
+from graphcrawl.sources.web.messages import Downloader, HttpRequest, HttpResponse
+from graphcrawl.sources.web.transports import Direct, Limit, ThroughSession
+from graphcrawl.sources.web.yields import TryAgain
+from graphcrawl.traversal.expansion import Expansion
+
+if TYPE_CHECKING:
+    from graphcrawl.sources.web.step import Settings
+
+
+class Exchange:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._attempts = Attempts()
+        self._transport = (
+            Direct(settings.agent, settings.connections, settings.proxy, settings.ca_bundle)
+            if settings.session is None
+            else ThroughSession(settings.session, settings.agent)
+        )
+
+    def __call__(
+        self, request: Request, seconds: float, limit: Limit
+    ) -> tuple[HttpResponse, bool] | Expansion | Retry:
+        """The response and whether it came from a private address; or what went wrong."""
+        details: Details = request.details
+        theirs = (details.plan and details.plan.downloader) or self._settings.downloader
+        with self._attempts.start(seconds, details.public_only) as attempt:
+
+            def download(message: HttpRequest) -> HttpResponse:
+                trusted = details.headers is not None
+                if message.url != url:
+                    message, trusted = _redirected(message, request, trusted)
+                if theirs:
+                    return _limited(theirs(message), limit)
+                # A proxy resolves names, so only an address that is spelled out can be judged.
+                if self._transport.proxies(message.url) and spells_private_address(message.url):
+                    if details.public_only:
+                        raise PrivateAddressError
+                    attempt.private = True
+                return self._transport.send(message, trusted, seconds, limit)
+
+            url = request.node.partition("#")[0]
+            has_user_code = bool(theirs or self._settings.middleware)
+            try:
+                message = _message(url, details)
+                response = (
+                    self._with_user_code(message, download, limit)
+                    if has_user_code
+                    else download(message)
+                )
+            except TryAgain as asked:
+                return faults.from_user(asked)
+            except Exception as error:
+                # The user's own code may connect where we cannot see it.
+                unseen = theirs is not None or self._settings.session is not None
+                answer = faults.from_error(error, connected=attempt.sock is not None or unseen)
+                if has_user_code and faults.is_unknown(answer):
+                    return failure_of(error, "a downloader or middleware")
+                return answer
+        return response, attempt.private
+
+    def _with_user_code(
+        self, message: HttpRequest, download: Downloader, limit: Limit
+    ) -> HttpResponse:
+        message.headers.setdefault("User-Agent", self._settings.agent)
+        send: Callable[..., HttpResponse] = download
+        for middleware in reversed(self._settings.middleware):
+            send = partial(_through, middleware, send)
+        with turns.waiting():
+            return _limited(send(message), limit)
+
+    def close(self) -> None:
+        self._attempts.abort()
+        self._transport.close()
+
+
+def _through(
+    middleware: Callable[..., HttpResponse], send: Downloader, message: HttpRequest
+) -> HttpResponse:
+    return middleware(message, send)
+
+
+def _limited(response: object, limit: Limit) -> HttpResponse:
+    """Hold a response that the user's code made to the same limits as one of ours."""
+    if not isinstance(response, HttpResponse):
+        raise TypeError(f"expected an HttpResponse, not {type(response).__name__}")
+    if response.body and not response.overflows:
+        body, response.body = response.body, b""
+        if wanted := limit(response):
+            response.read([body], wanted)
+    return response
+
+
+def _redirected(message: HttpRequest, request: Request, trusted: bool) -> tuple[HttpRequest, bool]:
+    """Middleware changed the URL. What was granted to the first site does not go to another."""
+    url = urls.resolve(request.node, message.url) or message.url
+    if urls.origin(url) == request.server:
+        return replace(message, url=url), trusted
+    granted = {"Cookie", *(request.details.headers or ())}
+    headers = {name: value for name, value in message.headers.items() if name not in granted}
+    return replace(message, url=url, headers=headers), False
+
+
+def _message(url: str, details: Details) -> HttpRequest:
+    message = HttpRequest(url)
+    if asks := details.asks:
+        message = replace(asks, url=url, headers=asks.headers.copy())
+    message.headers.update(details.headers or ())
+    cookies = details.cookies + details.chain
+    if plan := details.plan:
+        message.method, message.body, kind = plan.content()
+        if kind:
+            message.headers["Content-Type"] = kind
+        message.headers.update(checked("header", plan.headers or {}))
+        given = checked("cookie", plan.cookies or {}).items()
+        cookies += tuple((url, f"{name}={value}; Path=/") for name, value in given)
+    if cookies and (cookie := cookie_header(cookies, url)):
+        message.headers["Cookie"] = "; ".join(filter(None, [message.headers.get("Cookie"), cookie]))
+    return message

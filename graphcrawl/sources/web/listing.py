@@ -1,0 +1,34 @@
+"""Finds and reads a crawl's sitemaps."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+
+from graphcrawl.sources.base import Errand, RunErrands
+from graphcrawl.sources.web.details import SITEMAP
+from graphcrawl.traversal.expansion import VISITED
+
+MOST_SITEMAPS = 1000
+
+logger = logging.getLogger("graphcrawl")
+
+
+def listed_pages(first: Iterable[str], run: RunErrands, most: int) -> list[str]:
+    """The pages in these sitemaps and in those that they index, read a level at a time."""
+    wave = list(first)
+    read: set[str] = set()
+    pages: list[str] = []
+    while wave := [url for url in dict.fromkeys(wave) if url not in read]:
+        if len(read) + len(wave) > most:
+            logger.warning("read only the first %d sitemaps", most)
+            wave = wave[: most - len(read)]
+        read.update(wave)
+        outcomes = list(zip(wave, run([Errand(SITEMAP, url) for url in wave]), strict=True))
+        wave = []
+        for url, outcome in outcomes:
+            if outcome.state != VISITED:
+                logger.warning("could not read the sitemap %s: %s", url, outcome.reason)
+            pages += outcome.attributes.get("pages", ())
+            wave += outcome.attributes.get("sitemaps", ())
+    return pages

@@ -1,0 +1,101 @@
+"""What a handler yields, other than items."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, TypeAlias
+from urllib.parse import urlencode
+
+from graphcrawl.errors import SettingError
+from graphcrawl.sources.web.messages import Downloader
+from graphcrawl.traversal.expansion import TRAVERSAL_ATTRIBUTES, Attributes
+
+#: A function of a `Page`, which yields links, continuations, fields and items.
+Handler: TypeAlias = Callable[[Any], Any]
+
+
+@dataclass
+class Target:
+    """A request, and what to do with its page."""
+
+    #: Absolute or relative, or an element with an `href` or a `src`.
+    url: Any
+    #: By default, the crawl's handler for a `Link`, and the current one for `More`.
+    handler: Handler | None = None
+    #: Anything that the handler should know, as `page.params`.
+    params: Mapping[str, Any] | None = None
+    _: KW_ONLY
+    #: By default GET, or POST if there is a body.
+    method: str | None = None
+    form: Any = field(default=None, repr=False)
+    json: Any = field(default=None, repr=False)
+    headers: Mapping[str, str] | None = field(default=None, repr=False)
+    cookies: Mapping[str, str] | None = field(default=None, repr=False)
+    #: Of the form that is sent, and of the page that comes back.
+    encoding: str | None = None
+    downloader: Downloader | None = None
+    render: bool | None = None
+
+    def content(self) -> tuple[str, bytes | None, str | None]:
+        """The method, the body and its type."""
+        if self.form is not None and self.json is not None:
+            raise SettingError("a request takes form or json, not both")
+        body = kind = None
+        if self.form is not None:
+            body = urlencode(self.form, doseq=True, encoding=self.encoding).encode()
+            kind = "application/x-www-form-urlencoded"
+        elif self.json is not None:
+            body, kind = json.dumps(self.json).encode(), "application/json"
+        return (self.method or ("GET" if body is None else "POST")).upper(), body, kind
+
+    def identity(self, url: str) -> str:
+        """The node's id. A body is hashed, since it may hold a password.
+
+        >>> Link("/", form={"p": 2}).identity("http://h.test/")
+        'http://h.test/#POST-b6bef5b89bc9e76e'
+        """
+        method, body, _ = self.content()
+        if method == "GET" and body is None:
+            return url
+        return f"{url}#{method}-{hashlib.sha256(body or b'').hexdigest()[:16]}"
+
+
+@dataclass
+class Link(Target):
+    """An edge to another node. It may also be a seed."""
+
+    _: KW_ONLY
+    anchor: str | None = None
+    #: The name by which `Web(skip=...)` switches it off. By default, that of its handler.
+    kind: str | None = None
+    #: The edge's other attributes.
+    edge: Attributes = field(default_factory=dict, repr=False)
+
+    @property
+    def is_plain(self) -> bool:
+        return self == Link(self.url, anchor=self.anchor, edge=self.edge)
+
+
+@dataclass
+class More(Target):
+    """A further request of the same node, such as page 2 of its list. It adds no depth."""
+
+
+class Fields(dict[str, Any]):
+    """Attributes for the page's node: `Fields(name="Ann")`."""
+
+
+def check_field_name(name: object) -> None:
+    if not isinstance(name, str) or name in TRAVERSAL_ATTRIBUTES:
+        raise SettingError(f"a field cannot be named {name!r}")
+
+
+class TryAgain(Exception):
+    """Raise it for a page that answers 200 but is a ban. The host is paused as for a 429."""
+
+    def __init__(self, reason: str = "handler asked to retry", after: float | None = None) -> None:
+        super().__init__(reason)
+        self.after = after
