@@ -317,3 +317,12 @@ def test_the_command_line_runs_a_spider_and_extracts_fields(serve, tmp_path, mon
     capsys.readouterr()
     assert run(["crawl", site(), "--spider", "spider.py"]) == 2
     assert "spider.py failed on line 2: AttributeError" in capsys.readouterr().err
+
+
+def test_a_login_by_a_seeds_continuation_lasts(site):
+    site.page("")
+    site.raw("login", "", 303, {"Location": "/home", "Set-Cookie": "in=1"})
+    site.page("home", "account")
+    login = More("/login", lambda page: page.links(None, all_links), form={"name": "ann"})
+    crawl(site(), handler=lambda page: login)
+    assert (site.log[-1].path, site.log[-1].headers["Cookie"]) == ("/account", "in=1")

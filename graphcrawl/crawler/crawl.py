@@ -9,7 +9,7 @@ from typing import Any
 
 from graphcrawl.crawler.controls import Listeners
 from graphcrawl.crawler.loop import CONCURRENCY, Crawler, SourceLike
-from graphcrawl.pipelines import Pipeline
+from graphcrawl.pipelines.chain import Pipeline
 from graphcrawl.result import Result
 from graphcrawl.traversal.strategy import Strategy
 

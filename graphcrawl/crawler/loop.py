@@ -22,7 +22,7 @@ from graphcrawl.crawler.interrupt import Interrupt
 from graphcrawl.crawler.progress import Progress, has_audience
 from graphcrawl.crawler.redirects import Router
 from graphcrawl.errors import GraphcrawlError, SettingError, check_count
-from graphcrawl.pipelines import Chain, Pipeline
+from graphcrawl.pipelines.chain import Chain, Pipeline
 from graphcrawl.result import Result
 from graphcrawl.sources.base import Source, listed
 from graphcrawl.sources.replay import Replay

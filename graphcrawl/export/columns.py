@@ -82,7 +82,7 @@ def _columns(rows: Callable[[], Iterable[Attributes]]) -> list[Column]:
     for name, types in kinds.items():
         if int in types and name not in _SMALL_NUMBERS and _overflows(name, rows()):
             types.add(str)
-    return [Column(name, _common_type(types), _is_plain(types)) for name, types in kinds.items()]
+    return [Column(name, common_type(types), _is_plain(types)) for name, types in kinds.items()]
 
 
 def _overflows(name: Any, rows: Iterable[Attributes]) -> bool:
@@ -94,7 +94,7 @@ def _is_plain(types: set[type]) -> bool:
     return types - {str, type(None)} in (set(), {int}, {float}, {bool})
 
 
-def _common_type(kinds: set[type]) -> str:
+def common_type(kinds: set[type]) -> str:
     types = {_type(kind) for kind in kinds - {type(None)}}
     if types == {"long", "double"}:
         return "double"

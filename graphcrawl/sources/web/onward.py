@@ -75,6 +75,9 @@ def after_handler(url: str, details: Details, findings: Findings, carry: Carry) 
         progress = Progress(findings.expansion, [], {(details.plan or NO_PLAN).identity(url)})
     else:
         extend(progress.expansion, findings)
+    # A login made by continuations of a seed lasts for the crawl.
+    chain = tuple(dict.fromkeys(details.chain + carry.cookies))
+    progress.expansion.carry = (progress.expansion.carry or carry)._replace(cookies=chain)
     progress.pending += reversed(findings.more)
     while progress.pending:
         more = progress.pending.pop()
@@ -83,7 +86,6 @@ def after_handler(url: str, details: Details, findings: Findings, carry: Carry) 
         if len(progress.asked) > MOST_CONTINUATIONS:
             return Expansion(FAILED, "too many requests")
         progress.asked.add(identity)
-        chain = tuple(dict.fromkeys(details.chain + carry.cookies))
         public_only = details.public_only or not carry.private
         onward = Details(PAGE, public_only, chain=chain, plan=more, progress=progress)
         return Continue(request_for(more.url, onward))

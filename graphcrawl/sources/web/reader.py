@@ -1,4 +1,4 @@
-"""One crawl's view of the web: its scope, its cookies and what it may connect to."""
+"""One crawl's view of the web: which URLs are in it, and how each is asked for."""
 
 from __future__ import annotations
 
@@ -18,17 +18,18 @@ from graphcrawl.sources.base import (
     listed,
 )
 from graphcrawl.sources.web import onward, traps, urls
-from graphcrawl.sources.web.cookies import Cookies
+from graphcrawl.sources.web.access import Access, cookies_set_by
 from graphcrawl.sources.web.credentials import Credentials
 from graphcrawl.sources.web.details import CHECK, FILE, PAGE, RESOURCE, ROBOTS, Details
-from graphcrawl.sources.web.handling import Page, extend, handle, name_of
+from graphcrawl.sources.web.handling import Page, extend, handle
 from graphcrawl.sources.web.listing import MOST_SITEMAPS, listed_pages
 from graphcrawl.sources.web.messages import HttpResponse
+from graphcrawl.sources.web.plans import Plans
 from graphcrawl.sources.web.robots import Robots
 from graphcrawl.sources.web.scope import Scope
 from graphcrawl.sources.web.spelling import Speller
 from graphcrawl.sources.web.step import WebStep
-from graphcrawl.sources.web.yields import Handler, Link, Target
+from graphcrawl.sources.web.yields import Handler, Link
 from graphcrawl.traversal.expansion import (
     ASSET,
     EXCLUDED,
@@ -58,30 +59,26 @@ class WebReader(Reader):
         self.checks = {{"external": OUT_OF_SCOPE, "assets": ASSET}[kind] for kind in web.checks}
         self.step = WebStep(web.step_settings())
         self._speller = Speller(listed(web.drop_params), web.normalize)
-        #: Each node's handler, params and request, where its first committed link gave any.
-        self._plans: dict[Node, Target] = {}
+        self._plans = Plans()
         self._told: set[str] = set()
         given = listed(seeds)
         typed = [urls.read_seed(seed.url if isinstance(seed, Link) else seed) for seed in given]
+        self._access = Access(Credentials(web, typed), keeps_cookies=web.session is None)
         self.seeds = list(dict.fromkeys(map(self._seed_id, given)))
         self._has_handlers = bool(web.handler or web.on_error or self._plans)
         self.portable = web.session is None and not web.render
         self.runs_user_code = self._has_handlers or bool(web.middleware or web.downloader)
-        self._credentials = Credentials(web, typed)
         self._traps = traps.Traps() if web.cut_traps else None
         self._cut: dict[str, str] = {}
         self._scope: Scope | None = None
         self._roots = set(self.seeds)
         self._starts = list(self.seeds)
-        self._cookies: dict[str, Cookies] = {}
         self._sitemaps: dict[str, list[str]] = {}
-        # The sites that the user chose, and that turned out to be on a private address.
-        self._private_sites = set(filter(urls.is_loopback, map(urls.site, self.seeds)))
-        self._began_in_public = True
 
     def _seed_id(self, seed: Any) -> Node:
         link = seed if isinstance(seed, Link) else Link(seed)
         url = self._speller.spell(urls.read_seed(link.url)[0])
+        self._access.add_seed(url)
         if not link.is_plain:
             self._plans.setdefault(link.identity(url), replace(link, url=url))
         return link.identity(url)
@@ -93,8 +90,6 @@ class WebReader(Reader):
         self._starts.append(node)
         if self._scope and node not in self._scope:
             self._scope = Scope(self._web.scope, [*self.seeds, *self._starts])
-        if urls.is_loopback(site := urls.site(node)):
-            self._private_sites.add(site)
         return node
 
     def count_terms(self, terms: Sequence[str]) -> None:
@@ -102,19 +97,9 @@ class WebReader(Reader):
         self.step.settings.reading = replace(self.step.settings.reading, terms=merged)
 
     def settle(self, routes: Sequence[Route]) -> None:
-        reached_public = False
+        self._access.settle(routes)
+        self._roots.update(*routes)
         ends = {next(iter(route)): next(reversed(route)) for route in routes}
-        for route in routes:
-            cookies = self._cookies_from(list(route.values()))
-            self._roots.update(route)
-            for url, expansion in route.items():
-                site = urls.site(url)
-                self._cookies[site] = tuple(dict.fromkeys(self._cookies.get(site, ()) + cookies))
-                if expansion.carry and expansion.carry.private:
-                    self._private_sites.add(site)
-                elif expansion.carry:
-                    reached_public = True
-        self._began_in_public = reached_public or not self._private_sites
         self._starts = [ends.get(seed, seed) for seed in self.seeds]
         self._scope = Scope(self._web.scope, [*self.seeds, *self._starts])
 
@@ -126,13 +111,9 @@ class WebReader(Reader):
             return OUT_OF_SCOPE
         if not self._web.admits(node):
             return EXCLUDED
-        if node in self._plans and (kind := self._kind(node)) in self._web.skipped_kinds:
+        if self._plans and (kind := self._plans.kind(node)) in self._web.skipped_kinds:
             return f"{SWITCHED_OFF}: {kind}"
         return (self._cut.get(node) or traps.repeats_itself(node)) if self._traps else None
-
-    def _kind(self, node: Node) -> str | None:
-        plan = self._plans[node]
-        return getattr(plan, "kind", None) or (plan.handler and name_of(plan.handler))
 
     def is_undecided(self, node: Node, redirected: bool) -> bool:
         if self._has_handlers:  # an earlier link may yet give it another handler
@@ -152,12 +133,7 @@ class WebReader(Reader):
         if expansion.state == FAILED and self._web.on_error and expansion.redirect is None:
             self._hand_over(node, expansion, self._web.on_error)
         if self._has_handlers:
-            plans = expansion.plans
-            if expansion.redirect is not None and expansion.carry and expansion.carry.plan:
-                plans = {expansion.redirect: expansion.carry.plan}
-            for target in expansion.links:
-                if target not in known:
-                    self._plans.setdefault(target, plans.get(target, onward.NO_PLAN))
+            self._plans.adopt(expansion, known)
         if self._traps and expansion.redirect is None:
             self._cut.update(self._traps.cut(node, expansion, known))
 
@@ -181,31 +157,16 @@ class WebReader(Reader):
     def request(self, node: Node, via: Sequence[Expansion] = ()) -> Request:
         purpose, url, name = node if isinstance(node, Errand) else (PAGE, node, None)
         if self._scope and url not in self._roots:
-            public_only = self._began_in_public
+            public_only = self._access.began_in_public
         else:  # the user chose the seed, but a stranger chooses where it redirects
             public_only = any(hop.carry and not hop.carry.private for hop in via)
-        inherited = via[-1].carry.plan if via and via[-1].carry else None
-        plan = self._plans.get(url, inherited) if purpose == PAGE else None
-        if plan is onward.NO_PLAN:
-            plan = None
-        details = Details(purpose, public_only, chain=self._cookies_from(via), plan=plan, name=name)
+        plan = self._plans.for_request(url, via) if purpose == PAGE else None
+        details = Details(purpose, public_only, chain=cookies_set_by(via), plan=plan, name=name)
         return self._equip(onward.request_for(url, details))
 
     def _equip(self, request: Request) -> Request:
-        """Give a request what its own site is due, and nothing that was for another."""
-        url, site, details = request.node, request.host, request.details
-        cookies = self._cookies.get(site, ())
-        grant = self._credentials.for_url(url, site)
-        if grant and grant.cookies:  # first, so that the site can renew them
-            pairs = grant.cookies.items()
-            cookies = (*((f"{request.server}/", f"{k}={v}; Path=/") for k, v in pairs), *cookies)
         request.gated &= not self._web.ignore_robots
-        request.details = details._replace(
-            public_only=details.public_only and site not in self._private_sites,
-            cookies=cookies,
-            chain=details.chain if self._web.session is None else (),
-            headers=grant and grant.headers,
-        )
+        self._access.equip(request)
         return request
 
     def resume(self, request: Request) -> Request:
@@ -236,13 +197,8 @@ class WebReader(Reader):
         request.details.tab.answer(None)
         return onward.back_to_tab(request.details)
 
-    def _cookies_from(self, expansions: Sequence[Expansion]) -> Cookies:
-        if self._web.session is not None:  # it has a jar of its own
-            return ()
-        return tuple(cookie for each in expansions if each.carry for cookie in each.carry.cookies)
-
     def may_break_loop(self, via: Sequence[Expansion]) -> bool:
-        return any(hop.carry and hop.carry.cookies for hop in via)
+        return bool(cookies_set_by(via))
 
     def politeness(self, host: str) -> Politeness:
         if host == LOCAL:

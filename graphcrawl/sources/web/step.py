@@ -186,7 +186,6 @@ class WebStep:
                 findings = handle(page, handler)
             first = findings.expansion
             first.attributes = _facts(response) | first.attributes
-            first.carry = carry
             return onward.after_handler(page.url, details, findings, carry)
         except TryAgain as asked:
             return faults.from_user(asked)

@@ -1,0 +1,101 @@
+"""Passes each item through the pipelines in turn, in visit order."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from graphcrawl.errors import GraphcrawlError, SettingError, blaming
+from graphcrawl.pipelines.sinks import Console, Csv, Item, JsonLines, Sink
+from graphcrawl.pipelines.sql import Sql
+
+if TYPE_CHECKING:
+    from graphcrawl.result import Result
+
+#: A function of an item, an object that may also have `open()` and `close(result)`, or a path.
+Pipeline: TypeAlias = Callable[[Item], Any] | str | os.PathLike[str]
+
+
+class Drop(Exception):
+    """Raise it in a pipeline to let an item go no further."""
+
+
+class Chain:
+    """The pipelines of one crawl."""
+
+    def __init__(self, pipelines: Iterable[Pipeline]) -> None:
+        self._pipelines = [_as_pipeline(each) for each in pipelines]
+        self._has_sink = any(isinstance(each, Sink) for each in self._pipelines)
+        self._opened: list[Any] = []
+        self.kept: list[Item] = []
+        self.count = 0
+
+    def open(self) -> None:
+        for pipeline in self._pipelines:
+            if hasattr(pipeline, "open"):
+                _guarded(pipeline.open, pipeline, "opening")
+            self._opened.append(pipeline)
+
+    def process(self, node: object, items: list[Item]) -> None:
+        for done, item in enumerate(items):
+            try:
+                self._pass(node, item)
+            except BaseException:
+                self.kept += items[done:]  # so that none is lost
+                raise
+
+    def _pass(self, node: object, item: Item) -> None:
+        for pipeline in self._pipelines:
+            with blaming(f"the pipeline {_name(pipeline)}", node):
+                try:
+                    changed = pipeline(item)
+                except Drop:
+                    return
+            # Returning nothing keeps the item, so a forgotten `return` loses no data.
+            item = changed if isinstance(changed, dict) else item
+        self.count += 1
+        if not self._has_sink:
+            self.kept.append(item)
+
+    def close(self, result: Result) -> None:
+        """In order, so that a closing step after a sink sees all that the sink wrote."""
+        failures = []
+        while self._opened:
+            if hasattr(pipeline := self._opened.pop(0), "close"):
+                try:
+                    _guarded(lambda each=pipeline: each.close(result), pipeline, "closing")
+                except GraphcrawlError as error:
+                    failures.append(error)
+        if failures:
+            raise failures[0]
+
+
+def _guarded(call: Callable[..., object], pipeline: object, moment: str) -> None:
+    if isinstance(pipeline, JsonLines | Csv) or (isinstance(pipeline, Sql) and moment == "opening"):
+        call()  # its own error names the cause
+    else:
+        with blaming(f"the pipeline {_name(pipeline)}", moment):
+            call()
+
+
+def _name(pipeline: object) -> str:
+    return str(getattr(pipeline, "__name__", type(pipeline).__name__))
+
+
+def _as_pipeline(pipeline: Pipeline) -> Any:
+    if not isinstance(pipeline, str | os.PathLike):
+        if not callable(pipeline) or isinstance(pipeline, type):
+            raise SettingError(
+                f"a pipeline is a function, a callable object or a path: {pipeline!r}"
+            )
+        return pipeline
+    if pipeline == "-":
+        return Console()
+    suffix = Path(pipeline).suffix.lower()
+    if suffix in (".db", ".sqlite"):
+        return Sql(f"sqlite:///{Path(pipeline).expanduser()}")
+    if suffix not in (".jsonl", ".ndjson", ".csv"):
+        raise SettingError(f"items go to .jsonl, .csv, .db or - for the console, not {pipeline}")
+    return Csv(pipeline) if suffix == ".csv" else JsonLines(pipeline)

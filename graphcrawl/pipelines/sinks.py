@@ -1,0 +1,96 @@
+"""Pipelines where items end up."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
+
+from graphcrawl.export.columns import to_json
+from graphcrawl.export.files import check_writable, replacing
+from graphcrawl.export.spreadsheet import ENCODING, text_cell
+
+if TYPE_CHECKING:
+    from graphcrawl.result import Result
+
+Item: TypeAlias = dict[str, Any]
+
+
+class Sink:
+    """A pipeline where items end up. With none of these, they go to `result.items`."""
+
+    def open(self) -> None:
+        pass
+
+    def __call__(self, item: Item) -> None:
+        raise NotImplementedError
+
+    def close(self, result: Result) -> None:
+        pass
+
+
+class Console(Sink):
+    """Prints each item as a line of JSON."""
+
+    def __call__(self, item: Item) -> None:
+        line = to_json(item)
+        # Crawled text must not steer the terminal, nor fail on one that is not UTF-8.
+        plain = line.isprintable() and (sys.stdout.encoding or "").lower() == "utf-8"
+        print(line if plain else json.dumps(json.loads(line)), flush=True)
+
+
+class JsonLines(Sink):
+    """Writes each item as it comes. An earlier file stays until there is a first item."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self._file: TextIO | None = None
+
+    def open(self) -> None:
+        check_writable(self.path)
+
+    def __call__(self, item: Item) -> None:
+        self._file = self._file or self.path.open("w", 1, "utf-8", errors="replace")
+        self._file.write(to_json(item) + "\n")
+
+    def close(self, result: Result) -> None:
+        file, self._file = self._file, None
+        if file:
+            file.close()
+        elif result.reasons("visited"):
+            self.path.write_text("")
+
+
+class Csv(Sink):
+    """A column for every key of any item. It is written at the end, when all are known."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+
+    def open(self) -> None:
+        check_writable(self.path)
+        self._columns: dict[str, None] = {}
+        self._spool = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="\n")  # noqa: SIM115
+
+    def __call__(self, item: Item) -> None:
+        self._columns.update(dict.fromkeys(map(str, item)))
+        self._spool.write(to_json(item) + "\n")
+
+    def close(self, result: Result) -> None:
+        with self._spool as spool:
+            if not (self._columns or result.reasons("visited")):
+                return
+            spool.seek(0)
+            with replacing(self.path, ENCODING) as file:
+                file.write(",".join(map(text_cell, self._columns)) + "\r\n")
+                for item in map(json.loads, spool):
+                    file.write(",".join(_cell(item.get(name)) for name in self._columns) + "\r\n")
+
+
+def _cell(value: Any) -> str:
+    if value is None or isinstance(value, bool | int | float):
+        return "" if value is None else json.dumps(value)
+    return text_cell(value if isinstance(value, str) else to_json(value))

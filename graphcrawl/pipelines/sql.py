@@ -1,0 +1,85 @@
+"""Items into a table of the user's database."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from graphcrawl.errors import OutputError
+from graphcrawl.export.columns import common_type, to_json
+from graphcrawl.pipelines.sinks import Item, Sink
+
+if TYPE_CHECKING:
+    from graphcrawl.result import Result
+
+
+class Sql(Sink):
+    """Appends to a table, through SQLAlchemy. The table and any missing columns are made."""
+
+    _BATCH = 200
+
+    def __init__(self, database: Any, table: str = "items") -> None:
+        """`database` is a URL such as "sqlite:///items.db", or an Engine."""
+        self._database, self.table = database, table
+
+    def open(self) -> None:
+        import sqlalchemy
+
+        self._rows: list[Item] = []
+        try:
+            is_url = isinstance(self._database, str)
+            self._engine = sqlalchemy.create_engine(self._database) if is_url else self._database
+            self._engine.connect().close()
+        except (sqlalchemy.exc.SQLAlchemyError, ImportError) as error:
+            # A URL that cannot be parsed is quoted in the error, password and all.
+            cause = getattr(error, "orig", None) or type(error).__name__
+            raise OutputError(f"cannot open the database for {self.table}: {cause}") from None
+
+    def __call__(self, item: Item) -> None:
+        values = json.loads(to_json(item)).items()
+        self._rows.append({k: to_json(v) if isinstance(v, list | dict) else v for k, v in values})
+        if len(self._rows) >= self._BATCH:
+            self._flush()
+
+    def _flush(self) -> None:
+        import sqlalchemy as sa
+
+        types: dict[str, set[type]] = {}
+        for row in self._rows:
+            for name, value in row.items():
+                types.setdefault(name, set()).add(type(value))
+        kinds = {
+            "boolean": sa.Boolean,
+            "long": sa.BigInteger,
+            "double": sa.Double,
+            "string": sa.Text,
+        }
+        columns: list[Any] = [
+            sa.Column(name, kinds[common_type(own)]) for name, own in types.items()
+        ]
+        table = sa.Table(self.table, sa.MetaData(), *columns)
+        with self._engine.begin() as connection:
+            table.create(connection, checkfirst=True)
+            present = {
+                each["name"].lower() for each in sa.inspect(connection).get_columns(self.table)
+            }
+            name = connection.dialect.identifier_preparer.format_table(table)
+            for column in columns:
+                if column.name.lower() not in present:
+                    definition = sa.schema.CreateColumn(column).compile(connection)
+                    connection.exec_driver_sql(f"ALTER TABLE {name} ADD {definition}")
+            # Untyped, so that the columns that are there decide how a value is stored.
+            insert = sa.table(self.table, *map(sa.column, types)).insert()
+            connection.execute(insert, [dict.fromkeys(types) | row for row in self._rows])
+        self._rows = []
+
+    def close(self, result: Result) -> None:
+        try:
+            if any(self._rows):
+                self._flush()
+        except BaseException:
+            result.items += self._rows
+            raise
+        finally:
+            if isinstance(self._database, str):
+                self._engine.dispose()
