@@ -28,6 +28,7 @@ class Task:
     #: Commits are waiting for it.
     urgent: bool = False
     continues: bool = False
+    has_tab: bool = False
     #: How often a later step has sent it back to its first request.
     refetches: int = 0
 

@@ -190,7 +190,11 @@ class Scheduler:
 
     def _continue(self, task: Task, request: Request) -> None:
         task.request, task.continues = request, True
-        self._admit(task)
+        if request.host == LOCAL and not task.has_tab:  # the open tabs finish before another opens
+            task.has_tab = True
+            self._enqueue(task, front=task.urgent)
+        else:
+            self._admit(task)
 
     def _retry(self, task: Task, retry: Retry, host: Host, now: float) -> None:
         if retry.request:

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from graphcrawl.crawler.runners.base import Job, Report
 from graphcrawl.sources import turns
-from graphcrawl.sources.base import Answer, Fault, Retry, Step, Unread
+from graphcrawl.sources.base import LOCAL, Answer, Continue, Fault, Retry, Step, Unread
 from graphcrawl.traversal.expansion import FAILED, Expansion
 
 T = TypeVar("T")
@@ -48,6 +48,8 @@ class _Running:
                 self.done.append((index, answer))
                 if isinstance(answer, Retry) and answer.fault is not Fault.PAGE:
                     hold(self.host)
+                elif isinstance(answer, Continue) and answer.request.host == LOCAL:
+                    break  # its page now waits for a browser, and so would the rest
                 elif (
                     isinstance(answer, Expansion)
                     and (held := held + answer.size) > _MOST_UNREAD_BYTES

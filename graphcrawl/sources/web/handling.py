@@ -153,13 +153,14 @@ def _add_target(page: Page, target: Target, handler: Handler) -> None:
         own = target.handler or handler
         page._findings.more.append(replace(target, url=url, handler=own, params=params))
     elif isinstance(target, Link):
-        node, expansion = target.identity(url), page._findings.expansion
+        is_plain, expansion = target.is_plain, page._findings.expansion
+        node = url if is_plain else target.identity(url)
         edge = {"kind": "link", "count": 1, **target.edge}
         if anchor := target.anchor or (etree.iselement(target.url) and text_of(target.url)):
             edge["anchor"] = anchor[:LONGEST_ANCHOR]
         if (first := expansion.links.setdefault(node, edge)) is not edge:
             merge_edge(first, edge)
-        elif not target.is_plain:
+        elif not is_plain:
             # A copy, since a handler may go on to change the dict that it passed.
             copied = target.params and dict(target.params)
             expansion.plans[node] = replace(target, url=url, params=copied, edge={})

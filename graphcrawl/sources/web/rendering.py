@@ -12,6 +12,7 @@ import shutil
 import threading
 import time
 from collections.abc import Coroutine
+from concurrent.futures import Future
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -55,6 +56,8 @@ class Browser:
         self._program, self._agent = program, agent
         self._loop: asyncio.AbstractEventLoop | None = None
         self._starting = threading.Lock()
+        self._closed = False
+        self._running: set[Future[Any]] = set()
         self._playwright: Any = None
         self._chromium: Any = None
         self._scripts: dict[str, HttpResponse] = {}
@@ -63,17 +66,28 @@ class Browser:
     def run(self, work: Coroutine[Any, Any, T], seconds: float) -> T:
         with turns.waiting():
             with self._starting:
+                if self._closed:
+                    work.close()
+                    raise RuntimeError("the crawl has ended")
                 if self._loop is None:
                     self._loop = asyncio.new_event_loop()
                     threading.Thread(target=self._loop.run_forever, daemon=True).start()
                 if self._chromium is None or not self._chromium.is_connected():
                     asyncio.run_coroutine_threadsafe(self._launch(), self._loop).result()
-            bounded = asyncio.wait_for(work, seconds)
-            return asyncio.run_coroutine_threadsafe(bounded, self._loop).result()
+                future = asyncio.run_coroutine_threadsafe(
+                    asyncio.wait_for(work, seconds), self._loop
+                )
+                self._running.add(future)
+            try:
+                return future.result()
+            finally:
+                self._running.discard(future)
 
     def soon(self, work: Coroutine[Any, Any, None]) -> None:
         if self._loop:
             asyncio.run_coroutine_threadsafe(work, self._loop)
+        else:
+            work.close()
 
     async def _launch(self) -> None:
         from playwright.async_api import async_playwright
@@ -99,16 +113,15 @@ class Browser:
 
     def close(self) -> None:
         with self._starting:
-            loop, self._loop = self._loop, None
+            loop, self._loop, self._closed = self._loop, None, True
+        for future in self._running.copy():
+            future.cancel()
         if loop:
             with suppress(Exception):
                 asyncio.run_coroutine_threadsafe(self._stop(), loop).result(10)
             loop.call_soon_threadsafe(loop.stop)
 
     async def _stop(self) -> None:
-        for task in asyncio.all_tasks():
-            if "wait_for" in repr(task.get_coro()):  # lets the threads that wait on them end
-                task.cancel()
         try:
             await self._chromium.close()
         finally:

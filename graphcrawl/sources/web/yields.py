@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
+from operator import attrgetter
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
 
@@ -76,7 +77,11 @@ class Link(Target):
 
     @property
     def is_plain(self) -> bool:
-        return self == Link(self.url, anchor=self.anchor, edge=self.edge)
+        return _PLAN(self).count(None) == len(_PLAN_FIELDS)
+
+
+_PLAN_FIELDS = [each.name for each in fields(Link) if each.name not in ("url", "anchor", "edge")]
+_PLAN = attrgetter(*_PLAN_FIELDS)
 
 
 @dataclass
