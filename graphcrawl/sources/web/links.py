@@ -26,8 +26,8 @@ def add_links(
     edges: dict[str, Attributes | None] = {"#": None} if in_page_jumps else {}
     malformed = 0
     for element in elements:
-        href = element.get("href") if element.tag == "a" else _other_href(element)
-        if href is None:
+        href = element.get("href")
+        if href is None and (href := _other_href(element)) is None:
             continue
         if "#" in href:
             href = href[: href.index("#") + 1]
@@ -58,7 +58,7 @@ def add_links(
 
 def _other_href(element: Any) -> str | None:
     if element.tag != "meta":
-        return element.get("href" if element.tag == "area" else "src") or None
+        return element.get("src") or None if element.tag.endswith("frame") else None
     is_refresh = element.get("http-equiv", "").lower() == "refresh"
     match = _REFRESH.match(element.get("content", "")) if is_refresh else None
     return match[match.lastindex or 0] if match else None
