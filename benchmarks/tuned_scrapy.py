@@ -1,8 +1,8 @@
-"""Scrapy at its fastest, building the link graph: python tuned_scrapy.py URL OUTPUT.json
+"""Scrapy at its fastest, building the link graph: python tuned_scrapy.py URL OUTPUT.json [--bare]
 
 It uses XPath rather than LinkExtractor, keeps its own seen-set, drops fragments and repeats before
-resolving, runs no optional middleware, and has 32 requests out at once. It keeps no anchors and
-writes a plain adjacency list, which is less work than graphcrawl is timed on.
+resolving, runs no optional middleware, and has 32 requests out at once. Like graphcrawl it keeps
+titles, anchors and link counts; with --bare it keeps none. It writes only an adjacency list.
 """
 
 import json
@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 
 import networkx as nx
 import scrapy
+from lxml import etree
 from scrapy.crawler import CrawlerProcess
 from scrapy.http import HtmlResponse
 
@@ -31,11 +32,12 @@ SETTINGS = {
 class LinkGraph(scrapy.Spider):
     name = "link-graph"
 
-    def __init__(self, seed, graph):
+    def __init__(self, seed, graph, bare):
         super().__init__()
         self.seed = seed
         self.scope = urljoin(seed, "/")
         self.graph = graph
+        self.bare = bare
         self.seen = {seed: seed}
 
     async def start(self):
@@ -45,26 +47,46 @@ class LinkGraph(scrapy.Spider):
         page = self.seen[response.meta.get("id", self.seed)]
         self.graph.add_node(page, status=response.status)
         if "Location" in response.headers:
-            hrefs = [response.headers["Location"].decode()]
-        elif response.status == 200 and isinstance(response, HtmlResponse):
-            hrefs = response.selector.root.xpath("//a/@href", smart_strings=False)
-        else:
+            links = {response.headers["Location"].decode(): {}}
+        elif response.status != 200 or not isinstance(response, HtmlResponse):
             return
-        for href in dict.fromkeys(href.partition("#")[0] for href in hrefs if href[:1] != "#"):
+        elif self.bare:
+            hrefs = response.selector.root.xpath("//a/@href", smart_strings=False)
+            links = {href.partition("#")[0]: {} for href in hrefs if href[:1] != "#"}
+        else:
+            root = response.selector.root
+            self.graph.nodes[page]["title"] = root.findtext("head/title")
+            links = described_links(root)
+        for href, edge in links.items():
             url = urljoin(page, href)
             if not url.startswith(self.scope):
                 continue
             if url not in self.seen:
                 self.seen[url] = url
                 yield scrapy.Request(url, dont_filter=True, meta={"id": url})
-            self.graph.add_edge(page, self.seen[url])
+            self.graph.add_edge(page, self.seen[url], **edge)
+
+
+def described_links(root):
+    links = {}
+    for element in root.iter("a"):
+        href = element.get("href")
+        if href is None or href[:1] == "#":
+            continue
+        href = href.partition("#")[0]
+        if href in links:
+            links[href]["count"] += 1
+        else:
+            text = etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+            links[href] = {"count": 1, "anchor": " ".join(text.split())}
+    return links
 
 
 if __name__ == "__main__":
-    seed, output = sys.argv[1:]
+    seed, output, *options = sys.argv[1:]
     graph = nx.DiGraph()
     process = CrawlerProcess(SETTINGS)
-    process.crawl(LinkGraph, seed, graph)
+    process.crawl(LinkGraph, seed, graph, "--bare" in options)
     process.start()
     with open(output, "w") as file:
         json.dump(nx.to_dict_of_lists(graph), file)

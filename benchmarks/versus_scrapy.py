@@ -28,7 +28,7 @@ def compare(package, strategy, runs, work):
         theirs = [sys.executable, Path(__file__).with_name("tuned_scrapy.py"), url, theirs_file]
         # Memory first, which also warms the file cache for both.
         memory = peak_megabytes(ours), peak_megabytes(theirs)
-        pairs = [(wall_time(ours), wall_time(theirs)) for _ in range(runs)]
+        rounds = [list(map(wall_time, (ours, [*theirs, "--bare"], theirs))) for _ in range(runs)]
 
     our_pages, our_links = links(graphcrawl.load(ours_file).graph.adj)
     their_pages, their_links = links(json.loads(theirs_file.read_text()))
@@ -36,15 +36,19 @@ def compare(package, strategy, runs, work):
         if differ:
             sys.exit(f"{package}: {len(differ)} {name} differ, such as {sorted(differ)[:5]}")
 
-    our_time, their_time = map(statistics.median, zip(*pairs, strict=True))
-    ratios = [scrapy / graphcrawl for graphcrawl, scrapy in pairs]
+    our_time, _, their_time = map(statistics.median, zip(*rounds, strict=True))
     print(
         f"| {package} | {len(our_pages):,} | {len(our_links):,} "
         f"| {our_time:.2f} s | {their_time:.2f} s "
-        f"| {statistics.median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f}) "
+        f"| {spread([same / mine for mine, _, same in rounds])} "
+        f"| {spread([bare / mine for mine, bare, _ in rounds])} "
         f"| {memory[0]:.0f} MB | {memory[1]:.0f} MB | {memory[0] / memory[1]:.2f} |",
         flush=True,
     )
+
+
+def spread(ratios):
+    return f"{statistics.median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})"
 
 
 def main():
@@ -54,8 +58,9 @@ def main():
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     print(f"{machine()}, Scrapy {version('scrapy')}. Both must find the same pages and links.\n")
-    print("| Site | Pages | Links | graphcrawl | Scrapy | Speed | Memory | Scrapy's | Ratio |")
-    print("|---" * 9 + "|", flush=True)
+    print("| Site | Pages | Links | graphcrawl | Scrapy | Speed | Against bare Scrapy", end=" ")
+    print("| Memory | Scrapy's | Ratio |")
+    print("|---" * 10 + "|", flush=True)
     with tempfile.TemporaryDirectory() as work:
         for package in arguments.site or SITES:
             compare(package, arguments.strategy, arguments.runs, work)

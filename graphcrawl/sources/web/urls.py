@@ -76,21 +76,13 @@ class Resolver:
             self._folders.insert(0, f"{self._folders[0]}{name}/")
 
     def __call__(self, href: str) -> str | None:
-        steps, rest = _split_href(href)
-        if steps is None:
-            return resolve(self._base, href, self._encoding)
-        folders = self._folders
-        return _resolve_cached(folders[steps if steps < len(folders) else -1], rest, self._encoding)
-
-
-@lru_cache(maxsize=16384)
-def _split_href(href: str) -> tuple[int | None, str]:
-    """How many folders up it starts (-1 for the root, None for the page itself), and the rest."""
-    if href.startswith(("/", "http://", "https://")):
-        return -1, href
-    if match := _PLAIN_PATH.match(href):
-        return match.end(1) // len("../"), href[match.end(1) :]
-    return None, href
+        if href.startswith(("/", "http://", "https://")):
+            return _resolve_cached(self._folders[-1], href, self._encoding)
+        if match := _PLAIN_PATH.match(href):
+            start = match.end(1)
+            folder = self._folders[min(start // len("../"), len(self._folders) - 1)]
+            return _resolve_cached(folder, href[start:], self._encoding)
+        return resolve(self._base, href, self._encoding)
 
 
 _resolve_cached = lru_cache(maxsize=16384)(resolve)
