@@ -51,6 +51,11 @@ def blaming(setting: str, subject: object) -> Iterator[None]:
         raise HookError(f"{setting} failed on {subject}: {error!r}") from error
 
 
+def function_name(function: object) -> str:
+    """For a callable object, the name of its class."""
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
 def check_count(name: str, value: object, least: int = 0) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
         raise SettingError(f"{name} must be a whole number, {least} or more, not {value!r}")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from graphcrawl.cli.merging import merged, merging_options
-from graphcrawl.cli.output import check_path, deliver_table
+from graphcrawl.cli.output import check_path, deliver_graph, deliver_table
 
 FILE = click.Path(path_type=Path)
 _QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "orphans", "top-pages"]
@@ -54,5 +54,4 @@ def export(
     from graphcrawl.export.formats import check_output
 
     check_output(output)
-    for path in merged(load(file), by, merge_canonical).export(output, **appearance):
-        click.echo(f"wrote {path}", err=True)
+    deliver_graph(merged(load(file), by, merge_canonical), [output], **appearance)

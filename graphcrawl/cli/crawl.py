@@ -10,6 +10,7 @@ import click
 
 from graphcrawl.cli.merging import merged, merging_options
 from graphcrawl.cli.orders import SCORES, read_strategy
+from graphcrawl.cli.output import deliver_graph
 from graphcrawl.cli.spider import load_spider
 from graphcrawl.cli.status import DONE, INTERRUPTED
 from graphcrawl.cli.web import take_web, web_options
@@ -100,18 +101,11 @@ def crawl(
         result = crawler.run()
     except GraphcrawlError as error:
         if error.result and error.result.reasons("visited"):  # what was crawled is not lost
-            _deliver(error.result, outputs, quiet)
+            deliver_graph(error.result, outputs, quiet)
         raise
     _report(result, quiet)
-    _deliver(merged(result, by, merge_canonical, columns), outputs, quiet)
+    deliver_graph(merged(result, by, merge_canonical, columns), outputs, quiet)
     return INTERRUPTED if result.stopped == "interrupted" else DONE
-
-
-def _deliver(graph: Result, outputs: tuple[str, ...], quiet: bool) -> None:
-    for output in outputs:
-        for path in graph.export(output):
-            if not quiet:
-                click.echo(f"wrote {path}", err=True)
 
 
 def _report(result: Result, quiet: bool) -> None:

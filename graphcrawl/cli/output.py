@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ import click
 from graphcrawl.errors import SettingError
 
 if TYPE_CHECKING:
+    from graphcrawl import Result
     from graphcrawl.analysis import Table
 
 PICTURES = (".png", ".svg", ".pdf")
@@ -24,6 +25,15 @@ def check_path(path: Path | None, extensions: tuple[str, ...]) -> None:
         if path.suffix.lower() not in extensions:
             raise SettingError(f"{path} must end in {' or '.join(extensions)}")
         check_writable(path)
+
+
+def deliver_graph(
+    result: Result, outputs: Iterable[str | Path], quiet: bool = False, **appearance: Any
+) -> None:
+    for output in outputs:
+        for path in result.export(output, **appearance):
+            if not quiet:
+                click.echo(f"wrote {path}", err=True)
 
 
 def deliver_table(table: Table, path: Path | None, *, note: bool = True) -> None:

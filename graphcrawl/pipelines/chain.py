@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from graphcrawl.errors import GraphcrawlError, SettingError, blaming
+from graphcrawl.errors import GraphcrawlError, SettingError, blaming, function_name
 from graphcrawl.pipelines.sinks import Console, Csv, Item, JsonLines, Sink
 from graphcrawl.pipelines.sql import Sql
 
@@ -48,7 +48,7 @@ class Chain:
 
     def _pass(self, node: object, item: Item) -> None:
         for pipeline in self._pipelines:
-            with blaming(f"the pipeline {_name(pipeline)}", node):
+            with blaming(f"the pipeline {function_name(pipeline)}", node):
                 try:
                     changed = pipeline(item)
                 except Drop:
@@ -76,12 +76,8 @@ def _guarded(call: Callable[..., object], pipeline: object, moment: str) -> None
     if isinstance(pipeline, JsonLines | Csv) or (isinstance(pipeline, Sql) and moment == "opening"):
         call()  # its own error names the cause
     else:
-        with blaming(f"the pipeline {_name(pipeline)}", moment):
+        with blaming(f"the pipeline {function_name(pipeline)}", moment):
             call()
-
-
-def _name(pipeline: object) -> str:
-    return str(getattr(pipeline, "__name__", type(pipeline).__name__))
 
 
 def _as_pipeline(pipeline: Pipeline) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Self, TypeAlias
 
-from graphcrawl.errors import SettingError
+from graphcrawl.errors import SettingError, function_name
 from graphcrawl.traversal.expansion import Graph, Node
 
 
@@ -103,7 +103,7 @@ class _Function(Scorer):
         return self._function(node, self.graph) if self._wants_graph else self._function(node)
 
     def __repr__(self) -> str:
-        return getattr(self._function, "__name__", type(self._function).__name__)
+        return function_name(self._function)
 
 
 def _required_arguments(function: Callable[..., float]) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 
 from lxml import etree
 
+from graphcrawl.errors import function_name
 from graphcrawl.sources.web import saving
 from graphcrawl.sources.web.document import text_of
 from graphcrawl.sources.web.links import LONGEST_ANCHOR
@@ -182,8 +183,7 @@ def failure_of(error: Exception, culprit: str) -> Expansion:
 
 
 def name_of(function: object) -> str:
-    function = getattr(function, "func", function)  # a partial
-    return str(getattr(function, "__name__", type(function).__name__))
+    return function_name(getattr(function, "func", function))  # a partial has its function's
 
 
 def extend(earlier: Expansion, findings: Findings) -> None:
