@@ -1,5 +1,6 @@
 """Retries, outages and politeness, judged at the server."""
 
+import errno
 import random
 import subprocess
 import sys
@@ -164,3 +165,16 @@ def test_hostile_pages_end_within_their_limits_under_a_memory_cap(site):
     run = subprocess.run([sys.executable, "-c", CAPPED, site()], capture_output=True, timeout=60)
     expected = b"visited,too large,too large,timeout,too many links,too many tags,visited\n"
     assert (run.stdout, run.stderr) == (expected, b"")
+
+
+def test_a_reset_while_connecting_is_tried_again(site, monkeypatch):
+    site.page("")
+    resets, real = [ConnectionResetError(errno.ECONNRESET, "reset")], connections.create_connection
+
+    def connect(*arguments):
+        if resets:
+            raise resets.pop()
+        return real(*arguments)
+
+    monkeypatch.setattr(connections, "create_connection", connect)
+    assert crawl(site(), source=Web(ignore_robots=True)).reasons("visited")

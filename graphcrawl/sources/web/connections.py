@@ -14,6 +14,7 @@ from typing import Any
 from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection
+from urllib3.exceptions import NewConnectionError
 from urllib3.util.connection import create_connection
 
 from graphcrawl.sources import turns
@@ -127,7 +128,8 @@ class _Guarded(HTTPConnection):
             else:
                 self.private = is_private(address)
                 return sock
-        raise failure
+        # urllib3 would take a bare reset for the server cutting an upload short, and read on.
+        raise NewConnectionError(self, "could not connect") from failure
 
     def getresponse(self) -> Any:
         attempt = attempts.current()
