@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import socket
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,8 @@ from pathlib import Path
 
 import psutil
 
-LONGEST_RUN = 600
+LONGEST_RUN = 1800
+GRAPHCRAWL = [sys.executable, "-m", "graphcrawl"]
 
 # Debian package: the folder that holds its site.
 SITES = {
@@ -63,27 +65,45 @@ def nginx(package):
             server.wait()
 
 
+@contextmanager
+def generated(**options):
+    """Serve generated sites, and give their URLs."""
+    command = [sys.executable, Path(__file__).with_name("generated.py")]
+    command += [f"--{name}={value}" for name, value in options.items()]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+        yield server.stdout.readline().split()
+
+
 def wall_time(command):
+    """Its messages are shown only if it fails."""
     started = time.perf_counter()
-    subprocess.run(command, check=True, timeout=LONGEST_RUN)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=LONGEST_RUN)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
     return time.perf_counter() - started
 
 
-def peak_megabytes(command):
-    """The largest sum of PSS over a process and its children. Sampling slows the run."""
+def timed_with_memory(command, every=0.02):
+    """Seconds, and the largest sum of PSS over a process and its children. Sampling costs time."""
+    started, peak = time.perf_counter(), 0
     process = psutil.Popen(command)
-    deadline = time.monotonic() + LONGEST_RUN
-    peak = 0
     while process.poll() is None:
-        if time.monotonic() > deadline:
+        if time.perf_counter() > started + LONGEST_RUN:
             process.kill()
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(each.memory_full_info().pss for each in family))
-        time.sleep(0.02)
+        time.sleep(every)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return peak / 1e6
+    return time.perf_counter() - started, peak / 1e6
+
+
+def spread(ratios, digits=1):
+    low, middle, high = (f"{pick(ratios):.{digits}f}" for pick in (min, statistics.median, max))
+    return f"{middle}x ({low} to {high})"
 
 
 def machine():

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import unquote
 
-from harness import SITES, machine, nginx, peak_megabytes, wall_time
+from harness import SITES, machine, nginx, spread, timed_with_memory, wall_time
 
 import graphcrawl
 
@@ -27,7 +27,7 @@ def compare(package, strategy, runs, work):
         ours += ["--strategy", strategy]
         theirs = [sys.executable, Path(__file__).with_name("tuned_scrapy.py"), url, theirs_file]
         # Memory first, which also warms the file cache for both.
-        memory = peak_megabytes(ours), peak_megabytes(theirs)
+        memory = timed_with_memory(ours)[1], timed_with_memory(theirs)[1]
         rounds = [list(map(wall_time, (ours, [*theirs, "--bare"], theirs))) for _ in range(runs)]
 
     our_pages, our_links = links(graphcrawl.load(ours_file).graph.adj)
@@ -45,10 +45,6 @@ def compare(package, strategy, runs, work):
         f"| {memory[0]:.0f} MB | {memory[1]:.0f} MB | {memory[0] / memory[1]:.2f} |",
         flush=True,
     )
-
-
-def spread(ratios):
-    return f"{statistics.median(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})"
 
 
 def main():

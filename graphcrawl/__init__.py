@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from graphcrawl import scores as scores
     from graphcrawl.crawler.controls import Event as Event
     from graphcrawl.crawler.crawl import crawl as crawl
-    from graphcrawl.crawler.loop import Crawler as Crawler
+    from graphcrawl.crawler.crawler import Crawler as Crawler
     from graphcrawl.errors import GraphcrawlError as GraphcrawlError
     from graphcrawl.export.formats import load as load
     from graphcrawl.result import Result as Result
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from graphcrawl.sources.web.yields import Link as Link
     from graphcrawl.sources.web.yields import More as More
     from graphcrawl.sources.web.yields import TryAgain as TryAgain
+    from graphcrawl.store.reading import runs as runs
+    from graphcrawl.store.settings import Store as Store
     from graphcrawl.strategies import BestFirst as BestFirst
     from graphcrawl.strategies import BreadthFirst as BreadthFirst
     from graphcrawl.strategies import DepthFirst as DepthFirst
@@ -35,7 +37,7 @@ _SUBPACKAGES = ("analysis", "pipelines", "scores")
 _HOMES = {
     "BestFirst": "strategies",
     "BreadthFirst": "strategies",
-    "Crawler": "crawler.loop",
+    "Crawler": "crawler.crawler",
     "DepthFirst": "strategies",
     "GraphcrawlError": "errors",
     "Result": "result",
@@ -53,6 +55,8 @@ _HOMES = {
     "TryAgain": "sources.web.yields",
     "read_seeds": "seeds",
     "load": "export.formats",
+    "Store": "store.settings",
+    "runs": "store.reading",
 }
 __all__ = [*_HOMES, *_SUBPACKAGES]
 

@@ -39,6 +39,10 @@ class InputError(GraphcrawlError, ValueError):
     """A file that cannot be read."""
 
 
+class StoreError(GraphcrawlError, RuntimeError):
+    """A store that cannot be opened, read or written."""
+
+
 class HookError(GraphcrawlError, RuntimeError):
     """A function that the user passed as a setting failed."""
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from server import Site
+from services import Postgres
 
-from graphcrawl.crawler import scheduler
+from graphcrawl.crawler import crawler, scheduler
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
@@ -40,8 +41,23 @@ def site(serve):
     return serve()
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    """The URL of an empty database."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/site.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
+    monkeypatch.setattr(crawler, "SECONDS_BETWEEN_ROUNDS", 0.01)
     monkeypatch.setattr(scheduler, "FIRST_BACKOFF", 0.01)
 
 

@@ -143,3 +143,10 @@ def top_of_stack(naive, queued):
 
 def highest(score):
     return lambda naive, queued: max(queued, key=lambda node: score(naive, node))
+
+
+def same_graph(one, other):
+    """Nodes, edges and attributes, all in the same order."""
+    assert list(one.nodes(data=True)) == list(other.nodes(data=True))
+    assert list(one.edges(data=True)) == list(other.edges(data=True))
+    return True

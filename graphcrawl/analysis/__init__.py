@@ -1,5 +1,6 @@
 """Questions about a crawl. Each function takes a `Result` or its graph."""
 
+from graphcrawl.analysis.changes import diff
 from graphcrawl.analysis.comparison import Comparison, compare
 from graphcrawl.analysis.layouts import layout
 from graphcrawl.analysis.merging import by_site, merge_canonical
@@ -26,6 +27,7 @@ __all__ = [
     "classify_edges",
     "compare",
     "dead_ends",
+    "diff",
     "explain",
     "layout",
     "merge_canonical",

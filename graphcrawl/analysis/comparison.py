@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from graphcrawl.analysis.common import Crawled, as_result, redirect_chain
 from graphcrawl.analysis.rank import pagerank
 from graphcrawl.analysis.table import Table
-from graphcrawl.crawler.loop import Crawler
+from graphcrawl.crawler.crawler import Crawler
 from graphcrawl.errors import SettingError, check_count
 from graphcrawl.result import Result
 from graphcrawl.scores import Focused, InDegree, Topic

@@ -8,7 +8,7 @@ from typing import Any
 
 from graphcrawl.analysis.common import Crawled, as_result, printable, redirect_chain
 from graphcrawl.analysis.table import Table
-from graphcrawl.crawler.loop import Crawler
+from graphcrawl.crawler.crawler import Crawler
 from graphcrawl.result import Result
 from graphcrawl.traversal.expansion import (
     EXCLUDED,

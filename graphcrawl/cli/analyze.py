@@ -11,35 +11,39 @@ from graphcrawl.cli.merging import merged, merging_options
 from graphcrawl.cli.output import check_path, deliver_graph, deliver_table
 
 FILE = click.Path(path_type=Path)
+run_option = click.option("--run", metavar="NAME", help="If FILE is a store. [the latest]")
 _QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "orphans", "top-pages"]
 
 
 @click.command(short_help="List a crawl's broken links, redirects, dead ends or top pages.")
-@click.argument("file", type=FILE)
+@click.argument("file")
+@run_option
 @click.argument("question", type=click.Choice(_QUESTIONS))
 @click.option("-o", "--output", type=FILE, metavar="FILE.csv", help="[default: stdout]")
-def analyze(file: Path, question: str, output: Path | None) -> None:
+def analyze(file: str, run: str | None, question: str, output: Path | None) -> None:
     """Answer a question about the crawl saved in FILE, and say how much went unchecked."""
     from graphcrawl import analysis, load
 
     check_path(output, (".csv",))
     answer = getattr(analysis, question.replace("-", "_"))
     options = {"count": None} if question == "top-pages" else {}
-    deliver_table(answer(load(file), **options), output)
+    deliver_table(answer(load(file, run), **options), output)
 
 
 @click.command(short_help="Say how a crawl reached a page, or why it did not.")
-@click.argument("file", type=FILE)
+@click.argument("file")
+@run_option
 @click.argument("page")
-def explain(file: Path, page: str) -> None:
+def explain(file: str, run: str | None, page: str) -> None:
     """Explain PAGE, a URL or a path, in the crawl saved in FILE."""
     from graphcrawl import analysis, load
 
-    click.echo(analysis.explain(load(file), page))
+    click.echo(analysis.explain(load(file, run), page))
 
 
 @click.command(short_help="Convert a saved crawl, or dress it for Gephi.")
-@click.argument("file", type=FILE)
+@click.argument("file")
+@run_option
 @click.option("-o", "--output", type=FILE, required=True, metavar="FILE")
 @click.option("--layout", is_flag=True, help="Place the nodes.")
 @click.option("--size", metavar="NAME", help="An attribute, pagerank, in_degree or out_degree.")
@@ -47,11 +51,16 @@ def explain(file: Path, page: str) -> None:
 @click.option("--timeline", is_flag=True, help="Let Gephi play the visit order.")
 @merging_options
 def export(
-    file: Path, output: Path, by: str | None, merge_canonical: bool, **appearance: Any
+    file: str,
+    run: str | None,
+    output: Path,
+    by: str | None,
+    merge_canonical: bool,
+    **appearance: Any,
 ) -> None:
     """Write the crawl saved in FILE again. Layout, size, color and timeline are for GEXF."""
     from graphcrawl import load
     from graphcrawl.export.formats import check_output
 
     check_output(output)
-    deliver_graph(merged(load(file), by, merge_canonical), [output], **appearance)
+    deliver_graph(merged(load(file, run), by, merge_canonical), [output], **appearance)

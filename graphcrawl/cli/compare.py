@@ -52,12 +52,14 @@ def compare(
     A URL is crawled once first, with the default politeness and within the same limits.
     """
     from graphcrawl import analysis, load
+    from graphcrawl.export.formats import is_store
 
     check_path(output, (".csv",))
     check_path(plot, PICTURES)
     check_path(plot_orders, PICTURES)
     orders = [each if each in ("bfs", "dfs", "best") else read_score(each) for each in strategies]
-    if "://" not in source and source.lower().endswith(_GRAPH_FILES):
+    is_file = "://" not in source and source.lower().endswith(_GRAPH_FILES)
+    if is_file or (is_store(source) and not source.lower().startswith("http")):
         recording = load(source)
         if not (seeds or recording.seeds):
             raise SettingError(f"{source} records no seeds, so name one after it")

@@ -13,6 +13,7 @@ from graphcrawl.cli.orders import SCORES, read_strategy
 from graphcrawl.cli.output import deliver_graph
 from graphcrawl.cli.spider import load_spider
 from graphcrawl.cli.status import DONE, INTERRUPTED
+from graphcrawl.cli.store import store_options, take_store
 from graphcrawl.cli.web import take_web, web_options
 from graphcrawl.errors import GraphcrawlError, SettingError
 
@@ -46,6 +47,7 @@ _PROBLEMS_SHOWN = 5
 @click.option("--max-time", type=float, metavar="S", help="Stop after S seconds.")
 @click.option("--rim", is_flag=True, help="Keep targets just beyond --max-depth as leaves.")
 @click.option("--outside", is_flag=True, help="Keep targets outside the scope as leaves.")
+@store_options
 @merging_options
 @web_options
 @click.option("--concurrency", type=int, metavar="N", help="Requests at once, in all. [128]")
@@ -75,7 +77,8 @@ def crawl(
     from graphcrawl.sources.base import listed
 
     given = {name: value for name, value in options.items() if value is not None}
-    if not (outputs or spider):
+    store = take_store(given, outputs)
+    if not (outputs or spider or store):
         raise SettingError("say where the graph goes, with -o or --output")
     if items and not spider:
         raise SettingError("--items goes with --spider; --extract puts its fields on the nodes")
@@ -91,6 +94,7 @@ def crawl(
         pipelines=pipelines,
         on=theirs.get("on"),
         source=web,
+        store=store,
         strategy=read_strategy(strategy, score, batch),
         progress=False if quiet else None,
         **given,

@@ -9,15 +9,17 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from graphcrawl.crawler.interrupt import Interrupt
 from graphcrawl.errors import SettingError, blaming
 from graphcrawl.sources.base import listed
 from graphcrawl.traversal.core import Visit
 from graphcrawl.traversal.expansion import Node
 
 if TYPE_CHECKING:
-    from graphcrawl.crawler.loop import Crawler
+    from graphcrawl.crawler.crawler import Crawler
 
 EVENTS = ("start", "visit", "error", "retry", "drained", "finish")
+_PAUSE_TICK = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,14 +69,32 @@ class Events:
                 listener(event)
 
 
-class Requests:
+class EndedError(Exception):
+    """Its argument says why."""
+
+
+class Controls:
     """Noted from any thread, and acted on by the loop between commits."""
 
     def __init__(self) -> None:
         self.additions: deque[tuple[list[Any], bool]] = deque()
         self.stop = False
         self.paused_until = -math.inf
+        self.deadline = math.inf
+        self.interrupt = Interrupt()
 
     @property
     def paused(self) -> bool:
         return time.monotonic() < self.paused_until and not self.stop
+
+    def check(self) -> None:
+        """Raise if the crawl must end, and wait while it is paused."""
+        while True:
+            self.interrupt.check()
+            if self.stop:
+                raise EndedError("stopped")
+            if (now := time.monotonic()) >= self.deadline:
+                raise EndedError("max_time")
+            if now >= self.paused_until:
+                return
+            time.sleep(_PAUSE_TICK)

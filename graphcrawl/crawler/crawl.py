@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from graphcrawl.crawler.controls import Listeners
-from graphcrawl.crawler.loop import CONCURRENCY, Crawler, SourceLike
+from graphcrawl.crawler.crawler import CONCURRENCY, Crawler, SourceLike, StoreLike
 from graphcrawl.pipelines.chain import Pipeline
 from graphcrawl.result import Result
 from graphcrawl.traversal.strategy import Strategy
@@ -27,6 +27,7 @@ def crawl(
     max_pages_per_site: int | None = None,
     rim: bool = False,
     outside: bool = False,
+    store: StoreLike = None,
     handler: Callable[[Any], Any] | None = None,
     pipelines: Pipeline | Iterable[Pipeline] = (),
     on: Listeners | None = None,
@@ -44,6 +45,7 @@ def crawl(
     max_pages_per_site  visit only this many pages of any one site
     rim          keep the targets just beyond `max_depth`, as skipped leaves
     outside      keep the targets outside the scope, as skipped leaves
+    store        a SQLite file, a database URL or `Store(...)`; the same call then resumes
     handler      short for `source=Web(handler=...)`
     pipelines    functions, sinks or paths that each item passes through; by default `result.items`
     on           listeners by event: start, visit, error, retry, drained, finish

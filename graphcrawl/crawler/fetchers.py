@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from graphcrawl.crawler.runners.base import Job
 from graphcrawl.crawler.runners.processes import ProcessRunner
 from graphcrawl.crawler.scheduler import Scheduler
 from graphcrawl.sources.base import MAX_REDIRECTS, Errand, Reader
@@ -124,7 +125,8 @@ class Prefetcher(Fetcher):
                 self._scheduler.hurry(node)
             subject = node.node if isinstance(node, Errand) else node
             self._on_wait(subject, now - started, self._scheduler.wait_for(node, now))
-            self._serve(min(max(self._scheduler.next_wake() - time.monotonic(), 0), _TICK))
+            wait = 0 if self._recall(node) else self._scheduler.next_wake() - time.monotonic()
+            self._serve(min(max(wait, 0), _TICK))
             now = self._served
         return self._arrived[node]
 
@@ -147,7 +149,14 @@ class Prefetcher(Fetcher):
         self._requested[node] = depth
         if via:
             self._redirected[node] = via
-        self._scheduler.add(node, self._reader.request(node, via))
+        self._ask(node, via)
+
+    def _ask(self, key: Node, via: Sequence[Expansion]) -> None:
+        self._scheduler.add(key, self._reader.request(key, via))
+
+    def _recall(self, node: Node) -> bool:
+        """Let expansions arrive that need no request, `node` first. Say whether any did."""
+        return False
 
     def _serve(self, timeout: float) -> None:
         """Take in the answers that have come, and start the requests that may go."""
@@ -156,19 +165,32 @@ class Prefetcher(Fetcher):
             scheduler.receive(report, time.monotonic())
         while scheduler.finished:
             finished, scheduler.finished = scheduler.finished, []
-            for node, expansion in finished:
-                if notice := not isinstance(node, Errand) and self._reader.receive(node, expansion):
-                    self._notify(notice)
-                self._waiting_bytes += expansion.size
-                self._arrived[node] = expansion
-                self._look_beyond(node)
+            self._take_in(finished)
         while scheduler.notices:
             self._notify(scheduler.notices.pop(0))
         while scheduler.retried:
             self._on_retry(*scheduler.retried.pop(0))
         scheduler.hold_back(self._waiting_bytes > MOST_WAITING_BYTES)
         self._served = time.monotonic()
-        for job in scheduler.dispatch(self._served):
+        self._dispatch(scheduler.dispatch(self._served))
+
+    def _take_in(self, finished: list[tuple[Node, Expansion]]) -> None:
+        for key, expansion in finished:
+            self._receive(key, expansion)
+            self._arrive(key, expansion)
+
+    def _receive(self, key: Node, expansion: Expansion) -> None:
+        if notice := not isinstance(key, Errand) and self._reader.receive(key, expansion):
+            self._notify(notice)
+
+    def _arrive(self, key: Node, expansion: Expansion) -> None:
+        self._waiting_bytes += expansion.size
+        self._arrived[key] = expansion
+        self._look_beyond(key)
+
+    def _dispatch(self, jobs: list[Job]) -> None:
+        self._scheduler.continued.clear()
+        for job in jobs:
             self._runner.submit(job)
 
     def _look_beyond(self, node: Node) -> None:

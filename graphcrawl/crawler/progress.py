@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import sys
+import time
 from importlib.util import find_spec
 from typing import Any
 
 from graphcrawl.traversal.expansion import Node
 
 _SLOW_SECONDS = 2.0
+_SETTLED_SECONDS = 15.0
+_LONG_SECONDS = 600.0
 _LONGEST_NAME = 40
 _FORMAT = "|{bar:12}| {n_fmt}/{total_fmt} pages in {elapsed}, {remaining} left{postfix}"
 
@@ -25,7 +29,7 @@ def _in_notebook() -> bool:
 class Progress:
     """The total is the pages known so far, so the time left grows as links are found."""
 
-    def __init__(self, max_pages: int | None) -> None:
+    def __init__(self, max_pages: int | None, is_stored: bool) -> None:
         # Without ipywidgets, tqdm.auto warns in a notebook; the text bar works there as it is.
         if _in_notebook() and find_spec("ipywidgets"):
             from tqdm.auto import tqdm
@@ -33,6 +37,7 @@ class Progress:
             from tqdm import tqdm  # type: ignore[assignment]
 
         self._max_pages = max_pages
+        self._started = math.inf if is_stored else time.monotonic()
         self._bar: Any = tqdm(
             total=1, bar_format=_FORMAT, leave=False, miniters=0, smoothing=0.05, dynamic_ncols=True
         )
@@ -42,6 +47,10 @@ class Progress:
         self._bar.total = known if self._max_pages is None else min(known, self._max_pages)
         self._bar.postfix = None
         self._bar.update(pages - self._bar.n)
+        seconds = time.monotonic() - self._started
+        if seconds > _SETTLED_SECONDS and seconds * self._bar.total > _LONG_SECONDS * pages:
+            self._started = math.inf
+            self.say('This will take a while. With store="site.db" (--store), it could be resumed.')
 
     def wait(self, node: Node, seconds: float, pause: float) -> None:
         name = str(node)

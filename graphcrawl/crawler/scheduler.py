@@ -44,7 +44,8 @@ class Scheduler:
         self._serial = itertools.count()
         self._openers: dict[str, Task] = {}
         self.holding = False
-        #: The caller empties these three.
+        #: The caller empties these four.
+        self.continued: list[tuple[Node, Continue]] = []
         self.retried: list[tuple[Node, str | None]] = []
         self.finished: list[tuple[Node, Expansion]] = []
         self.notices: list[str] = []
@@ -97,6 +98,10 @@ class Scheduler:
                 jobs.append(self._start(host, now))
             self._line_up(host)
         return jobs
+
+    def keys(self, job: Job) -> list[Node]:
+        """What each request of a job that has just started is for."""
+        return [task.key for task in self._running[job.id][2].values()]
 
     def next_wake(self) -> float:
         """When `dispatch` may next have work, if no report comes first."""
@@ -184,6 +189,8 @@ class Scheduler:
         if isinstance(answer, Expansion):
             self._finish(task, answer)
         elif isinstance(answer, Continue):
+            if task.opens is None:
+                self.continued.append((task.key, answer))
             self._continue(task, self._reader.resume(answer.request))
         else:
             self._retry(task, answer, host, now)
@@ -217,6 +224,7 @@ class Scheduler:
         elif verdict is Verdict.GIVE_UP or last_try:
             if verdict is Verdict.GIVE_UP:
                 self._give_up(host, health, retry)
+                retry.failure.unanswered = True
             self._finish(task, retry.failure)
         else:
             task.request.tries += 1
@@ -245,7 +253,7 @@ class Scheduler:
     def _give_up(self, host: Host, health: Health, retry: Retry) -> None:
         if health.probes:
             self.notices.append(f"gave up on {host.name}")
-        health.fate, health.probes = Expansion(FAILED, retry.failure.reason), 0
+        health.fate, health.probes = Expansion(FAILED, retry.failure.reason, unanswered=True), 0
         waiting = list(host.queue)
         host.queue.clear()
         for task in waiting:
@@ -254,7 +262,7 @@ class Scheduler:
     def _lose(self, task: Task) -> None:
         task.losses += 1
         if task.losses > _MOST_LOSSES:
-            self._finish(task, Expansion(FAILED, "worker lost"))
+            self._finish(task, Expansion(FAILED, "worker lost", unanswered=True))
         else:
             self._enqueue(task, front=True)
 

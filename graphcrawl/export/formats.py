@@ -49,8 +49,27 @@ def export(graph: Graph, path: PathLike, appearance: gexf.Appearance | None = No
     return written
 
 
-def load(path: PathLike) -> Result:
-    """Read a .gexf, .graphml, .json or .csv. All but CSV may be gzipped."""
+def is_store(path: PathLike) -> bool:
+    """A store's file may have any name, so this takes every other file for one."""
+    if "://" in os.fspath(path):
+        return True
+    file = Path(path).expanduser()
+    if file.suffix.lower() in (*_SINGLE_FILE, ".csv", ".gz"):
+        return False
+    return file.suffix.lower() in (".db", ".sqlite", ".sqlite3") or file.is_file()
+
+
+def load(path: PathLike, run: str | None = None) -> Result:
+    """Read a .gexf, .graphml, .json or .csv, or a store's latest or named run.
+
+    The first three may be gzipped.
+    """
+    if is_store(path):
+        from graphcrawl.store.reading import read_run
+
+        return read_run(path, run)
+    if run is not None:
+        raise SettingError(f"only a store has runs, and {path} is none")
     path = Path(path).expanduser()
     zipped = path.suffix.lower() == ".gz"
     extension = _extension(path.with_suffix("") if zipped else path)

@@ -32,8 +32,10 @@ class Chain:
         self.kept: list[Item] = []
         self.count = 0
 
-    def open(self) -> None:
+    def open(self, run: str | None) -> None:
         for pipeline in self._pipelines:
+            if isinstance(pipeline, Sink):
+                pipeline.run = run
             if hasattr(pipeline, "open"):
                 _guarded(pipeline.open, pipeline, "opening")
             self._opened.append(pipeline)

@@ -22,6 +22,9 @@ Item: TypeAlias = dict[str, Any]
 class Sink:
     """A pipeline where items end up. With none of these, they go to `result.items`."""
 
+    #: With a store, an id of the run. Each crawl of a run gives the sink all of its items again.
+    run: str | None = None
+
     def open(self) -> None:
         pass
 

@@ -12,9 +12,14 @@ from graphcrawl.pipelines.sinks import Item, Sink
 if TYPE_CHECKING:
     from graphcrawl.result import Result
 
+_RUN = "crawl_run"
+
 
 class Sql(Sink):
-    """Appends to a table, through SQLAlchemy. The table and any missing columns are made."""
+    """Appends to a table, through SQLAlchemy. The table and any missing columns are made.
+
+    With a store, rows name their run in `crawl_run`, and replace those that it wrote before.
+    """
 
     _BATCH = 200
 
@@ -25,10 +30,14 @@ class Sql(Sink):
     def open(self) -> None:
         import sqlalchemy
 
+        from graphcrawl.store.database import database_url
+
         self._rows: list[Item] = []
+        self._replaces = self.run is not None
         try:
-            is_url = isinstance(self._database, str)
-            self._engine = sqlalchemy.create_engine(self._database) if is_url else self._database
+            given = self._database
+            is_url = isinstance(given, str)
+            self._engine = sqlalchemy.create_engine(database_url(given)) if is_url else given
             self._engine.connect().close()
         except (sqlalchemy.exc.SQLAlchemyError, ImportError) as error:
             # A URL that cannot be parsed is quoted in the error, password and all.
@@ -36,7 +45,7 @@ class Sql(Sink):
             raise OutputError(f"cannot open the database for {self.table}: {cause}") from None
 
     def __call__(self, item: Item) -> None:
-        values = json.loads(to_json(item)).items()
+        values = json.loads(to_json(item | {_RUN: self.run} if self.run else item)).items()
         self._rows.append({k: to_json(v) if isinstance(v, list | dict) else v for k, v in values})
         if len(self._rows) >= self._BATCH:
             self._flush()
@@ -68,10 +77,12 @@ class Sql(Sink):
                 if column.name.lower() not in present:
                     definition = sa.schema.CreateColumn(column).compile(connection)
                     connection.exec_driver_sql(f"ALTER TABLE {name} ADD {definition}")
+            if self._replaces:
+                connection.execute(table.delete().where(table.c[_RUN] == self.run))
             # Untyped, so that the columns that are there decide how a value is stored.
             insert = sa.table(self.table, *map(sa.column, types)).insert()
             connection.execute(insert, [dict.fromkeys(types) | row for row in self._rows])
-        self._rows = []
+        self._rows, self._replaces = [], False
 
     def close(self, result: Result) -> None:
         try:

@@ -10,13 +10,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
-from graphcrawl.traversal.expansion import Expansion, Node, Route
+from graphcrawl.traversal.expansion import Body, Expansion, Node, Route
+
+if TYPE_CHECKING:
+    from graphcrawl.codec.values import Codec
+    from graphcrawl.sources.keeping import Keeping
 
 MAX_REDIRECTS = 20
 #: The host of a step that makes no request, such as a turn of the browser.
 LOCAL = "(local)"
+#: The host of a request that a kept body answers.
+KEPT = "(kept)"
 
 
 @dataclass(slots=True)
@@ -52,6 +59,8 @@ class Continue:
     """The same node needs another request."""
 
     request: Request
+    #: For a store, the reply that led to it.
+    body: Body | None = None
 
 
 class Fault(Enum):
@@ -197,6 +206,31 @@ class Reader(ABC):
     def rules(self, gate: str, expansion: Expansion) -> Rules:
         """Read the outcome of a gate request."""
         raise NotImplementedError
+
+    def fetching(self) -> dict[str, Any]:
+        """The settings that its replies depend on, as JSON values. Never a secret."""
+        return {"source": type(self).__name__}
+
+    def reading(self) -> dict[str, Any]:
+        """Likewise, those that decide what is made of a reply."""
+        return {}
+
+    def named(self) -> dict[str, Any]:
+        """The functions and record types that its requests and answers may hold."""
+        return {}
+
+    @cached_property
+    def codec(self) -> Codec:
+        from graphcrawl.codec.values import Codec
+
+        records = (Body, Continue, Errand, Expansion, Fault, Request, Retry)
+        return Codec(self.named() | {f"step.{each.__name__}": each for each in records})
+
+    def keeping(self) -> Keeping:
+        """Called once, if the crawl has a store."""
+        from graphcrawl.sources.keeping import Keeping
+
+        return Keeping(self)
 
 
 class Source(ABC):

@@ -25,6 +25,7 @@ from graphcrawl.traversal.expansion import (
     Route,
 )
 from graphcrawl.traversal.limits import Limits
+from graphcrawl.traversal.pruning import prune
 from graphcrawl.traversal.site_budgets import SiteBudgets
 from graphcrawl.traversal.strategy import Strategy
 
@@ -62,7 +63,7 @@ class Traversal:
     ) -> None:
         self._discovery = Discovery(limits, refusal)
         self._nodes = self._discovery.nodes
-        self._seeds = seeds
+        self._seeds, self._limits = seeds, limits
         for seed in seeds:
             self._discovery.discover(seed, 0, None)
         self.graph = self._discovery.graph
@@ -248,7 +249,7 @@ class Traversal:
             if node not in self._nodes:
                 self._discovery.discover(node, math.inf, None)
             self._nodes[node]["in_sitemap"] = True
-        return self._discovery.prune(keep)
+        return prune(self.graph, self._limits, keep)
 
     def _record(self, node: Node, route: Route) -> Change:
         self._open.discard(node)

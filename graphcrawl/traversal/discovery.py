@@ -10,16 +10,13 @@ Invariants:
 from __future__ import annotations
 
 import math
-from collections import Counter, deque
-from collections.abc import Callable, Container
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import networkx as nx
 
 from graphcrawl.traversal.expansion import (
-    LEFT_OUT_DEEP,
-    LEFT_OUT_OUTSIDE,
-    OUTSIDE,
     QUEUED,
     SKIPPED,
     TOO_DEEP,
@@ -61,7 +58,6 @@ class Discovery:
         self._known: dict[Node, tuple[Node, Attributes]] = {}
         self._redirects: dict[Node, Node] = {}
         self._committed: set[Node] = set()
-        self._limits = limits
         self._max_depth = math.inf if limits.max_depth is None else limits.max_depth
         self._refusal = refusal
 
@@ -140,33 +136,3 @@ class Discovery:
                 attributes["depth"] = depth
                 change.nearer.append(target)
                 push(target)
-
-    def prune(self, keep: Container[Node] = ()) -> dict[str, int]:
-        """Leave out the rim and outside targets unless asked to keep them. Count them by reason.
-
-        They stay until now because repair needs the edges. A redirect keeps its target.
-        """
-        redirected = set(self._redirects.values())
-        left_out = {
-            node: reason
-            for node, attributes in self.nodes.items()
-            if (reason := self._reason_to_leave_out(attributes))
-            and node not in redirected
-            and node not in keep
-        }
-        for node, reason in left_out.items():
-            name = LEFT_OUT_DEEP if reason == TOO_DEEP else LEFT_OUT_OUTSIDE
-            for holder in self._predecessors[node]:
-                self.nodes[holder][name] = self.nodes[holder].get(name, 0) + 1
-        self.graph.remove_nodes_from(left_out)
-        for attributes in self.nodes.values():
-            if attributes["depth"] == math.inf:
-                del attributes["depth"]
-        return dict(Counter(left_out.values()))
-
-    def _reason_to_leave_out(self, attributes: Attributes) -> str | None:
-        if attributes["state"] != SKIPPED or attributes["depth"] == 0:
-            return None
-        if attributes["reason"] in OUTSIDE:
-            return None if self._limits.outside else str(attributes["reason"])
-        return TOO_DEEP if attributes["depth"] > self._max_depth and not self._limits.rim else None

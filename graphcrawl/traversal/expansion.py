@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Final, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -20,6 +20,8 @@ VISITED: Final = "visited"
 FAILED: Final = "failed"
 REDIRECT: Final = "redirect"
 SKIPPED: Final = "skipped"
+#: The answer to a conditional request. The store puts the earlier expansion in its place.
+UNCHANGED: Final = "unchanged"
 
 #: Reasons for skipping a node as soon as it is discovered.
 TOO_DEEP: Final = "depth"
@@ -46,6 +48,17 @@ LEFT_OUT_DEEP: Final = "deeper_links"
 LEFT_OUT_OUTSIDE: Final = "outside_links"
 
 
+class Body(NamedTuple):
+    """A reply as a store keeps it."""
+
+    key: str
+    status: int
+    headers: list[list[str]]
+    #: Compressed with zlib.
+    content: bytes
+    notes: dict[str, Any]
+
+
 @dataclass(slots=True)
 class Expansion:
     """The traversal adopts the edge dicts in `links`, so a source must make them afresh."""
@@ -68,6 +81,11 @@ class Expansion:
     plans: dict[Node, Any] = field(default_factory=dict)
     #: Files to save, each with its name.
     files: list[tuple[Node, str]] = field(default_factory=list)
+    #: For a store: how to ask whether it has changed, and the reply that it was read from.
+    validators: dict[str, str] | None = None
+    body: Body | None = None
+    #: Its host or worker was gone, which says nothing of the node. A store does not keep it.
+    unanswered: bool = False
     _size: int | None = None
 
     @property

@@ -28,15 +28,18 @@ class Access:
     def settle(self, routes: Sequence[Route]) -> None:
         reached_public = False
         for route in routes:
-            cookies = cookies_set_by(list(route.values())) if self._keeps_cookies else ()
+            self.keep_cookies(route)
             for url, expansion in route.items():
-                site = urls.site(url)
-                self._cookies[site] = tuple(dict.fromkeys(self._cookies.get(site, ()) + cookies))
                 if expansion.carry and expansion.carry.private:
-                    self._private_sites.add(site)
+                    self._private_sites.add(urls.site(url))
                 elif expansion.carry:
                     reached_public = True
         self.began_in_public = reached_public or not self._private_sites
+
+    def keep_cookies(self, route: Route) -> None:
+        cookies = cookies_set_by(list(route.values())) if self._keeps_cookies else ()
+        for site in map(urls.site, route):
+            self._cookies[site] = tuple(dict.fromkeys(self._cookies.get(site, ()) + cookies))
 
     def equip(self, request: Request) -> None:
         """Give a request what its own site is due, and nothing that was for another."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from graphcrawl.errors import SettingError
 from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.yields import looks_secret
 
 if TYPE_CHECKING:
     from graphcrawl.sources.web.settings import Web
@@ -59,17 +60,13 @@ class Credentials:
                     self._plain.add(urls.site(url))
                 yield urls.site(url), value
             return
-        is_secret = name != "headers" or any(map(_looks_secret, given))
+        is_secret = name != "headers" or any(map(looks_secret, given))
         if is_secret and len(self._seed_sites) > 1:
             raise SettingError(
                 f"the seeds are on {len(self._seed_sites)} sites, so say which the {name} may go"
                 f" to, as in Web({name}={{{self._seed_sites[0]!r}: ...}})"
             )
         yield from ((site, given) for site in self._seed_sites)
-
-
-def _looks_secret(header: object) -> bool:
-    return bool(re.search("auth|cookie|key|token|secret|session|pass", str(header), re.IGNORECASE))
 
 
 def checked(kind: str, pairs: Mapping[Any, Any]) -> dict[str, str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphcrawl.sources.web.cookies import Cookies
-from graphcrawl.sources.web.yields import More, Target
-from graphcrawl.traversal.expansion import Expansion
+from graphcrawl.sources.web.yields import Link, More, Target
+from graphcrawl.traversal.expansion import Body, Expansion, Node
 
 if TYPE_CHECKING:
     from graphcrawl.sources.web.messages import HttpRequest
@@ -24,6 +24,15 @@ class Carry(NamedTuple):
     private: bool
     #: For a redirect, the plan that its target inherits.
     plan: Target | None = None
+    #: Its node, if it comes from a store, which was not given the cookies that it set.
+    lost: Node | None = None
+
+
+@dataclass(kw_only=True)
+class Withheld(Link):
+    """A stored link without its secrets, which only `page` can give again."""
+
+    page: Node
 
 
 @dataclass
@@ -33,6 +42,8 @@ class Progress:
     expansion: Expansion
     pending: list[More]
     asked: set[str] = field(default_factory=set)
+    #: Whether it began with a kept body, and so goes on with them.
+    offline: bool = False
 
 
 class Details(NamedTuple):
@@ -52,3 +63,6 @@ class Details(NamedTuple):
     tab: Tab | None = None
     page: Details | None = None
     asks: HttpRequest | None = None
+    #: From a store: the reply to use, or the headers that make the request conditional.
+    kept: Body | None = None
+    validators: dict[str, str] | None = None

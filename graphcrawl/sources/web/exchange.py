@@ -123,6 +123,7 @@ def _message(url: str, details: Details) -> HttpRequest:
     if asks := details.asks:
         message = replace(asks, url=url, headers=asks.headers.copy())
     message.headers.update(details.headers or ())
+    message.headers.update(details.validators or ())
     cookies = details.cookies + details.chain
     if plan := details.plan:
         message.method, message.body, kind = plan.content()

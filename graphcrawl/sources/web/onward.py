@@ -54,6 +54,7 @@ def redirect(request: Request, response: HttpResponse, carry: Carry) -> Answer:
         hops=details.hops + 1,
         plan=plan,
         asks=asks,
+        kept=None,
     )
     return Continue(request_for(target, onward))
 
@@ -72,12 +73,15 @@ def after_handler(url: str, details: Details, findings: Findings, carry: Carry) 
     progress = details.progress
     if progress is None:
         findings.expansion.attributes.update(findings.fields)
-        progress = Progress(findings.expansion, [], {(details.plan or NO_PLAN).identity(url)})
+        asked = {(details.plan or NO_PLAN).identity(url)}
+        progress = Progress(findings.expansion, [], asked, offline=details.kept is not None)
     else:
         extend(progress.expansion, findings)
     # A login made by continuations of a seed lasts for the crawl.
     chain = tuple(dict.fromkeys(details.chain + carry.cookies))
-    progress.expansion.carry = (progress.expansion.carry or carry)._replace(cookies=chain)
+    first = progress.expansion.carry or carry
+    lost = first.lost or (carry.lost and url)
+    progress.expansion.carry = first._replace(cookies=chain, lost=lost)
     progress.pending += reversed(findings.more)
     while progress.pending:
         more = progress.pending.pop()

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from graphcrawl.errors import blaming
 from graphcrawl.sources.base import (
+    KEPT,
     LOCAL,
     Errand,
     Politeness,
@@ -43,6 +45,8 @@ from graphcrawl.traversal.expansion import (
 )
 
 if TYPE_CHECKING:
+    from graphcrawl.sources.web.identity import Identity
+    from graphcrawl.sources.web.recall import Recall
     from graphcrawl.sources.web.settings import Web
 
 PUBLIC = Politeness(connections=2, delay=0.25)
@@ -59,13 +63,13 @@ class WebReader(Reader):
         self.checks = {{"external": OUT_OF_SCOPE, "assets": ASSET}[kind] for kind in web.checks}
         self.step = WebStep(web.step_settings())
         self._speller = Speller(listed(web.drop_params), web.normalize)
-        self._plans = Plans()
+        self.plans = Plans()
         self._told: set[str] = set()
         given = listed(seeds)
         typed = [urls.read_seed(seed.url if isinstance(seed, Link) else seed) for seed in given]
-        self._access = Access(Credentials(web, typed), keeps_cookies=web.session is None)
+        self.access = Access(Credentials(web, typed), keeps_cookies=web.session is None)
         self.seeds = list(dict.fromkeys(map(self._seed_id, given)))
-        self._has_handlers = bool(web.handler or web.on_error or self._plans)
+        self._has_handlers = bool(web.handler or web.on_error or self.plans)
         self.portable = web.session is None and not web.render
         self.runs_user_code = self._has_handlers or bool(web.middleware or web.downloader)
         self._traps = traps.Traps() if web.cut_traps else None
@@ -74,18 +78,19 @@ class WebReader(Reader):
         self._roots = set(self.seeds)
         self._starts = list(self.seeds)
         self._sitemaps: dict[str, list[str]] = {}
+        self._recall: Recall | None = None
 
     def _seed_id(self, seed: Any) -> Node:
         link = seed if isinstance(seed, Link) else Link(seed)
         url = self._speller.spell(urls.read_seed(link.url)[0])
-        self._access.add_seed(url)
+        self.access.add_seed(url)
         if not link.is_plain:
-            self._plans.setdefault(link.identity(url), replace(link, url=url))
+            self.plans.setdefault(link.identity(url), replace(link, url=url))
         return link.identity(url)
 
     def add_seed(self, seed: Any) -> Node:
         node = self._seed_id(seed)
-        self._has_handlers |= node in self._plans
+        self._has_handlers |= node in self.plans
         self._roots.add(node)
         self._starts.append(node)
         if self._scope and node not in self._scope:
@@ -97,7 +102,9 @@ class WebReader(Reader):
         self.step.settings.reading = replace(self.step.settings.reading, terms=merged)
 
     def settle(self, routes: Sequence[Route]) -> None:
-        self._access.settle(routes)
+        self.access.settle(routes)
+        if self._recall:
+            self._recall.settle(routes)
         self._roots.update(*routes)
         ends = {next(iter(route)): next(reversed(route)) for route in routes}
         self._starts = [ends.get(seed, seed) for seed in self.seeds]
@@ -111,13 +118,13 @@ class WebReader(Reader):
             return OUT_OF_SCOPE
         if not self._web.admits(node):
             return EXCLUDED
-        if self._plans and (kind := self._plans.kind(node)) in self._web.skipped_kinds:
+        if self.plans and (kind := self.plans.kind(node)) in self._web.skipped_kinds:
             return f"{SWITCHED_OFF}: {kind}"
         return (self._cut.get(node) or traps.repeats_itself(node)) if self._traps else None
 
     def is_undecided(self, node: Node, redirected: bool) -> bool:
         if self._has_handlers:  # an earlier link may yet give it another handler
-            return bool(self._scope or self._plans) and node not in self._plans
+            return bool(self._scope or self.plans) and node not in self.plans
         return not redirected and self._traps is not None and traps.is_counted(node)
 
     def receive(self, node: Node, expansion: Expansion) -> str | None:
@@ -133,14 +140,14 @@ class WebReader(Reader):
         if expansion.state == FAILED and self._web.on_error and expansion.redirect is None:
             self._hand_over(node, expansion, self._web.on_error)
         if self._has_handlers:
-            self._plans.adopt(expansion, known)
+            self.plans.adopt(expansion, known)
         if self._traps and expansion.redirect is None:
             self._cut.update(self._traps.cut(node, expansion, known))
 
     def _hand_over(self, node: Node, failure: Expansion, on_error: Handler) -> None:
         """At commit, so that every kind of failure comes here, and in visit order."""
         response = HttpResponse(status=failure.attributes.get("status", 0))
-        params = self._plans.get(node, onward.NO_PLAN).params
+        params = self.plans.get(node, onward.NO_PLAN).params
         page = Page(node.partition("#")[0], response, params, self.step.settings.reading)
         page.reason = failure.reason
         with blaming("on_error", node):
@@ -157,16 +164,16 @@ class WebReader(Reader):
     def request(self, node: Node, via: Sequence[Expansion] = ()) -> Request:
         purpose, url, name = node if isinstance(node, Errand) else (PAGE, node, None)
         if self._scope and url not in self._roots:
-            public_only = self._access.began_in_public
+            public_only = self.access.began_in_public
         else:  # the user chose the seed, but a stranger chooses where it redirects
             public_only = any(hop.carry and not hop.carry.private for hop in via)
-        plan = self._plans.for_request(url, via) if purpose == PAGE else None
+        plan = self.plans.for_request(url, via) if purpose == PAGE else None
         details = Details(purpose, public_only, chain=cookies_set_by(via), plan=plan, name=name)
         return self._equip(onward.request_for(url, details))
 
     def _equip(self, request: Request) -> Request:
         request.gated &= not self._web.ignore_robots
-        self._access.equip(request)
+        self.access.equip(request)
         return request
 
     def resume(self, request: Request) -> Request:
@@ -178,7 +185,12 @@ class WebReader(Reader):
             is_own = urls.site(url) == urls.site(request.details.tab.url)
             if not (is_own or url in scope or urls.site(url) in self._web.script_sites):
                 return self._refuse_resource(request)
-        return self._equip(request)
+        request, progress = self._equip(request), request.details.progress
+        return (
+            self._recall.offline(request)
+            if self._recall and progress and progress.offline
+            else request
+        )
 
     def conclude(self, request: Request, expansion: Expansion) -> Request | Expansion:
         details: Details = request.details
@@ -191,6 +203,7 @@ class WebReader(Reader):
         partial = progress.expansion
         partial.state, partial.reason = FAILED, f"continuation: {expansion.reason}"
         partial.attributes |= {k: v for k, v in expansion.attributes.items() if k == "traceback"}
+        partial.body = expansion.body
         return partial
 
     def _refuse_resource(self, request: Request) -> Request:
@@ -198,11 +211,13 @@ class WebReader(Reader):
         return onward.back_to_tab(request.details)
 
     def may_break_loop(self, via: Sequence[Expansion]) -> bool:
-        return bool(cookies_set_by(via))
+        return any(hop.carry and (hop.carry.cookies or hop.carry.lost) for hop in via)
 
     def politeness(self, host: str) -> Politeness:
         if host == LOCAL:
             return Politeness(TABS)
+        if host == KEPT:
+            return LOOPBACK
         default = LOOPBACK if urls.is_loopback(host) else PUBLIC
         delay = default.delay if self._web.delay is None else self._web.delay
         return Politeness(self._web.per_host or default.connections, delay)
@@ -231,7 +246,8 @@ class WebReader(Reader):
                 for url in given
             ]
         origins = list(dict.fromkeys(map(urls.origin, self._starts)))
-        if self._web.ignore_robots:  # it still names the sitemaps
+        # robots.txt names the sitemaps, also where no request has had to pass it.
+        if self._web.ignore_robots or self._recall:
             errands = [Errand(ROBOTS, f"{origin}/robots.txt") for origin in origins]
             for origin, outcome in zip(origins, run(errands), strict=True):
                 self.rules(origin, outcome)
@@ -244,3 +260,24 @@ class WebReader(Reader):
 
     def download(self, node: Node, name: str) -> Errand:
         return Errand(FILE, node, name)
+
+    @cached_property
+    def _identity(self) -> Identity:
+        from graphcrawl.sources.web.identity import Identity
+
+        return Identity(self._web, self.plans.values())
+
+    def fetching(self) -> dict[str, Any]:
+        return self._identity.fetching()
+
+    def reading(self) -> dict[str, Any]:
+        return self._identity.reading(self.step.settings.reading)
+
+    def named(self) -> dict[str, Any]:
+        return self._identity.named()
+
+    def keeping(self) -> Recall:
+        from graphcrawl.sources.web.recall import Recall
+
+        self._recall = Recall(self)
+        return self._recall

@@ -46,6 +46,6 @@ class Robots:
             )
             return None if allowed else Expansion(SKIPPED, "robots")
         if "status" in self._outcome.attributes or reason == TIMEOUT:
-            return Expansion(SKIPPED, f"robots.txt unavailable ({reason})")
+            return Expansion(SKIPPED, f"robots.txt unavailable ({reason})", unanswered=True)
         # The host itself is out of reach, which is the page's failure rather than a rule.
-        return Expansion(FAILED, reason)
+        return Expansion(FAILED, reason, unanswered=True)

@@ -13,7 +13,7 @@ from graphcrawl.errors import OutputError
 from graphcrawl.export.files import replacing
 from graphcrawl.sources import turns
 from graphcrawl.sources.base import LOCAL, Answer, Continue, Request, Retry, Unread
-from graphcrawl.sources.web import faults, onward, saving, sitemaps
+from graphcrawl.sources.web import bodies, faults, onward, saving, sitemaps
 from graphcrawl.sources.web.details import (
     CHECK,
     FILE,
@@ -24,6 +24,7 @@ from graphcrawl.sources.web.details import (
     SITEMAP,
     Carry,
     Details,
+    Withheld,
 )
 from graphcrawl.sources.web.directives import header_directives
 from graphcrawl.sources.web.exchange import Exchange
@@ -31,7 +32,7 @@ from graphcrawl.sources.web.handling import Page, failure_of, handle, name_of
 from graphcrawl.sources.web.messages import Downloader, HttpResponse, Middleware
 from graphcrawl.sources.web.pages import Reading, decode, excess, read_page
 from graphcrawl.sources.web.yields import Handler, TryAgain
-from graphcrawl.traversal.expansion import FAILED, VISITED, Attributes, Expansion
+from graphcrawl.traversal.expansion import FAILED, UNCHANGED, VISITED, Attributes, Body, Expansion
 
 LONGEST_URL = 8000
 LARGEST_ROBOTS = 512 * 1024
@@ -61,6 +62,8 @@ class Settings:
     render: bool
     chromium: str | None
     files: Path
+    is_stored: bool = False
+    keeps_bodies: bool = False
 
 
 class WebStep:
@@ -80,6 +83,10 @@ class WebStep:
             return self._render(details, seconds)
         if len(request.node) > LONGEST_URL:
             return Expansion(FAILED, "url too long")
+        if details.kept:
+            return self._read_again(request, details.kept)
+        if isinstance(details.plan, Withheld):
+            return Expansion(FAILED, "link no longer on its page")
         if details.purpose == FILE:
             return self._save(request, seconds * FILE_DEADLINE_FACTOR)
         outcome = self._exchange(request, seconds, partial(self._limit, details))
@@ -121,12 +128,45 @@ class WebStep:
         length = response.headers.get("Content-Length", "")
         is_media = response.media_type.startswith(("video/", "audio/"))
         too_big_a_file = length.isdecimal() and int(length) > largest
-        return largest if self._handler(details) and not (is_media or too_big_a_file) else 0
+        is_wanted = self._handler(details) or self.settings.keeps_bodies
+        return largest if is_wanted and not (is_media or too_big_a_file) else 0
 
     def _answer(self, request: Request, response: HttpResponse, private: bool) -> Answer:
         url = request.node.partition("#")[0]
         set_cookies = response.headers.getlist("Set-Cookie")
         carry = Carry(tuple((url, header) for header in set_cookies), private)
+        details: Details = request.details
+        if response.status == 304 and details.validators:
+            return Expansion(UNCHANGED, carry=carry)
+        answer = self._outcome(url, request, response, carry)
+        if self.settings.is_stored and details.purpose == PAGE:
+            self._remember(answer, request.node, details, response, carry)
+        return answer
+
+    def _remember(
+        self, answer: Answer, node: str, details: Details, response: HttpResponse, carry: Carry
+    ) -> None:
+        if isinstance(answer, Retry) or (
+            isinstance(answer, Continue) and answer.request.details.tab
+        ):
+            return
+        rendered = self._renders(details) and response.media_type in _HTML
+        if self.settings.keeps_bodies:
+            answer.body = bodies.keep(bodies.key(node, details), response, carry, rendered)
+        is_one_get = not (details.progress or rendered or "#" in node)
+        if isinstance(answer, Expansion) and answer.state == VISITED and is_one_get:
+            answer.validators = bodies.validators(response)
+
+    def _read_again(self, request: Request, body: Body) -> Answer:
+        response, carry = bodies.reopen(body)
+        if body.notes["rendered"] and response.body:
+            request = replace(request, details=_as_rendered(request.details))
+        answer = self._outcome(request.node.partition("#")[0], request, response, carry)
+        if isinstance(answer, Expansion) and not request.details.progress:
+            answer.validators = None if body.notes["rendered"] else bodies.validators(response)
+        return answer.failure if isinstance(answer, Retry) else answer
+
+    def _outcome(self, url: str, request: Request, response: HttpResponse, carry: Carry) -> Answer:
         if response.status in _REDIRECTS and "Location" in response.headers:
             return onward.redirect(request, response, carry)
         answer = self._meaning(url, request.details, response, carry)
@@ -166,7 +206,7 @@ class WebStep:
                 response,
                 carry,
             )
-        if response.body:
+        if response.body and response.media_type in _HTML:
             page = read_page(
                 url, response.body, response.headers.get("Content-Type"), reading, tags
             )
@@ -216,10 +256,10 @@ class WebStep:
         if len(tab.response.body) > self.settings.max_bytes:
             return Expansion(FAILED, "too large")
         tab.response.body += onward.as_anchors(tab.navigations)
-        # The rendered text is UTF-8, whatever the page came in.
-        plan = replace(page.plan or onward.NO_PLAN, encoding="utf-8")
         carry = Carry(page.chain, not page.public_only)
-        answer = self._page(tab.url, page._replace(plan=plan, chain=()), tab.response, carry)
+        answer = self._page(tab.url, _as_rendered(page)._replace(chain=()), tab.response, carry)
+        if self.settings.is_stored:
+            self._remember(answer, tab.url, page, tab.response, carry)
         if isinstance(answer, Retry):  # the page must be fetched again, not only rendered
             return replace(answer, request=onward.request_for(tab.url, page))
         if isinstance(answer, Expansion):
@@ -253,6 +293,12 @@ class WebStep:
 
 class _NotSavedError(Exception):
     pass
+
+
+def _as_rendered(details: Details) -> Details:
+    """The rendered text is UTF-8, whatever the page came in."""
+    plan = replace(details.plan or onward.NO_PLAN, encoding="utf-8", render=False)
+    return details._replace(plan=plan)
 
 
 def _facts(response: HttpResponse) -> Attributes:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -16,6 +17,29 @@ from graphcrawl.traversal.expansion import TRAVERSAL_ATTRIBUTES, Attributes
 
 #: A function of a `Page`, which yields links, continuations, fields and items.
 Handler: TypeAlias = Callable[[Any], Any]
+
+_SECRET_NAME = re.compile(
+    r"auth(?!or(?!i))|cookie|key(?!word)|token|secret|session|pass|pwd|credential", re.IGNORECASE
+)
+_PUBLIC_HEADER = re.compile("accept.*|content-type|origin|referer|x-requested-with", re.IGNORECASE)
+
+
+def looks_secret(name: object) -> bool:
+    """
+    >>> [looks_secret(name) for name in ("Authorization", "api_key", "author", "keywords")]
+    [True, True, False, False]
+    """
+    return bool(_SECRET_NAME.search(str(name)))
+
+
+def _field_names(body: Any) -> Iterator[object]:
+    if isinstance(body, Mapping):
+        body = list(body.items())
+    if isinstance(body, list | tuple):
+        if len(body) == 2 and isinstance(body[0], str):
+            yield body[0]
+        for each in body:
+            yield from _field_names(each)
 
 
 @dataclass
@@ -51,6 +75,15 @@ class Target:
         elif self.json is not None:
             body, kind = json.dumps(self.json).encode(), "application/json"
         return (self.method or ("GET" if body is None else "POST")).upper(), body, kind
+
+    def secret_part(self) -> str | None:
+        """What it holds that may not be stored, or sent through Redis."""
+        if self.cookies:
+            return "a link's cookies"
+        if header := next((n for n in self.headers or () if not _PUBLIC_HEADER.fullmatch(n)), None):
+            return f"a link's header {header}"
+        name = next(filter(looks_secret, _field_names([self.form, self.json])), None)
+        return f"a link's field {name}" if name else None
 
     def identity(self, url: str) -> str:
         """The node's id. A body is hashed, since it may hold a password.

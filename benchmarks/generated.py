@@ -1,0 +1,82 @@
+"""Serves generated sites on loopback, cheaply enough to leave the cores to the crawler.
+
+Each page links to the next two pages of a binary tree and to eight chosen at random, and nearly
+every anchor is different. It prints each site's URL, and ends when its input does.
+"""
+
+import argparse
+import asyncio
+import random
+import sys
+
+LINKS = 10
+WORDS = [
+    "".join(random.Random(number).choices("etaoinshrdlu", k=3 + number % 6))
+    for number in range(4096)
+]
+
+
+def page(number, options):
+    chance = random.Random(number)
+    children = [child for child in (2 * number + 1, 2 * number + 2) if child < options.pages]
+    targets = dict.fromkeys(children)
+    while len(targets) < min(LINKS, options.pages):
+        targets[int(chance.random() * options.pages)] = None
+    folder = "old" if options.redirects else "pages"
+    links = "".join(
+        f'<li><a href="/{folder}/{target}.html">{" ".join(chance.choices(WORDS, k=3))}</a></li>'
+        for target in targets
+    )
+    return f"<!doctype html><title>Page {number}</title><h1>{WORDS[number % 4096]}</h1><ul>{links}</ul>"
+
+
+class Connection(asyncio.Protocol):
+    def __init__(self, options):
+        self.options, self.received = options, b""
+
+    def connection_made(self, transport):
+        self.transport = transport
+
+    def data_received(self, data):
+        *requests, self.received = (self.received + data).split(b"\r\n\r\n")
+        for request in requests:
+            self.answer(request.split(maxsplit=2)[1].decode())
+
+    def answer(self, path):
+        options, wait = self.options, self.options.latency
+        folder, _, name = path.removesuffix(".html").rpartition("/")
+        head, body = "404 Not Found", ""
+        if folder == "/old":
+            head = f"301 Moved\r\nLocation: /pages/{name}.html"
+        elif folder == "/pages":
+            head, body = (
+                "200 OK\r\nContent-Type: text/html; charset=utf-8",
+                page(int(name), options),
+            )
+            wait += options.slow * (int(name) % 100 == 99)
+        reply = f"HTTP/1.1 {head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+        if wait:
+            asyncio.get_running_loop().call_later(wait, self.transport.write, reply)
+        else:
+            self.transport.write(reply)
+
+
+async def serve(options):
+    loop = asyncio.get_running_loop()
+    servers = [
+        await loop.create_server(lambda: Connection(options), "127.0.0.1", backlog=1024)
+        for _ in range(options.sites)
+    ]
+    ports = (server.sockets[0].getsockname()[1] for server in servers)
+    print(*(f"http://127.0.0.1:{port}/pages/0.html" for port in ports), flush=True)
+    await asyncio.to_thread(sys.stdin.read)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pages", type=int, required=True, help="in each site")
+    parser.add_argument("--sites", type=int, default=1)
+    parser.add_argument("--latency", type=float, default=0)
+    parser.add_argument("--slow", type=float, default=0, help="seconds for one page in a hundred")
+    parser.add_argument("--redirects", type=int, default=0, help="1 to make every link redirect")
+    asyncio.run(serve(parser.parse_args()))

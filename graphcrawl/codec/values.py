@@ -1,0 +1,193 @@
+"""JSON that gives back what went in. What JSON lacks is written as {"$": kind, "v": value}."""
+
+from __future__ import annotations
+
+import json
+import math
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import MISSING, fields, is_dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from functools import partial
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path, PurePath
+from typing import Any
+from uuid import UUID
+
+import orjson
+
+from graphcrawl.errors import GraphcrawlError, function_name
+
+_FLAT = {str, int, bool}
+_LARGEST_INT = 2**63
+_SPAN = attrgetter("days", "seconds", "microseconds")
+
+# Each kind with its type, how it is spelled and how it is read. A subclass comes before its base.
+_SPELLED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
+    "date": (date, date.isoformat, date.fromisoformat),
+    "time": (time, time.isoformat, time.fromisoformat),
+    "timedelta": (timedelta, _SPAN, lambda v: timedelta(*v)),
+    "decimal": (Decimal, str, Decimal),
+    "uuid": (UUID, str, UUID),
+    "path": (PurePath, str, Path),
+    "bytes": (bytes, lambda raw: b64encode(raw).decode(), b64decode),
+    "float": (float, float.__repr__, float),
+    "int": (int, hex, partial(int, base=16)),
+    "text": (str, json.dumps, json.loads),
+}
+_COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+
+
+class CodecError(GraphcrawlError, ValueError):
+    """Its message names what has no place in JSON, as in "a Session"."""
+
+
+class Codec:
+    """Functions and classes travel as their names in `named`, and no others do.
+
+    >>> codec = Codec({"shout": str.upper})
+    >>> print(text := codec.dumps([(1,), str.upper]))
+    [{"$":"tuple","v":[1]},{"$":"function","v":"shout"}]
+    >>> codec.loads(text) == [(1,), str.upper]
+    True
+    """
+
+    def __init__(self, named: Mapping[str, Any] | None = None) -> None:
+        """With no `named`, as when a store is only read, a name stays text and a record a dict."""
+        self._named = named
+        self._names = {_identity(each): name for name, each in (named or {}).items()}
+
+    def dumps(self, value: Any) -> str:
+        return orjson.dumps(self.plain(value)).decode()
+
+    def loads(self, text: str | bytes) -> Any:
+        data = orjson.loads(text)
+        is_tagged = '{"$":' in text if isinstance(text, str) else b'{"$":' in text
+        return self.restore(data) if is_tagged else data
+
+    def dumps_links(self, links: dict[Any, dict[str, Any]]) -> str:
+        """Most of a crawl is links, and most links can skip the walk through every value."""
+        if _FLAT.issuperset(map(type, chain.from_iterable(map(dict.values, links.values())))):
+            with suppress(orjson.JSONEncodeError):
+                if b'"$":' not in (text := orjson.dumps(links)):
+                    return text.decode()
+        return self.dumps(links)
+
+    def plain(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is str:
+            if value.isascii() or _is_unicode(value):
+                return value
+        elif value is None or kind is bool or (kind is int and abs(value) < _LARGEST_INT):
+            return value
+        elif kind is list:
+            return list(map(self.plain, value))
+        elif kind is dict:
+            if "$" not in value and all(type(k) is str and _is_unicode(k) for k in value):
+                return {key: self.plain(each) for key, each in value.items()}
+            return _tag("dict", [[self.plain(k), self.plain(v)] for k, v in value.items()])
+        elif kind is float and math.isfinite(value):
+            return value
+        return self._unusual(value)
+
+    def _unusual(self, value: Any) -> Any:
+        if name := self._names.get(_identity(value)):
+            return _tag("function", name)
+        if name := self._names.get(id(type(value))):
+            if isinstance(value, Enum):
+                return _tag("enum", [name, value.name])
+            if (own := _fields(value)) is not None:
+                return _tag("record", [name, self.plain(own)])
+        if isinstance(value, partial):
+            return _tag("partial", self.plain([value.func, list(value.args), value.keywords]))
+        if isinstance(value, Mapping | list):
+            return self.plain(list(value) if isinstance(value, list) else dict(value))
+        for name, kind in _COLLECTIONS.items():
+            if isinstance(value, kind):
+                members = list(map(self.plain, value))
+                return _tag(name, members if kind is tuple else sorted(members, key=str))
+        if type(value).__module__ == "numpy":
+            return self.plain(value.tolist())
+        if isinstance(value, str) and type(value) is not str:  # such as lxml's strings
+            return self.plain(str.__str__(value))
+        for name, (kind, spell, _) in _SPELLED.items():
+            if isinstance(value, kind):
+                return _tag(name, spell(value))
+        if callable(value):
+            raise CodecError(
+                f"the function {function_name(value)}, which cannot be found again by name;"
+                " define it outside the handler, and give it params"
+            )
+        raise CodecError(f"a value of type {type(value).__name__}")
+
+    def restore(self, data: Any) -> Any:
+        if type(data) is list:
+            return list(map(self.restore, data))
+        if type(data) is not dict:
+            return data
+        if "$" not in data:
+            return {key: self.restore(each) for key, each in data.items()}
+        kind, value = data["$"], self.restore(data["v"])
+        if kind in _SPELLED:
+            return _SPELLED[kind][2](value)
+        if kind == "dict" or kind in _COLLECTIONS:
+            return _COLLECTIONS.get(kind, dict)(value)
+        if self._named is None:
+            return value if kind == "function" else value[kind != "partial"]
+        if kind == "partial":
+            return partial(value[0], *value[1], **value[2])
+        name = value if kind == "function" else value[0]
+        if (named := self._named.get(name)) is None:
+            raise CodecError(f"{name}, which this program does not have")
+        if kind == "function":
+            return named
+        if not isinstance(named, type):
+            raise CodecError(f"{name}, which is no class")
+        return named[value[1]] if issubclass(named, Enum) else _rebuilt(named, value[1])
+
+
+def _tag(kind: str, value: Any) -> dict[str, Any]:
+    return {"$": kind, "v": value}
+
+
+def _is_unicode(text: str) -> bool:
+    """JSON from a site may hold half of a surrogate pair, which UTF-8 cannot."""
+    try:
+        return text.isascii() or bool(text.encode())
+    except UnicodeEncodeError:
+        return False
+
+
+def _identity(value: Any) -> Any:
+    """A method is a new object each time that it is looked up."""
+    owner = getattr(value, "__self__", None)
+    return id(value) if owner is None else (id(owner), getattr(value, "__name__", None))
+
+
+def _fields(record: Any) -> dict[str, Any] | None:
+    """Those that do not have their default."""
+    if secret := hasattr(record, "secret_part") and record.secret_part():
+        raise CodecError(secret)
+    if is_dataclass(record):
+        defaults = {each.name: each.default for each in fields(record)}
+    elif hasattr(record, "_field_defaults"):
+        defaults = dict.fromkeys(record._fields, MISSING) | record._field_defaults
+    else:
+        return None
+    own = ((name, getattr(record, name)) for name in defaults)
+    return {name: value for name, value in own if value is not defaults[name]}
+
+
+def _rebuilt(kind: Any, own: dict[str, Any]) -> Any:
+    if hasattr(kind, "_field_defaults"):
+        return kind(**own)
+    # Not through __init__, since __post_init__ has had its say.
+    record = object.__new__(kind)
+    for each in fields(kind):
+        object.__setattr__(record, each.name, own.get(each.name, each.default))
+    return record

@@ -1,0 +1,44 @@
+"""What is kept of a reply for a later crawl: its body, and how to ask whether it has changed."""
+
+from __future__ import annotations
+
+import zlib
+
+from urllib3 import HTTPHeaderDict
+
+from graphcrawl.sources.web.details import Carry, Details
+from graphcrawl.sources.web.messages import HttpResponse
+from graphcrawl.sources.web.yields import looks_secret
+from graphcrawl.traversal.expansion import Body
+
+# Twice as fast as the default level, for a fifth more bytes.
+_LEVEL = 2
+
+
+def key(node: str, details: Details) -> str:
+    return node if "#" in node or not details.plan else details.plan.identity(node)
+
+
+def keep(key: str, response: HttpResponse, carry: Carry, rendered: bool = False) -> Body:
+    headers = [[name, value] for name, value in response.headers.items() if not looks_secret(name)]
+    notes = {"private": carry.private, "sets_cookies": bool(carry.cookies), "rendered": rendered}
+    notes["overflows"] = response.overflows
+    return Body(key, response.status, headers, zlib.compress(response.body, _LEVEL), notes)
+
+
+def reopen(body: Body) -> tuple[HttpResponse, Carry]:
+    headers = HTTPHeaderDict([(name, value) for name, value in body.headers])
+    response = HttpResponse(zlib.decompress(body.content), body.status, headers)
+    response.overflows = body.notes["overflows"]
+    lost = body.key if body.notes["sets_cookies"] else None
+    return response, Carry((), body.notes["private"], lost=lost)
+
+
+def validators(response: HttpResponse) -> dict[str, str] | None:
+    """The headers of a conditional request for the same page."""
+    headers = response.headers
+    found = {"If-None-Match": headers.get("ETag")}
+    # A page that changed in the second that it was read may change again, unseen, in that second.
+    if (modified := headers.get("Last-Modified")) != headers.get("Date"):
+        found["If-Modified-Since"] = modified
+    return {name: value for name, value in found.items() if value and value.isprintable()} or None

@@ -1,0 +1,59 @@
+"""What a web crawl's expansions depend on. A store or a worker must agree on it with the crawl."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from graphcrawl.codec.user_code import UserCode
+from graphcrawl.sources.base import listed
+from graphcrawl.sources.web.details import Carry, Details, Progress, Withheld
+from graphcrawl.sources.web.pages import Reading
+from graphcrawl.sources.web.yields import Link, More, Target
+
+if TYPE_CHECKING:
+    from graphcrawl.sources.web.settings import Web
+
+_RECORDS = (Carry, Details, Link, More, Progress, Reading, Target, Withheld)
+
+
+class Identity:
+    def __init__(self, web: Web, seed_plans: Iterable[Target]) -> None:
+        self._web = web
+        self._seed_code = [each for plan in seed_plans for each in (plan.handler, plan.downloader)]
+
+    @cached_property
+    def _handlers(self) -> UserCode:
+        return UserCode([self._web.handler, *self._seed_code])
+
+    def named(self) -> dict[str, Any]:
+        of_errors = UserCode([self._web.on_error]).named
+        named = {f"on_error: {name}": each for name, each in of_errors.items()}
+        return named | self._handlers.named | {f"web.{each.__name__}": each for each in _RECORDS}
+
+    def fetching(self) -> dict[str, Any]:
+        web = self._web
+        return {
+            "source": "Web",
+            "user_agent": web.reading.token,
+            "ignore_robots": web.ignore_robots,
+            "max_bytes": web.max_bytes,
+            "render": web.render,
+            "script_hosts": sorted(web.script_sites),
+            "middleware": UserCode(listed(web.middleware)).digests,
+            "downloader": UserCode([web.downloader]).digests,
+        }
+
+    def reading(self, reading: Reading) -> dict[str, Any]:
+        return {
+            "region": reading.region,
+            "obey_nofollow": reading.obey_nofollow,
+            "encoding": reading.encoding,
+            "check assets": reading.assets,
+            "count_words": sorted(reading.terms),
+            "extract": [f"{name}={query}" for name, query in reading.extract],
+            "drop_params": sorted(listed(self._web.drop_params)),
+            "normalize": UserCode([self._web.normalize]).digests,
+            "handler": self._handlers.digests,
+        }

@@ -1,0 +1,194 @@
+"""Opens a store: one writer or any number of readers, and only if it is a store that we know."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from graphcrawl.errors import SettingError, StoreError
+from graphcrawl.store import tables
+from graphcrawl.store.settings import Location
+
+# A server takes a moment to notice that the last writer has died.
+_LOCK_SECONDS = 2.0
+_BUSY_SECONDS = 30.0
+_MOST_PARAMETERS = 900
+_ADVISORY_LOCK = "SELECT pg_try_advisory_lock(hashtext('graphcrawl'), hashtext(current_schema()))"
+
+
+def database_url(location: Location) -> sa.URL:
+    text = os.fspath(location)
+    if "://" not in text:
+        return sa.URL.create("sqlite", database=str(Path(text).expanduser()))
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        raise SettingError("the database's URL cannot be read") from None
+    is_postgres = url.drivername in ("postgres", "postgresql")
+    return url.set(drivername="postgresql+psycopg") if is_postgres else url
+
+
+class Database:
+    def __init__(self, location: Location, *, write: bool) -> None:
+        url = database_url(location)
+        self._path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
+        #: For messages, so without the password.
+        self.name = str(
+            self._path or url.set(drivername=url.get_backend_name(), query={}).render_as_string()
+        )
+        self._resources = ExitStack()
+        try:
+            with self._explained("open"):
+                self._connect(url, write)
+                if self._is_empty():
+                    self._create(write)
+                elif write:
+                    self._lock()
+                    self._check_version()  # another version may have had it until now
+                if write and self._path:
+                    self._use_log()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with suppress(sa.exc.SQLAlchemyError):
+            self._resources.close()
+
+    @contextmanager
+    def transaction(self, verb: str = "write") -> Iterator[sa.Connection]:
+        with self._explained(verb), self._connection.begin():
+            yield self._connection
+
+    def rows(self, query: sa.Executable) -> Sequence[Any]:
+        with self.transaction("read") as connection:
+            return connection.execute(query).all()
+
+    def rows_by_id(self, query: Any, ids: Sequence[int]) -> dict[int, Any]:
+        """The query's first column is the id."""
+        key = query.selected_columns[0]
+        return {
+            row[0]: row for part in in_parts(ids) for row in self.rows(query.where(key.in_(part)))
+        }
+
+    @contextmanager
+    def _explained(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.SQLAlchemyError as error:
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            if cause == "file is not a database":
+                raise self._no_store("it is not a SQLite file") from None
+            if cause == "disk I/O error" and verb != "read":
+                cause += "; the disk may be full"
+            # Not chained, since SQLAlchemy's own message quotes the rows.
+            raise StoreError(f"cannot {verb} the store {self.name}: {cause}") from None
+        except OSError as error:
+            raise StoreError(f"cannot {verb} the store {self.name}: {error.strerror}") from None
+
+    def _no_store(self, why: str) -> StoreError:
+        return StoreError(f"{self.name} is not a graphcrawl store: {why}")
+
+    def _connect(self, url: sa.URL, write: bool) -> None:
+        options: dict[str, Any] = {"poolclass": sa.NullPool}
+        if path := self._path:
+            if str(path) in (".", ":memory:") or path.is_dir():
+                raise self._no_store("it is not a file")
+            if not (path.parent.is_dir() if write else path.exists()):
+                missing = f"folder {path.parent}" if write else "such file"
+                raise StoreError(f"cannot open the store {path}: there is no {missing}")
+            options["connect_args"] = {"timeout": _BUSY_SECONDS, "isolation_level": None}
+        elif not write:  # a reader sees one moment of a running crawl
+            options["isolation_level"] = "REPEATABLE READ"
+        try:
+            engine = sa.create_engine(url, **options)
+        except ImportError as error:
+            extra = "; it comes with graphcrawl's postgres extra" * (error.name == "psycopg")
+            raise SettingError(f"the store {self.name} needs {error.name}{extra}") from None
+        if self._path:  # sqlite3 would begin no transaction for a SELECT or a CREATE
+            sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        self._locks = self._resources.enter_context(ExitStack())
+        self._connection = self._resources.enter_context(engine.connect())
+
+    def _is_empty(self) -> bool:
+        with self.transaction("open") as connection:
+            names = set(sa.inspect(connection).get_table_names())
+        if tables.versions.name in names:
+            self._check_version()
+            return False
+        # A server's database is often shared, but a file with other tables is another program's.
+        if others := sorted(names if self._path else names & set(tables.metadata.tables)):
+            raise self._no_store(f"it has a table {others[0]} of its own")
+        return True
+
+    def _check_version(self) -> None:
+        found = self.rows(sa.select(tables.versions.c.version))
+        if len(found) != 1 or not isinstance(version := found[0][0], int):
+            raise self._no_store("it has no format version")
+        if version > tables.VERSION:
+            raise StoreError(
+                f"the store {self.name} has format {version}, and this graphcrawl knows only"
+                f" format {tables.VERSION}; upgrade graphcrawl"
+            )
+
+    def _create(self, write: bool) -> None:
+        if not write:
+            raise self._no_store("nothing has been crawled into it")
+        self._lock()
+        if self._is_empty():
+            with self.transaction() as connection:
+                tables.metadata.create_all(connection, checkfirst=False)
+                for view in tables.VIEWS.get(connection.dialect.name, ()):
+                    connection.exec_driver_sql(view)
+                connection.execute(tables.versions.insert().values(version=tables.VERSION))
+
+    def _lock(self) -> None:
+        """Either lock ends with its process, so a crash leaves nothing to clear."""
+        taken = StoreError(f"another crawl is writing to the store {self.name}")
+        if self._path:
+            from filelock import FileLock, Timeout
+
+            try:
+                lock = FileLock(f"{self._path.resolve()}-lock", blocking=False, thread_local=False)
+                self._locks.enter_context(lock)
+            except Timeout:
+                raise taken from None
+        elif self._connection.dialect.name == "postgresql":
+            deadline = time.monotonic() + _LOCK_SECONDS
+            while not self.rows(sa.text(_ADVISORY_LOCK))[0][0]:
+                if time.monotonic() > deadline:
+                    raise taken
+                time.sleep(0.05)
+
+    def _use_log(self) -> None:
+        """With a write-ahead log, readers and the writer never wait for each other."""
+        import sqlite3
+
+        driver: Any = self._connection.connection.driver_connection
+
+        def fold_log_in() -> None:
+            # One file can be copied, and read from a read-only folder. An open reader prevents it.
+            with suppress(sqlite3.Error):
+                driver.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+
+        try:
+            driver.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot write the store {self.name}: {error}") from None
+        self._resources.callback(fold_log_in)
+
+
+def in_parts(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (ids[at : at + _MOST_PARAMETERS] for at in range(0, len(ids), _MOST_PARAMETERS))

@@ -1,0 +1,99 @@
+"""Reads a store's runs, also while one of them is being written."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+import sqlalchemy as sa
+
+from graphcrawl.codec.values import Codec
+from graphcrawl.errors import SettingError, StoreError
+from graphcrawl.result import Result
+from graphcrawl.store.database import Database
+from graphcrawl.store.runs import Run, all_runs
+from graphcrawl.store.settings import Location
+from graphcrawl.store.tables import nodes, pages
+from graphcrawl.store.tables import runs as runs_table
+from graphcrawl.traversal.expansion import FAILED, VISITED, Graph
+from graphcrawl.traversal.limits import Limits
+from graphcrawl.traversal.pruning import prune
+
+if TYPE_CHECKING:
+    from graphcrawl.analysis.table import Table
+
+_ROWS_AT_ONCE = 500
+
+
+def runs(store: Location) -> Table:
+    """A store's runs, oldest first. `stopped` is None for one that is running or was killed."""
+    from graphcrawl.analysis.table import Table
+
+    counting = sa.select(nodes.c.run, nodes.c.state, sa.func.count())
+    with Database(store, write=False) as database:
+        counts = {row[:2]: row[2] for row in database.rows(counting.group_by("run", "state"))}
+        rows = [
+            (
+                run.name,
+                run.date,
+                run.stopped,
+                *(counts.get((run.id, s), 0) for s in (VISITED, FAILED)),
+            )
+            for run in all_runs(database)
+        ]
+    return Table(["run", "date", "stopped", VISITED, FAILED], rows)
+
+
+def read_run(store: Location, name: str | None) -> Result:
+    with Database(store, write=False) as database:
+        run = _find(all_runs(database), name, database.name)
+        with database.transaction("read") as connection:
+            query = sa.select(runs_table.c.record).where(runs_table.c.id == run.id)
+            record = json.loads(connection.execute(query).scalar_one())
+            try:
+                result = _read_graph(connection, run.id)
+            except (ValueError, KeyError) as error:
+                raise StoreError(f"the store {database.name} is damaged: {error}") from None
+    result.graph.graph.update({"run": run.name, "date": run.date} | record)
+    if "left_out" not in record:
+        limits = {each.name: record[each.name] for each in fields(Limits) if each.name in record}
+        result.graph.graph["left_out"] = prune(result.graph, Limits(**limits))
+    return result
+
+
+def _find(known: list[Run], name: str | None, store: str) -> Run:
+    if not known:
+        raise StoreError(f"the store {store} has no run yet")
+    if found := [run for run in known if name in (None, run.name)]:
+        return found[-1]
+    names = ", ".join(run.name for run in known)
+    raise SettingError(f"the store {store} has no run {name!r}, only {names}")
+
+
+def _read_graph(connection: sa.Connection, run: int) -> Result:
+    graph: Graph = nx.DiGraph()
+    loads = Codec().loads
+    own_rows = sa.select().where(nodes.c.run == run).order_by(nodes.c.position)
+    streamed = connection.execution_options(yield_per=_ROWS_AT_ONCE)
+    rows = streamed.execute(own_rows.add_columns(nodes.c.node, nodes.c.attributes))
+    graph.add_nodes_from((node, loads(attributes)) for node, attributes in rows)
+
+    links = sa.func.coalesce(nodes.c.links, pages.c.links)
+    query = own_rows.add_columns(nodes.c.node, nodes.c.visit, links, pages.c["items"])
+    ids, items = {node: node for node in graph}, {}
+    for node, visit, own, found in streamed.execute(
+        query.outerjoin(pages, pages.c.id == nodes.c.page)
+    ):
+        _add_edges(graph, ids, ids[node], loads(own or "{}"))
+        if found:
+            items[visit] = loads(found)
+    return Result(graph, [item for visit in sorted(items) for item in items[visit]])
+
+
+def _add_edges(graph: Graph, ids: dict[str, str], node: str, links: dict[str, Any]) -> None:
+    successors, predecessors = vars(graph)["_adj"][node], vars(graph)["_pred"]
+    for link, edge in links.items():
+        if (target := ids.get(link)) is not None:
+            successors[target] = predecessors[target][node] = edge

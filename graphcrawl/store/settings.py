@@ -1,0 +1,57 @@
+"""Where a crawl is stored, and which of the store's runs it is."""
+
+from __future__ import annotations
+
+import datetime
+import os
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TypeAlias
+
+from graphcrawl.errors import SettingError, check_count
+
+Location: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Store:
+    """A SQLite file or a database URL. By default the crawl goes on with its latest run.
+
+    run             the name of the run to go on with, or to begin
+    date            the date of a new run, and its name if it has no other; by default, now
+    recrawl         begin a new run, unless the latest one did not finish
+    retry_failed    fetch the pages that failed earlier again
+    retry_rounds    at the end, fetch pages with a fault that may pass again, up to so many times
+    keep_bodies     keep each reply, so that a changed handler can run again with no network
+    accept_changes  go on with what is stored, though settings or code have changed since
+    """
+
+    location: Location = field(repr=False)
+    _: KW_ONLY
+    run: str | None = None
+    date: datetime.date | str | None = None
+    recrawl: bool = False
+    retry_failed: bool = False
+    retry_rounds: int = 0
+    keep_bodies: bool = False
+    accept_changes: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.location, str | os.PathLike) or not os.fspath(self.location):
+            raise SettingError("store must be a path, a database URL or a Store")
+        name = self.run
+        if name is not None and not (isinstance(name, str) and name and name.isprintable()):
+            raise SettingError(f"a run's name must be a line of text, not {name!r}")
+        check_count("retry_rounds", self.retry_rounds)
+        self.moment()
+
+    def moment(self) -> datetime.datetime:
+        """A date with no time zone is in UTC."""
+        try:
+            moment = datetime.datetime.fromisoformat(str(self.date or _now()))
+        except ValueError:
+            raise SettingError(f"date must be like 2027-01-31, not {self.date!r}") from None
+        return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).astimezone(datetime.UTC)
+
+
+def _now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC).replace(microsecond=0)

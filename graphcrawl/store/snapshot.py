@@ -1,0 +1,91 @@
+"""Writes what the traversal made of the pages, so that a store can be read with no crawl."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import sqlalchemy as sa
+
+from graphcrawl.codec.values import Codec, CodecError
+from graphcrawl.store.database import in_parts
+from graphcrawl.store.tables import as_number, as_text, nodes
+from graphcrawl.traversal.expansion import ASSET, VISITED, Attributes, Graph, Node
+
+_ROWS_AT_ONCE = 5000
+
+
+class Snapshot:
+    """Each `write` looks at every node, and writes those that have changed since the last."""
+
+    def __init__(self, run: int, graph: Graph, codec: Codec) -> None:
+        self._run, self.graph, self._codec = run, graph, codec
+        self._nodes, self._successors = vars(graph)["_node"], vars(graph)["_adj"]
+        self._positions: dict[Node, int] = {}
+        self._hashes = array("q")
+
+    def write(self, connection: sa.Connection, pages: Mapping[Node, int]) -> None:
+        own_rows, written = nodes.delete().where(nodes.c.run == self._run), len(self._hashes)
+        if not written:
+            connection.execute(own_rows)
+        gone = [self._positions.pop(node) for node in self._positions.keys() - self._nodes.keys()]
+        changed = self._changed(pages)
+        while (rows := list(islice(changed, _ROWS_AT_ONCE))) or gone:
+            gone += [row["position"] for row in rows if row["position"] < written]
+            for part in in_parts(gone):
+                connection.execute(own_rows.where(nodes.c.position.in_(part)))
+            if rows:
+                connection.execute(nodes.insert(), rows)
+            gone = []
+
+    def _changed(self, pages: Mapping[Node, int]) -> Iterator[dict[str, Any]]:
+        positions, hashes, successors = self._positions, self._hashes, self._successors
+        for node, own in self._nodes.items():
+            try:
+                digest = hash((*own.values(), len(successors[node])))
+            except TypeError:
+                digest = hash((repr(own), len(successors[node])))
+            if (position := positions.get(node)) is None:
+                position = positions[node] = len(hashes)
+                hashes.append(digest)
+            elif hashes[position] == digest:
+                continue
+            hashes[position] = digest
+            yield self._row(position, node, own, pages.get(node))
+
+    def _row(self, position: int, node: Node, own: Attributes, page: int | None) -> dict[str, Any]:
+        links = self._successors[node]
+        # A visited page has the links of its stored expansion, unless assets were added to them.
+        are_stored = own["state"] == VISITED and not (
+            links and next(reversed(links.values())).get("kind") == ASSET
+        )
+        return {
+            "run": self._run,
+            "position": position,
+            "node": node,
+            "state": own["state"],
+            "reason": as_text(own.get("reason")),
+            "visit": own.get("order"),
+            "depth": None if own.get("depth") == math.inf else own.get("depth"),
+            "status": as_number(own.get("status")),
+            "title": as_text(own.get("title")),
+            "attributes": self._attributes(own),
+            "page": page if "order" in own else None,
+            "links": None if are_stored else self._codec.dumps_links(links),
+        }
+
+    def _attributes(self, own: Attributes) -> str:
+        try:
+            return self._codec.dumps(own)
+        except CodecError:  # a listener may put anything on a node, and does so again on resuming
+            return self._codec.dumps({name: self._or_text(value) for name, value in own.items()})
+
+    def _or_text(self, value: Any) -> Any:
+        try:
+            self._codec.plain(value)
+        except CodecError:
+            return str(value)
+        return value

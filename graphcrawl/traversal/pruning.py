@@ -1,0 +1,50 @@
+"""Leaves out the rim and outside targets, which stay until the end since repair needs the edges."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Container
+
+from graphcrawl.traversal.expansion import (
+    LEFT_OUT_DEEP,
+    LEFT_OUT_OUTSIDE,
+    OUTSIDE,
+    REDIRECT,
+    SKIPPED,
+    TOO_DEEP,
+    Attributes,
+    Graph,
+    Node,
+)
+from graphcrawl.traversal.limits import Limits
+
+
+def prune(graph: Graph, limits: Limits, keep: Container[Node] = ()) -> dict[str, int]:
+    """Count what is left out, by reason. A redirect keeps its target."""
+    nodes, predecessors = vars(graph)["_node"], vars(graph)["_pred"]
+    left_out = {
+        node: reason
+        for node, attributes in nodes.items()
+        if (reason := _reason_to_leave_out(attributes, limits))
+        and node not in keep
+        and not any(edge.get("kind") == REDIRECT for edge in predecessors[node].values())
+    }
+    for node, reason in left_out.items():
+        name = LEFT_OUT_DEEP if reason == TOO_DEEP else LEFT_OUT_OUTSIDE
+        for holder in predecessors[node]:
+            nodes[holder][name] = nodes[holder].get(name, 0) + 1
+    graph.remove_nodes_from(left_out)
+    for attributes in nodes.values():
+        if attributes["depth"] == math.inf:
+            del attributes["depth"]
+    return dict(Counter(left_out.values()))
+
+
+def _reason_to_leave_out(attributes: Attributes, limits: Limits) -> str | None:
+    if attributes["state"] != SKIPPED or attributes["depth"] == 0:
+        return None
+    if attributes["reason"] in OUTSIDE:
+        return None if limits.outside else str(attributes["reason"])
+    is_beyond = limits.max_depth is not None and attributes["depth"] > limits.max_depth
+    return TOO_DEEP if is_beyond and not limits.rim else None

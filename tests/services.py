@@ -1,0 +1,68 @@
+"""Real database servers on loopback, each in a folder of its own."""
+
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from glob import glob
+
+import psycopg
+import pytest
+from server import closed_port
+
+
+def program(name):
+    """A test skips without it on a user's machine, and fails in CI."""
+    folders = [os.environ["PATH"], *sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True)]
+    if found := shutil.which(name, path=os.pathsep.join(folders)):
+        return found
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+
+def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.002)
+    return value
+
+
+class Postgres:
+    PASSWORD = "hunter2-of-the-database"
+
+    def __enter__(self):
+        initdb, postgres = program("initdb"), program("postgres")
+        self._folder, self._port, self._count = tempfile.mkdtemp(), closed_port(), itertools.count()
+        options = {"cwd": self._folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+            shutil.chown(self._folder, "nobody")
+            options["user"] = "nobody"
+        setup = ["-D", "data", "-U", "crawler", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
+        subprocess.run([initdb, *setup], check=True, **options)
+        where = ["-D", "data", "-h", "127.0.0.1", "-p", str(self._port), "-k", ""]
+        self._process = subprocess.Popen([postgres, *where, "-F"], **options)
+        self._admin = until(self._connect)
+        return self
+
+    def _url(self, name):
+        return f"postgresql://crawler:{self.PASSWORD}@127.0.0.1:{self._port}/{name}"
+
+    def _connect(self):
+        try:
+            return psycopg.connect(self._url("postgres"), autocommit=True)
+        except psycopg.OperationalError:
+            return None
+
+    def new_database(self):
+        name = f"test{next(self._count)}"
+        self._admin.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def __exit__(self, *error):
+        self._admin.close()
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait()
+        shutil.rmtree(self._folder)
