@@ -27,7 +27,8 @@ def page(number, options):
         f'<li><a href="/{folder}/{target}.html">{" ".join(chance.choices(WORDS, k=3))}</a></li>'
         for target in targets
     )
-    return f"<!doctype html><title>Page {number}</title><h1>{WORDS[number % 4096]}</h1><ul>{links}</ul>"
+    heading = WORDS[number % len(WORDS)]
+    return f"<!doctype html><title>Page {number}</title><h1>{heading}</h1><ul>{links}</ul>"
 
 
 class Connection(asyncio.Protocol):

@@ -31,10 +31,9 @@ def overhead(work, runs):
             size = store.stat().st_size
             store.unlink()
         plain, stored = map(statistics.median, zip(*pairs, strict=True))
-        print(
-            f"openjdk-17-doc: {plain:.2f} s in memory, {stored:.2f} s with SQLite ({size / 1e6:.0f} MB):"
-        )
-        print(f"  {spread([second / first for first, second in pairs], 2)} of the time")
+        print(f"openjdk-17-doc: {plain:.2f} s in memory, {stored:.2f} s with a SQLite store")
+        ratios = [second / first for first, second in pairs]
+        print(f"  of {size / 1e6:.0f} MB: {spread(ratios, 2)} the time")
 
         crawled = wall_time([*crawl[:-2], "--store", store, "--max-pages", "10000"])
         for _ in range(runs):
@@ -60,7 +59,7 @@ def scale(work, sizes):
                 kinds[0] += line.startswith("<node ")
                 kinds[1] += line.startswith("<edge ")
         print(
-            f"{kinds[0]:,} pages and {kinds[1]:,} links, stored and written as GEXF: {seconds:.0f} s,"
+            f"{kinds[0]:,} pages and {kinds[1]:,} links, stored and exported: {seconds:.0f} s,"
             f" {seconds / pages * 1e6:.0f} µs a page, {megabytes:,.0f} MB of memory,"
             f" a store of {store.stat().st_size / 1e6:,.0f} MB that replays in {again:.0f} s",
             flush=True,

@@ -63,17 +63,19 @@ def test_twenty_kills_change_nothing(site, database, strategy, tmp_path, monkeyp
     site.log.clear()
 
     chance, killed = random.Random(strategy + database[:3]), 0
-    for _ in range(KILLS):
-        before = set(site.fetched)
+    for pages in chance.sample([0, 5, 10, 15] * (KILLS // 4), KILLS):
+        wanted = len(set(site.fetched)) + pages
+        # However late the kill comes, the crawl cannot run to its end.
+        site.latency = lambda path, most=wanted + 3: 5 * (len(set(site.fetched)) > most)
         child = processes.Process(target=spider, args=(site("0"), strategy, tmp_path, database))
         child.start()
         # Some are killed as they open the store or read it back, and the rest as they fetch.
-        wanted = len(before) + chance.choice([0, 5, 10, 18])
         until(lambda: len(set(site.fetched)) >= wanted)  # noqa: B023
-        time.sleep(chance.uniform(0, 0.08 if wanted == len(before) else 0.003))
+        time.sleep(chance.uniform(0, 0.003 if pages else 0.08))
         child.kill()
         child.join()
         killed += child.exitcode == -9
+    site.latency = lambda path: 0
     resumed = spider(site("0"), strategy, tmp_path, database)
 
     assert killed == KILLS

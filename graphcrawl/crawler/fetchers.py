@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from graphcrawl.crawler.runners.base import Job
 from graphcrawl.crawler.runners.processes import ProcessRunner
 from graphcrawl.crawler.scheduler import Scheduler
 from graphcrawl.sources.base import MAX_REDIRECTS, Errand, Reader
+from graphcrawl.traversal.compact import Compactor
 from graphcrawl.traversal.expansion import Expansion, Node
 from graphcrawl.traversal.limits import Limits
 
@@ -18,6 +20,8 @@ OnWait = Callable[[Node, float, float], None]
 
 #: Beyond this many bytes of uncommitted items, only the page that commits wait for is fetched.
 MOST_WAITING_BYTES = 16 * 1024 * 1024
+#: A host with this many requests waiting needs no more.
+PLENTY = 500
 _TICK = 0.05
 # Between commits, runners are served this often.
 _SERVE_EVERY = 0.001
@@ -93,6 +97,8 @@ class Prefetcher(Fetcher):
         self._arrived: dict[Node, Expansion] = {}
         # The links of an uncommitted page are certain only down to this depth.
         self._horizon = -math.inf
+        self._unexplored: defaultdict[str, deque[Node]] = defaultdict(deque)
+        self._compact = Compactor()
         self._served = 0.0
 
     def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
@@ -144,6 +150,8 @@ class Prefetcher(Fetcher):
     def close(self) -> None:
         self._runner.close()
         self._arrived.clear()
+        self._requested.clear()
+        self._compact = Compactor()
 
     def _request(self, node: Node, via: Sequence[Expansion], depth: float) -> None:
         self._requested[node] = depth
@@ -166,6 +174,7 @@ class Prefetcher(Fetcher):
         while scheduler.finished:
             finished, scheduler.finished = scheduler.finished, []
             self._take_in(finished)
+        self._explore()
         while scheduler.notices:
             self._notify(scheduler.notices.pop(0))
         while scheduler.retried:
@@ -185,8 +194,26 @@ class Prefetcher(Fetcher):
 
     def _arrive(self, key: Node, expansion: Expansion) -> None:
         self._waiting_bytes += expansion.size
+        expansion.links = self._compact(expansion.links)
         self._arrived[key] = expansion
-        self._look_beyond(key)
+        # Looking further while its host has plenty to do would only fetch pages out of turn.
+        if expansion.redirect is None and self._horizon > 0 and not isinstance(key, Errand):
+            self._unexplored[self._reader.host(key)].append(key)
+        else:
+            self._look_beyond(key)
+
+    def _explore(self) -> None:
+        for host, nodes in list(self._unexplored.items()):
+            while nodes and nodes[0] not in self._arrived:
+                nodes.popleft()
+            while nodes and not self._has_plenty(host):
+                if (node := nodes.popleft()) in self._arrived:
+                    self._look_beyond(node)
+            if not nodes:
+                del self._unexplored[host]
+
+    def _has_plenty(self, host: str) -> bool:
+        return self._scheduler.queued_at(host) > PLENTY
 
     def _dispatch(self, jobs: list[Job]) -> None:
         self._scheduler.continued.clear()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from graphcrawl.crawler.fetchers import MOST_WAITING_BYTES, Prefetcher
+from graphcrawl.crawler.fetchers import MOST_WAITING_BYTES, PLENTY, Prefetcher
 from graphcrawl.crawler.runners.base import Job
 from graphcrawl.sources.base import KEPT, Continue, Errand
 from graphcrawl.traversal.expansion import UNCHANGED, Expansion, Node
@@ -74,6 +74,9 @@ class StoredFetcher(Prefetcher):
             del self._stored[key]
             self._arrive(key, expansion)
         return True
+
+    def _has_plenty(self, host: str) -> bool:
+        return len(self._stored) > PLENTY or super()._has_plenty(host)
 
     def _take_in(self, finished: list[tuple[Node, Expansion]]) -> None:
         self._session.has_fetched = True

@@ -53,6 +53,9 @@ class Scheduler:
     def backlog(self) -> int:
         return len(self._tasks)
 
+    def queued_at(self, host: str) -> int:
+        return len(self._hosts[host].queue) if host in self._hosts else 0
+
     def add(self, key: Node, request: Request) -> None:
         task = self._tasks[key] = Task(request, key)
         self._admit(task)

@@ -142,6 +142,10 @@ class Reader(ABC):
     def request(self, node: Node, via: Sequence[Expansion] = ()) -> Request:
         """The first request for `node`. `via` holds the redirects that led to it."""
 
+    def host(self, node: Node) -> str:
+        """That of its first request."""
+        return self.request(node).host
+
     def refusal(self, node: Node) -> str | None:
         """Why `node` is outside this crawl, or None if it is inside."""
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import networkx as nx
 import sqlalchemy as sa
@@ -17,6 +17,7 @@ from graphcrawl.store.runs import Run, all_runs
 from graphcrawl.store.settings import Location
 from graphcrawl.store.tables import nodes, pages
 from graphcrawl.store.tables import runs as runs_table
+from graphcrawl.traversal.compact import Compactor
 from graphcrawl.traversal.expansion import FAILED, VISITED, Graph
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.pruning import prune
@@ -74,26 +75,22 @@ def _find(known: list[Run], name: str | None, store: str) -> Run:
 
 def _read_graph(connection: sa.Connection, run: int) -> Result:
     graph: Graph = nx.DiGraph()
-    loads = Codec().loads
+    loads, compact, items = Codec().loads, Compactor(), {}
     own_rows = sa.select().where(nodes.c.run == run).order_by(nodes.c.position)
     streamed = connection.execution_options(yield_per=_ROWS_AT_ONCE)
     rows = streamed.execute(own_rows.add_columns(nodes.c.node, nodes.c.attributes))
-    graph.add_nodes_from((node, loads(attributes)) for node, attributes in rows)
+    graph.add_nodes_from((compact.shared(node), loads(attributes)) for node, attributes in rows)
 
     links = sa.func.coalesce(nodes.c.links, pages.c.links)
     query = own_rows.add_columns(nodes.c.node, nodes.c.visit, links, pages.c["items"])
-    ids, items = {node: node for node in graph}, {}
+    successors, predecessors = vars(graph)["_adj"], vars(graph)["_pred"]
     for node, visit, own, found in streamed.execute(
         query.outerjoin(pages, pages.c.id == nodes.c.page)
     ):
-        _add_edges(graph, ids, ids[node], loads(own or "{}"))
+        node = compact.shared(node)
+        for target, edge in compact(loads(own or "{}")).items():
+            if target in predecessors:
+                successors[node][target] = predecessors[target][node] = edge
         if found:
             items[visit] = loads(found)
     return Result(graph, [item for visit in sorted(items) for item in items[visit]])
-
-
-def _add_edges(graph: Graph, ids: dict[str, str], node: str, links: dict[str, Any]) -> None:
-    successors, predecessors = vars(graph)["_adj"][node], vars(graph)["_pred"]
-    for link, edge in links.items():
-        if (target := ids.get(link)) is not None:
-            successors[target] = predecessors[target][node] = edge

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 
 import networkx as nx
 
+from graphcrawl.traversal.compact import dict_maker
 from graphcrawl.traversal.expansion import (
     QUEUED,
     SKIPPED,
@@ -28,6 +29,8 @@ from graphcrawl.traversal.expansion import (
 from graphcrawl.traversal.limits import Limits
 
 Adjacency = dict[Node, dict[Node, Attributes]]
+
+_LIKELY_ATTRIBUTES = ("depth", "parent", "order", "status", "content_type", "title")
 
 
 def is_parked(attributes: Attributes) -> bool:
@@ -54,15 +57,15 @@ class Discovery:
         self.nodes: dict[Node, Attributes] = vars(self.graph)["_node"]
         self.successors: Adjacency = vars(self.graph)["_adj"]
         self._predecessors: Adjacency = vars(self.graph)["_pred"]
-        # One object for each id: equal strings from every linking page would double the memory.
-        self._known: dict[Node, tuple[Node, Attributes]] = {}
+        self._queued = dict_maker({"state": QUEUED}, *_LIKELY_ATTRIBUTES)
         self._redirects: dict[Node, Node] = {}
         self._committed: set[Node] = set()
         self._max_depth = math.inf if limits.max_depth is None else limits.max_depth
         self._refusal = refusal
 
-    def discover(self, node: Node, depth: float, parent: Node | None) -> tuple[Node, Attributes]:
-        attributes: Attributes = {"state": QUEUED, "depth": depth}
+    def discover(self, node: Node, depth: float, parent: Node | None) -> Attributes:
+        attributes = self._queued()
+        attributes["depth"] = depth
         if parent is not None:
             attributes["parent"] = parent
         reason = self._refusal(node) or (TOO_DEEP if depth > self._max_depth else None)
@@ -72,14 +75,13 @@ class Discovery:
         self.nodes[node] = attributes
         self.successors[node] = {}
         self._predecessors[node] = {}
-        entry = self._known[node] = node, attributes
-        return entry
+        return attributes
 
     def make_root(self, node: Node) -> bool:
         """Queue `node` at depth 0, unless it has been committed."""
         if node in self._committed:
             return False
-        attributes = self.nodes.get(node) or self.discover(node, 0, None)[1]
+        attributes = self.nodes.get(node) or self.discover(node, 0, None)
         attributes.pop("reason", None)
         attributes.pop("parent", None)
         attributes.update(state=QUEUED, depth=0)
@@ -87,7 +89,7 @@ class Discovery:
 
     def record(self, node: Node, expansion: Expansion) -> Change:
         """Store what became of `node`, add its edges and repair the depths that they shorten."""
-        node, own = self._known[node]
+        own = self.nodes[node]
         self._committed.add(node)
         own.update(expansion.attributes)
         own["state"] = expansion.state
@@ -97,11 +99,11 @@ class Discovery:
             self._redirects[node] = expansion.redirect
 
         depth = self._depth_beyond(node)
-        known, successors, predecessors = self._known, self.successors[node], self._predecessors
+        nodes, successors, predecessors = self.nodes, self.successors[node], self._predecessors
         change = Change()
         shortens = False
-        for link, edge in expansion.links.items():
-            target, attributes = known.get(link) or self.discover(link, depth, node)
+        for target, edge in expansion.links.items():
+            attributes = nodes.get(target) or self.discover(target, depth, node)
             successors[target] = predecessors[target][node] = edge
             if attributes["depth"] > depth:
                 shortens = True

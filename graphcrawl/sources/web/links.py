@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -49,7 +48,7 @@ def add_links(
         # An edge has the first anchor that says anything, and is nofollow only if every link is.
         edge["count"] += 1
         if "anchor" not in edge and (anchor := _anchor(element)):
-            edge["anchor"] = sys.intern(anchor[:LONGEST_ANCHOR])
+            edge["anchor"] = anchor[:LONGEST_ANCHOR]
         if "nofollow" in edge and not has_rel(element, "nofollow"):
             del edge["nofollow"]
     if malformed:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import IO, TypeAlias
@@ -41,7 +42,7 @@ class HttpResponse:
     def media_type(self) -> str:
         # A repeated header arrives joined by commas.
         value = self.headers.get("Content-Type", "")
-        return value.replace(",", ";").partition(";")[0].strip().lower()
+        return sys.intern(value.replace(",", ";").partition(";")[0].strip().lower())
 
     def set_text(self, text: str) -> None:
         """Replace the body, and say that it is UTF-8."""

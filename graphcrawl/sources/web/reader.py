@@ -158,6 +158,9 @@ class WebReader(Reader):
             self._speller.respell(node, findings.expansion)
         extend(failure, findings)
 
+    def host(self, node: Node) -> str:
+        return urls.site(node)
+
     def site(self, node: Node) -> str:
         return self._scope.site(node) if self._scope else urls.site(node)
 

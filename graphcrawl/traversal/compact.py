@@ -1,0 +1,59 @@
+"""Attribute dicts and links at half their usual size. They are most of a graph's memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from graphcrawl.traversal.expansion import Attributes, Node
+
+_LINK = "link"
+_ANCHORS_REMEMBERED = 50_000
+
+
+def dict_maker(first: Attributes, *likely: str) -> Callable[[], Attributes]:
+    """Makes plain dicts that equal `first`, and stay small while their other keys are `likely`.
+
+    The dicts of one class's objects share their keys (PEP 412), and so do their copies.
+    """
+
+    class Holder:
+        pass
+
+    for _ in range(64):  # CPython leaves less spare room in each, down to one slot
+        own = vars(Holder())
+        for name in *first, *likely:
+            own[name] = None
+    own = vars(Holder())
+    for name, value in first.items():
+        own[name] = value
+    return own.copy
+
+
+class Compactor:
+    def __init__(self) -> None:
+        self._blank = dict_maker({"kind": _LINK}, "count", "anchor")
+        self._ids: dict[Node, Node] = {}
+        self._anchors: dict[str, str] = {}
+
+    def shared(self, node: Node) -> Node:
+        """One object for each id: equal strings from every linking page would double the memory."""
+        return self._ids.setdefault(node, node)
+
+    def __call__(self, links: dict[Node, Attributes]) -> dict[Node, Attributes]:
+        """Plain dicts that equal these."""
+        if len(self._anchors) > _ANCHORS_REMEMBERED:
+            self._anchors.clear()
+        blank, shared_id, shared_anchor = (
+            self._blank,
+            self._ids.setdefault,
+            self._anchors.setdefault,
+        )
+        compact = {}
+        for target, edge in links.items():
+            own = compact[shared_id(target, target)] = blank()
+            own.update(edge)
+            if own["kind"] == _LINK:
+                own["kind"] = _LINK
+            if type(anchor := own.get("anchor")) is str:
+                own["anchor"] = shared_anchor(anchor, anchor)
+        return compact
