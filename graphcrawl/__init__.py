@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphcrawl import analysis as analysis
+    from graphcrawl import demo as demo
+    from graphcrawl import follows as follows
     from graphcrawl import pipelines as pipelines
     from graphcrawl import scores as scores
     from graphcrawl.crawler.controls import Event as Event
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 # Names load on first use, so that `--help` and worker processes never import networkx.
-_SUBPACKAGES = ("analysis", "pipelines", "scores")
+_SUBPACKAGES = ("analysis", "demo", "follows", "pipelines", "scores")
 _HOMES = {
     "BestFirst": "strategies",
     "BreadthFirst": "strategies",

@@ -7,11 +7,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphcrawl.traversal.expansion import FAILED, QUEUED, REDIRECT, SKIPPED, VISITED, Graph, Node
 
+if TYPE_CHECKING:
+    import pandas
+
 _REASONS_SHOWN = 5
+_LISTS = ("following_list", "followers_list")
 
 
 class Result:
@@ -39,7 +43,7 @@ class Result:
         return self.graph.graph.get("stopped")
 
     def find(self, name: Any) -> Node | None:
-        """The node that `name` stands for: its id, a URL or path as typed, or a number as text."""
+        """The node that `name` stands for: its id, a URL or path as typed, a handle or a number."""
         if name in self.graph:
             return name
         if not isinstance(name, str):
@@ -48,7 +52,10 @@ class Result:
 
         number = int(name) if name.isdecimal() else None
         guesses = (number, *spellings(name, next(iter(self.graph), "")))
-        return next((guess for guess in guesses if guess in self.graph), None)
+        if found := [guess for guess in guesses if guess in self.graph]:
+            return found[0]
+        handle, nodes = name.removeprefix("@").casefold(), self.graph.nodes(data=True)
+        return next((n for n, own in nodes if handle in _handles(own)), None)
 
     def reasons(self, state: str) -> Counter[str]:
         """How many nodes are in `state`, by reason."""
@@ -65,6 +72,12 @@ class Result:
 
     def summary(self) -> str:
         """What became of the nodes, and why the crawl stopped."""
+        head, rows = self.overview()
+        lines = (f"  {name:<9}{count:>8,}" + (why and f"  ({why})") for name, count, why in rows)
+        return "\n".join([head, *lines])
+
+    def overview(self) -> tuple[str, list[tuple[str, int, str]]]:
+        """The summary's first line, and each outcome with its count and its reasons."""
         record = self.graph.graph
         head = f"{len(self.graph):,} nodes, {self.graph.number_of_edges():,} edges"
         if "seconds" in record:
@@ -77,14 +90,30 @@ class Result:
         groups["checked"] = Counter(
             own["check"] for own in self.graph.nodes.values() if "check" in own
         )
+        lists = (own.get(name) for own in self.graph.nodes.values() for name in _LISTS)
+        groups["lists"] = Counter(filter(None, lists)) if "service" in record else Counter()
         groups["items"] = +Counter({"": record.get("items", 0)})
         groups["left out"] = Counter(record.get("left_out", {}))
-        lines = [
-            f"  {name:<9}{reasons.total():>8,}{_by_reason(reasons)}"
-            for name, reasons in groups.items()
-            if reasons
-        ]
-        return "\n".join([head, *lines])
+        return head, [(name, why.total(), _by_reason(why)) for name, why in groups.items() if why]
+
+    @property
+    def nodes(self) -> pandas.DataFrame:
+        """A row for each node, with its id as the index."""
+        from graphcrawl.report.notebook import node_frame
+
+        return node_frame(self.graph)
+
+    @property
+    def edges(self) -> pandas.DataFrame:
+        from graphcrawl.report.notebook import edge_frame
+
+        return edge_frame(self.graph)
+
+    def show(self, **options: Any) -> Any:
+        """The graph as an interactive notebook widget. `options` go to `ipysigma.Sigma`."""
+        from graphcrawl.report.notebook import widget
+
+        return widget(self, options)
 
     def export(
         self,
@@ -95,7 +124,7 @@ class Result:
         color: str | None = None,
         timeline: bool = False,
     ) -> list[Path]:
-        """Write a .gexf, .graphml, .json or .csv atomically. Return the files written.
+        """Write a .gexf, .graphml, .json or .csv, or a report as .html. Return the files written.
 
         The options are for GEXF:
         layout       True to place the nodes, or your own positions
@@ -114,9 +143,18 @@ class Result:
     def __repr__(self) -> str:
         return self.summary()
 
+    def _repr_html_(self) -> str:
+        from graphcrawl.report.notebook import summary_table
+
+        return summary_table(self)
+
+
+def _handles(own: Mapping[str, Any]) -> list[str]:
+    return [str(own["label"]).casefold()] if "label" in own else []
+
 
 def _by_reason(reasons: Counter[str]) -> str:
     parts = [f"{name}: {count:,}" for name, count in reasons.most_common() if name]
     if len(parts) > _REASONS_SHOWN:
         parts[_REASONS_SHOWN:] = ["..."]
-    return f"  ({', '.join(parts)})" if parts else ""
+    return ", ".join(parts)

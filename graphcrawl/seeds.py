@@ -8,13 +8,16 @@ import logging
 import os
 import re
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from graphcrawl.errors import InputError, SettingError
 from graphcrawl.export.spreadsheet import read_text
 from graphcrawl.sources.web.urls import read_seed
 
 Rows = list[tuple[int, list[str]]]
+T = TypeVar("T")
 
 _URL = re.compile(
     r"https?:/.+|(?:localhost|\[[\da-f:]+\]|\d+(?:\.\d+){3}|(?:[\w-]+\.)+[^\W\d_][\w-]+\.?)"
@@ -22,6 +25,7 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 _URL_HEADS = ("url", "urls", "seed", "seeds", "website", "homepage", "link", "site", "domain")
+_HANDLE_HEADS = ("account", "account address", "accounts", "handle", "handles", "login", "username")
 # A comment, but not a column headed "#" or a name such as "#1 Books"; or Excel's delimiter hint.
 _NO_DATA = re.compile(r"\s*(#(?![,;\t\d])|```|sep=.\s*$)")
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\x1a]")
@@ -32,16 +36,39 @@ logger = logging.getLogger("graphcrawl")
 def read_seeds(path: str | os.PathLike[str]) -> dict[str, dict[str, str]]:
     """Each seed in a text or CSV file, with the other columns of its row. `crawl` takes this."""
     path = Path(path).expanduser()
+    return _read(path, lambda rows: _seeds(rows, path))
+
+
+def read_handles(path: str | os.PathLike[str]) -> list[str]:
+    """The accounts in a text file, or in a table's column of accounts or else its first."""
+    return _read(Path(path).expanduser(), _handles)
+
+
+def _read(path: Path, pick: Callable[[Rows], T]) -> T:
     try:
         text = _INVISIBLE.sub("", read_text(path))
         if "\0" in text or text.startswith("PK\x03"):
             raise ValueError("it is not text or CSV")
-        seeds = _seeds(_rows(text), path)
+        return pick(_rows(text))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, csv.Error) as error:
         raise InputError(f"cannot read {path}: {error}") from error
-    return seeds
+
+
+def _handles(rows: Rows) -> list[str]:
+    heads = (
+        (at + 1, column)
+        for at, (_, row) in enumerate(rows[:3])
+        for column, cell in enumerate(row)
+        if cell.lower() in _HANDLE_HEADS
+    )
+    start, column = next(heads, (0, 0))
+    header = rows[start - 1][1] if start else None
+    cells = (row[column] for _, row in rows[start:] if row[column:] and row != header)
+    if not (handles := list(dict.fromkeys(filter(None, cells)))):
+        raise ValueError("it holds no account")
+    return handles
 
 
 def _rows(text: str) -> Rows:

@@ -1,9 +1,9 @@
-"""Words in URLs and text, for the scorers that read them."""
+"""Words: those in URLs and text, for the scorers that read them, and ours for a time."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
@@ -33,6 +33,12 @@ def name_of(node: object) -> str:
     return _CAMEL_HUMP.sub(" ", text)
 
 
+def known_of(node: object, attributes: Mapping[str, object]) -> str:
+    """What is known of a node before its visit: an account's profile comes with a list."""
+    profile = (str(attributes[name]) for name in ("label", "name", "bio") if name in attributes)
+    return " ".join([name_of(node), *profile])
+
+
 def as_terms(words: str | Iterable[str]) -> tuple[str, ...]:
     """A string is several words. In a list, each item is one term and may be a phrase."""
     items = re.split(r"[\s,]+", words) if isinstance(words, str) else words
@@ -50,6 +56,16 @@ def count(terms: Iterable[str], words: list[str]) -> list[int]:
     """
     text = f" {' '.join(words)} "
     return [len(_pattern(term).findall(text)) if term in text else 0 for term in terms]
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> [duration(each) for each in (0.2, 100, 10_000)]
+    ['1 s', '2 min', '2.8 hours']
+    """
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:,.1f} hours"
 
 
 @lru_cache(maxsize=1024)

@@ -7,7 +7,9 @@ from hypothesis import HealthCheck, settings
 from server import Site
 from services import Postgres
 
+from graphcrawl import GraphcrawlError
 from graphcrawl.crawler import crawler, scheduler
+from graphcrawl.sources.web.rendering import find_chromium
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
@@ -42,6 +44,14 @@ def site(serve):
 
 
 @pytest.fixture(scope="session")
+def chromium():
+    try:
+        return find_chromium(None)
+    except GraphcrawlError as error:
+        return (pytest.fail if os.getenv("CI") else pytest.skip)(str(error))
+
+
+@pytest.fixture(scope="session")
 def postgres():
     with Postgres() as server:
         yield server
@@ -59,10 +69,11 @@ def database(request, tmp_path):
 def quick_retries(monkeypatch):
     monkeypatch.setattr(crawler, "SECONDS_BETWEEN_ROUNDS", 0.01)
     monkeypatch.setattr(scheduler, "FIRST_BACKOFF", 0.01)
+    monkeypatch.setattr(scheduler, "FIRST_QUOTA_WAIT", 0.01)
 
 
 @pytest.fixture(autouse=True)
-def no_proxy(monkeypatch):
+def no_proxy_and_no_token(monkeypatch):
     for name in list(os.environ):
-        if name.lower().endswith("_proxy"):
+        if name.lower().endswith(("_proxy", "_token", "_api_base_url")):
             monkeypatch.delenv(name)

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from glob import glob
 
@@ -66,3 +67,9 @@ class Postgres:
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait()
         shutil.rmtree(self._folder)
+
+
+def run_until(crawler, condition):
+    """Stop the crawl from another thread, once `condition` holds."""
+    threading.Thread(target=lambda: (until(condition), crawler.stop()), daemon=True).start()
+    return crawler.run()

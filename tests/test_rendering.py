@@ -1,10 +1,8 @@
-import os
 from itertools import pairwise
 
 import pytest
 
 from graphcrawl import GraphcrawlError, Link, Web, crawl
-from graphcrawl.sources.web.rendering import find_chromium
 
 SCRIPT = {"Content-Type": "text/javascript"}
 ADD_LINKS = """
@@ -15,14 +13,7 @@ fetch("/api" + location.pathname, {method: "POST", body: "x"})
 """
 
 
-@pytest.fixture(autouse=True)
-def chromium():
-    try:
-        find_chromium(None)
-    except GraphcrawlError as error:
-        if os.getenv("CI"):
-            raise
-        pytest.skip(str(error))
+pytestmark = pytest.mark.usefixtures("chromium")
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from hypothesis import given
 from hypothesis import strategies as st
 from server import html
-from services import Postgres
+from services import Postgres, run_until
 from test_faults import fail_first, tangle
 from worlds import same_graph
 
@@ -126,8 +126,8 @@ def test_a_long_list_goes_on_from_the_request_that_it_had_come_to(site, store):
         if number < 5:
             yield More(str(number + 1))
 
-    site.latency = lambda path: 1.5 * (path == "/4")
-    assert crawl(site("0"), handler=listing, store=store, max_time=1).stopped == "max_time"
+    site.latency = lambda path: 5 * (path == "/4")
+    run_until(Crawler(site("0"), handler=listing, store=store), lambda: "4" in site.fetched)
     site.latency = lambda path: 0
     site.log.clear()
     assert [item["number"] for item in crawl(site("0"), handler=listing, store=store).items] == [

@@ -2,9 +2,16 @@
 
 from graphcrawl.analysis.changes import diff
 from graphcrawl.analysis.comparison import Comparison, compare
+from graphcrawl.analysis.follows import (
+    bridges,
+    communities,
+    most_followed,
+    mutual_follows,
+    whom_to_follow,
+)
 from graphcrawl.analysis.layouts import layout
 from graphcrawl.analysis.merging import by_site, merge_canonical
-from graphcrawl.analysis.plots import plot_curves, plot_orders, plot_tree
+from graphcrawl.analysis.plots import plot_communities, plot_curves, plot_orders, plot_tree
 from graphcrawl.analysis.rank import pagerank
 from graphcrawl.analysis.site import (
     broken_links,
@@ -22,18 +29,23 @@ __all__ = [
     "Comparison",
     "Explanation",
     "Table",
+    "bridges",
     "broken_links",
     "by_site",
     "classify_edges",
+    "communities",
     "compare",
     "dead_ends",
     "diff",
     "explain",
     "layout",
     "merge_canonical",
+    "most_followed",
+    "mutual_follows",
     "orphans",
     "pagerank",
     "pages_by_depth",
+    "plot_communities",
     "plot_curves",
     "plot_orders",
     "plot_tree",
@@ -41,4 +53,5 @@ __all__ = [
     "top_pages",
     "trace",
     "tree",
+    "whom_to_follow",
 ]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Any, TypeAlias
 
 import networkx as nx
 
 from graphcrawl.errors import SettingError
 from graphcrawl.result import Result
+from graphcrawl.traversal.direction import FOLLOWS
 from graphcrawl.traversal.expansion import ASSET, REDIRECT, Graph, Node
 
 Crawled: TypeAlias = "Result | nx.Graph[Any]"
@@ -20,6 +22,12 @@ def as_result(crawled: Crawled, *, any_graph: bool = False) -> Result:
     if not any_graph and not all("state" in own for own in graph.nodes.values()):
         raise SettingError("this graph did not come from a crawl, so its nodes have no state")
     return crawled if isinstance(crawled, Result) else Result(graph)
+
+
+def is_follow_graph(graph: Graph) -> bool:
+    """By its edges too, since CSV keeps no record of the crawl."""
+    first = islice(graph.edges(data=True), 1)
+    return "service" in graph.graph or any(edge.get("kind") == FOLLOWS for *_, edge in first)
 
 
 def redirect_target(graph: Graph, node: Node) -> Node | None:

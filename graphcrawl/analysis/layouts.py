@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections import Counter
 from itertools import accumulate
 
 import networkx as nx
+import numpy as np
 
-from graphcrawl.analysis.common import Crawled, as_result
+from graphcrawl.analysis.common import Crawled, as_result, is_follow_graph
+from graphcrawl.analysis.sampling import best_connected, outward, plain_subgraph
 from graphcrawl.analysis.trees import preorder
 from graphcrawl.traversal.expansion import Graph, Node
 
 Positions = dict[Node, tuple[float, float]]
 
 _MOST_FOR_SPRINGS = 150
+_MOST_FOR_FORCES = 400
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -23,9 +27,12 @@ def layout(crawled: Crawled) -> Positions:
 
     A small graph is laid out by springs. A large one, in linear time, as a disc: the seeds in the
     middle, a ring for each click further out, and each page's descendants in its sector.
+    A follow graph is laid out by forces, with the best connected accounts standing for the rest.
     """
     result = as_result(crawled, any_graph=True)
     graph = result.graph
+    if is_follow_graph(graph) and graph.number_of_edges():
+        return _clusters(graph)
     positions = _disc(graph, result.seeds)
     if 2 < len(graph) <= _MOST_FOR_SPRINGS and nx.is_connected(
         plain := graph.to_undirected(as_view=True)
@@ -34,6 +41,28 @@ def layout(crawled: Crawled) -> Positions:
         reach = max(math.hypot(*place) for place in springs.values())
         return {node: (float(x / reach), float(y / reach)) for node, (x, y) in springs.items()}
     return positions
+
+
+def _clusters(graph: Graph) -> Positions:
+    core = plain_subgraph(graph, best_connected(graph, _MOST_FOR_FORCES))
+    largest = max(nx.connected_components(core), key=len)
+    core = plain_subgraph(core, largest)
+    forces = nx.spring_layout(core, iterations=100, seed=1, method="force")
+    places = {node: complex(*place) for node, place in forces.items()}
+    spread = float(np.median(np.abs(list(places.values())))) or 1.0
+    for turn, (node, placed) in enumerate(outward(graph, places)):
+        middle = sum(places[each] for each in placed) / len(placed) if placed else 0j
+        # One with few neighbours stands further from them, and further out.
+        reach = (
+            spread
+            * (0.3 / len(placed) ** 0.7 if placed else 2)
+            * math.sqrt(0.1 + turn * math.sqrt(2) % 1)
+        )
+        places[node] = middle * (1 + 0.3 / (len(placed) or 1)) + cmath.rect(
+            reach, math.tau * _GOLDEN * turn
+        )
+    furthest = max(map(abs, places.values())) or 1
+    return {node: (places[node].real / furthest, places[node].imag / furthest) for node in graph}
 
 
 def _disc(graph: Graph, seeds: list[Node]) -> Positions:

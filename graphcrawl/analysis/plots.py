@@ -13,6 +13,7 @@ import numpy as np
 from graphcrawl.analysis.common import Crawled, as_result, printable
 from graphcrawl.analysis.comparison import Comparison
 from graphcrawl.analysis.layouts import Positions, layout
+from graphcrawl.analysis.scene import scene_of
 from graphcrawl.analysis.trees import children_by_parent, preorder
 from graphcrawl.errors import SettingError
 from graphcrawl.result import Result
@@ -31,6 +32,7 @@ _TITLES = {
 }
 _MOST_LABELLED = 50
 _MOST_WITH_EDGES = 400
+_MOST_LINES = 20_000
 _LONGEST_LABEL = 20
 _UNVISITED = "0.85"
 
@@ -182,6 +184,29 @@ def _draw_order(
     ax.margins(0.06 if labelled else 0.02)
     ax.set_axis_off()
     return points
+
+
+def plot_communities(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
+    """Accounts coloured by community and sized by followers. Pale ones were only seen."""
+    result = as_result(crawled, any_graph=True)
+    graph, scene = result.graph, scene_of(result, by_community=True)
+    ax, places = ax or _new_axes(1, 9, 6.5)[0], scene.positions
+    edges = scene.edges[:: len(scene.edges) // _MOST_LINES + 1]
+    _lines(ax, [(places[one], places[other]) for one, other in edges], "0.88", 0.3)
+    least = min(30.0, max(2.0, 6000 / (len(scene.nodes) or 1)))
+    for number, (name, color) in enumerate(scene.groups):
+        if nodes := [node for node, group in scene.nodes.items() if group == number]:
+            areas: Any = [least + 260 * scene.sizes[node] ** 2 for node in nodes]
+            alphas = [0.35 if node in scene.faint else 1 for node in nodes]
+            _dots(ax, [places[node] for node in nodes], areas, color=color, alpha=alphas)
+            ax.plot([], "o", color=color, label=f"{printable(name)[:40]} ({len(nodes):,})")
+    for node in filter(places.__contains__, [*result.seeds[:1], *scene.leaders]):
+        _name(ax, graph, node, places[node], (0, 10), ha="center", size=9)
+    for text in ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1)).get_texts():
+        text.set_parse_math(False)
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.set_axis_off()
+    return ax
 
 
 def plot_tree(crawled: Crawled, *, ax: Axes | None = None) -> Axes:

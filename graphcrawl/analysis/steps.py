@@ -10,6 +10,7 @@ from graphcrawl.analysis.common import Crawled, as_result, printable, redirect_c
 from graphcrawl.analysis.table import Table
 from graphcrawl.crawler.crawler import Crawler
 from graphcrawl.result import Result
+from graphcrawl.traversal.direction import as_walked
 from graphcrawl.traversal.expansion import (
     EXCLUDED,
     FAILED,
@@ -72,7 +73,7 @@ def explain(crawled: Crawled, node: Any) -> Explanation:
 
 def _shortest_path(result: Result, node: Node) -> list[Node]:
     """Back along edges that account for the depth, by the parent where that is one of them."""
-    graph, seeds = result.graph, set(result.seeds)
+    graph, seeds = as_walked(result.graph), set(result.seeds)
 
     def nearer(target: Node) -> list[Node]:
         depth, parent = graph.nodes[target]["depth"], graph.nodes[target].get("parent")
@@ -99,9 +100,10 @@ def _shortest_path(result: Result, node: Node) -> list[Node]:
 def _steps(graph: Graph, path: list[Node]) -> list[str]:
     lines = [f"  {path[0]}"]
     for source, target in pairwise(path):
-        edge = graph.edges[source, target]
-        arrow = "=>" if edge.get("kind") == REDIRECT else "->"
-        lines.append(f"  {arrow} {target}" + (f'  "{edge["anchor"]}"' if "anchor" in edge else ""))
+        edge = graph.adj[source].get(target)
+        arrow = "<-" if edge is None else "=>" if edge.get("kind") == REDIRECT else "->"
+        name = (edge or {}).get("anchor") or graph.nodes[target].get("label")
+        lines.append(f"  {arrow} {target}" + (f'  "{name}"' if name else ""))
     if len(lines) > _STEPS_SHOWN:
         half = _STEPS_SHOWN // 2
         lines[half:-half] = [f"  ... {len(lines) - 2 * half:,} more"]

@@ -1,4 +1,4 @@
-"""The commands that read a saved crawl: `analyze`, `explain` and `export`."""
+"""The commands that read a saved crawl: `analyze`, `explain`, `export` and `report`."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ from graphcrawl.cli.output import check_path, deliver_graph, deliver_table
 FILE = click.Path(path_type=Path)
 run_option = click.option("--run", metavar="NAME", help="If FILE is a store. [the latest]")
 _QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "orphans", "top-pages"]
+_QUESTIONS += ["mutual-follows", "most-followed", "communities", "bridges", "whom-to-follow"]
+_RANKINGS = ("top-pages", "most-followed", "bridges", "whom-to-follow")
 
 
-@click.command(short_help="List a crawl's broken links, redirects, dead ends or top pages.")
+@click.command(short_help="List a crawl's broken links, top pages, communities and more.")
 @click.argument("file")
 @run_option
 @click.argument("question", type=click.Choice(_QUESTIONS))
@@ -26,7 +28,7 @@ def analyze(file: str, run: str | None, question: str, output: Path | None) -> N
 
     check_path(output, (".csv",))
     answer = getattr(analysis, question.replace("-", "_"))
-    options = {"count": None} if question == "top-pages" else {}
+    options = {"count": None} if question in _RANKINGS else {}
     deliver_table(answer(load(file, run), **options), output)
 
 
@@ -64,3 +66,15 @@ def export(
 
     check_output(output)
     deliver_graph(merged(load(file, run), by, merge_canonical), [output], **appearance)
+
+
+@click.command(short_help="Write a saved crawl as one HTML page that works offline.")
+@click.argument("file")
+@run_option
+@click.option("-o", "--output", type=FILE, default="report.html", show_default=True)
+def report(file: str, run: str | None, output: Path) -> None:
+    """Write a report on the crawl in FILE: its graph, search, charts and tables."""
+    from graphcrawl import load
+
+    check_path(output, (".html",))
+    deliver_graph(load(file, run), [output])

@@ -8,17 +8,18 @@ import sys
 import click
 
 from graphcrawl import __version__
-from graphcrawl.cli.analyze import analyze, explain, export
+from graphcrawl.cli.analyze import analyze, explain, export, report
 from graphcrawl.cli.compare import compare
 from graphcrawl.cli.crawl import crawl
 from graphcrawl.cli.demo import demo
+from graphcrawl.cli.follows import follows
 from graphcrawl.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
 from graphcrawl.cli.store import diff, runs
 from graphcrawl.errors import GraphcrawlError, SettingError
 
 
 @click.group(
-    commands=[crawl, demo, compare, analyze, explain, export, runs, diff],
+    commands=[crawl, follows, report, demo, compare, analyze, explain, export, runs, diff],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="graphcrawl")

@@ -29,6 +29,7 @@ from graphcrawl.sources.replay import Replay
 from graphcrawl.store.settings import Store
 from graphcrawl.strategies import as_strategy
 from graphcrawl.traversal.core import Visit
+from graphcrawl.traversal.direction import oriented
 from graphcrawl.traversal.expansion import VISITED, Graph, Node
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.strategy import Strategy
@@ -79,9 +80,11 @@ class Crawler:
         check_count("concurrency", concurrency, 1)
         if processes is not None:
             check_count("processes", processes)
+        self._source, self._strategy = _as_source(source, handler), as_strategy(strategy)
+        if max_depth is max_pages is max_time is None:
+            max_depth = self._source.default_max_depth
         self._limits = Limits(max_depth, max_pages, max_time, max_pages_per_site, rim, outside)
         self._seeds = list(seeds) if isinstance(seeds, Iterator) else seeds
-        self._source, self._strategy = _as_source(source, handler), as_strategy(strategy)
         self._concurrency, self._processes = concurrency, processes
         self._store = store if isinstance(store, Store | None) else Store(store)
         self._session: Session | None = None
@@ -113,13 +116,15 @@ class Crawler:
         )
         limits = {k: v for k, v in asdict(self._limits).items() if v is not None}
         loop.graph.graph.update(seeds=list(reader.seeds), strategy=repr(self._strategy), **limits)
-        loop.graph.graph.update(record)
+        loop.graph.graph.update(reader.record, **record)
         return loop
 
     @property
     def graph(self) -> Graph:
         """The graph so far. Until the crawl ends it also holds the rim and outside targets."""
-        return self._loop.graph
+        if self._result:
+            return self._result.graph
+        return oriented(self._loop.graph) if self._loop.reader.walks_backward else self._loop.graph
 
     def __enter__(self) -> Self:
         self._interrupt.install()
@@ -129,7 +134,7 @@ class Crawler:
         try:
             self.close()
             if kind is KeyboardInterrupt and self.result.stopped == "closed":
-                self.graph.graph["stopped"] = "interrupted"
+                self._loop.graph.graph["stopped"] = "interrupted"
         finally:
             self._interrupt.uninstall()
 
@@ -182,7 +187,7 @@ class Crawler:
 
     def _run(self) -> Generator[Visit, None, None]:
         started = time.monotonic()
-        self.graph.graph["started"] = datetime.now(UTC).isoformat(timespec="seconds")
+        self._loop.graph.graph["started"] = datetime.now(UTC).isoformat(timespec="seconds")
         if self._limits.max_time is not None:
             self._controls.deadline = started + self._limits.max_time
         stopped = "error"
@@ -197,7 +202,7 @@ class Crawler:
                 stopped = "closed" if isinstance(error, GeneratorExit) else "interrupted"
                 raise
             finally:
-                self.graph.graph["seconds"] = round(time.monotonic() - started, 3)
+                self._loop.graph.graph["seconds"] = round(time.monotonic() - started, 3)
                 self._finish(stopped)
         except GraphcrawlError as error:
             error.result = self.result
@@ -211,7 +216,7 @@ class Crawler:
             from graphcrawl.store.session import Session
 
             self._session = Session(self._store, self._notify)
-            self._session.begin(self._loop.reader, self.graph)
+            self._session.begin(self._loop.reader, self._loop.graph)
             run = f"{self._session.run.name}/{self._session.run.token}"
         self._pipelines.open(run)
         self._events.emit("start")
@@ -219,18 +224,18 @@ class Crawler:
     def _rounds(self) -> Generator[Visit, None, str]:
         ending = yield from self._round()
         session = self._session
-        while ending != "stopped" and session and session.has_another_round(self.graph):
+        while ending != "stopped" and session and session.has_another_round(self._loop.graph):
             self._notify(f"trying the failed pages again in {SECONDS_BETWEEN_ROUNDS:.0f} s")
             self.pause(SECONDS_BETWEEN_ROUNDS)
             self._controls.check()
             whole, ending = (self._loop, self._held), "stopped"
             try:
                 self._loop, self._held = (
-                    self._new_loop({"started": self.graph.graph["started"]}),
+                    self._new_loop({"started": self._loop.graph.graph["started"]}),
                     [],
                 )
                 self._loop.due += whole[0].added
-                session.begin(self._loop.reader, self.graph)
+                session.begin(self._loop.reader, self._loop.graph)
                 ending = yield from self._round()
             finally:
                 if ending == "stopped":  # a round that is cut short has less than the one before
@@ -314,17 +319,17 @@ class Crawler:
 
     def _finish(self, stopped: str) -> None:
         self._loop.close_graph()
-        self.graph.graph["stopped"] = stopped
+        self._loop.graph.graph["stopped"] = stopped
         self._result = Result(self.graph, self._pipelines.kept)
         with ExitStack() as closing:  # each of them, whichever fails
             closing.callback(self._pipelines.close, self._result)
             if self._session:
                 ran_its_course = stopped in ("finished", "max_pages", "stopped")
-                closing.callback(self._session.close, self.graph, ran_its_course)
+                closing.callback(self._session.close, self._loop.graph, ran_its_course)
             for node, items in self._held:
                 self._pipelines.process(node, items)
             if self._pipelines.count:
-                self.graph.graph["items"] = self._pipelines.count
+                self._loop.graph.graph["items"] = self._pipelines.count
         self._events.emit("finish")
 
 

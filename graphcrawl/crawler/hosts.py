@@ -31,6 +31,8 @@ class Task:
     has_tab: bool = False
     #: How often a later step has sent it back to its first request.
     refetches: int = 0
+    #: The rate limits that its request has met.
+    refusals: int = 0
 
     @property
     def under_way(self) -> bool:
@@ -43,6 +45,7 @@ class Host:
     delay: float
     free_lanes: list[int]
     connections: int
+    is_metered: bool
     queue: OrderedDict[Task, None] = field(default_factory=OrderedDict)
     servers: defaultdict[str, Health] = field(default_factory=lambda: defaultdict(Health))
     #: Added to the delay when the host pushes back, and worn off by good answers.
@@ -53,6 +56,8 @@ class Host:
     paused_until: float = -math.inf
     seconds_per_request: float = _JOB_SECONDS
     in_line: bool = False
+    #: What to say of its pause, if a request has to wait for it.
+    notice: str | None = None
 
     @property
     def gap(self) -> float:
@@ -71,7 +76,7 @@ class Host:
     def next_tasks(self, alone: bool) -> list[Task]:
         """The tasks of one job. Urgent and repeated ones travel alone."""
         size = 1
-        if not (alone or self.gap or self.name == LOCAL) and not any(
+        if not (alone or self.gap or self.is_metered or self.name == LOCAL) and not any(
             each.faulted for each in self.servers.values()
         ):
             fair_share = len(self.queue) // self.connections

@@ -31,8 +31,13 @@ class Loop:
     ) -> None:
         reader.count_terms(strategy.terms)
         self.reader, self._controls, self._events = reader, controls, events
-        self.traversal = Traversal(reader.seeds, strategy, limits, reader.refusal, reader.site)
+        self._notify = notify
+        self.traversal = Traversal(strategy, limits, reader.refusal, reader.site, reader.profile)
+        #: Its edges lead the way that the traversal went.
         self.graph = self.traversal.graph
+        self._budget = limits.max_pages
+        if not reader.looks_up_seeds:
+            self.traversal.plant(reader.seeds)
         self.fetcher = Fetcher(reader)
         self._extras = Extras(self.graph, reader, notify)
         #: The seeds that were added, after how many pages, and whether at the front.
@@ -43,6 +48,10 @@ class Loop:
     def commits(self) -> Iterator[Visit | None]:
         """None for a commit that visited no page."""
         traversal, fetcher, controls = self.traversal, self.fetcher, self._controls
+        if self.reader.looks_up_seeds:
+            self.reader.seeds = self.reader.identify(self.reader.seeds, fetcher.run_errands)
+            self.graph.graph["seeds"] = list(self.reader.seeds)
+            traversal.plant(self.reader.seeds)
         router = Router(self.reader, fetcher, traversal)
         self.reader.settle(router.resolve_seeds(controls.check))
         fetcher.follow_links()
@@ -52,7 +61,15 @@ class Loop:
             if controls.additions:  # they came during a pause, and may go first
                 continue
             fetcher.want(traversal.certain(), traversal.depth)
+            if notice := self.reader.outlook(self._unasked()):
+                self._notify(notice)
             yield self._commit(router.route(node))
+
+    def _unasked(self) -> int:
+        """The pages that a budget leaves room for, where only the next one is ever certain."""
+        if self._budget is None or sum(self.fetcher.load()[:2]) != 1:
+            return 0
+        return min(self.traversal.queued, self._budget - self.traversal.pages)
 
     def _next(self) -> Node | None:
         self._add_seeds(self.traversal.pages)
@@ -74,8 +91,10 @@ class Loop:
         while additions:
             seeds, front = additions.popleft()
             self.added.append((self.traversal.pages, seeds, front))
-            added = self.traversal.add(list(map(self.reader.add_seed, seeds)), front)
-            self.graph.graph["seeds"] += added
+            nodes = self.reader.identify(
+                list(map(self.reader.add_seed, seeds)), self.fetcher.run_errands
+            )
+            self.graph.graph["seeds"] += self.traversal.add(nodes, front)
 
     def _commit(self, route: Route) -> Visit | None:
         for page, expansion in route.items():

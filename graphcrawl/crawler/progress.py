@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from graphcrawl.traversal.expansion import Node
+from graphcrawl.words import duration
 
 _SLOW_SECONDS = 2.0
 _SETTLED_SECONDS = 15.0
@@ -57,7 +58,7 @@ class Progress:
         if len(name) > _LONGEST_NAME:
             name = "..." + name[-_LONGEST_NAME:]
         if pause >= 1:
-            self._bar.postfix = f"pausing {pause:.0f} s before {name}"
+            self._bar.postfix = f"pausing {duration(pause)} before {name}"
         elif seconds >= _SLOW_SECONDS:
             self._bar.postfix = f"waiting {seconds:.0f} s for {name}"
         self._bar.update(0)

@@ -20,9 +20,14 @@ from graphcrawl.crawler.outages import Health, Outages, Verdict
 from graphcrawl.crawler.runners.base import Job, Report
 from graphcrawl.sources.base import LOCAL, Answer, Continue, Fault, Reader, Request, Retry, Rules
 from graphcrawl.traversal.expansion import FAILED, Expansion, Node
+from graphcrawl.words import duration
 
 FIRST_BACKOFF = 0.5
 LONGEST_PAUSE = 120.0
+#: For a rate limit that does not say when it ends. It doubles each time.
+FIRST_QUOTA_WAIT = 60.0
+_LONGEST_QUOTA_WAIT = 3900.0
+_MOST_REFUSALS = 6
 _LONGEST_BETWEEN_PROBES = 10.0
 _PAUSE_WORTH_TELLING = 5.0
 # A page that crashes its worker must end, and its neighbours must not end with it.
@@ -136,7 +141,9 @@ class Scheduler:
             connections = min(politeness.connections, self._concurrency)
             first = len(self._hosts)  # so that hosts with one lane spread over the workers
             lanes = list(reversed(range(first, first + connections)))
-            self._hosts[name] = Host(name, politeness.delay, lanes, connections)
+            self._hosts[name] = Host(
+                name, politeness.delay, lanes, connections, politeness.is_metered
+            )
         return self._hosts[name]
 
     def _admit(self, task: Task) -> None:
@@ -168,6 +175,9 @@ class Scheduler:
     def _line_up(self, host: Host) -> None:
         if not host.in_line and self._may_start(host):
             host.in_line = True
+            if host.notice:
+                self.notices.append(host.notice)
+                host.notice = None
             heapq.heappush(self._line, (host.ready_at, next(self._serial), host))
 
     def _start(self, host: Host, now: float) -> Job:
@@ -182,24 +192,39 @@ class Scheduler:
 
     def _settle(self, task: Task, answer: Answer, host: Host, now: float) -> None:
         health = host.servers[task.request.server]
-        if not isinstance(answer, Retry) or answer.fault is Fault.PAGE:
+        if not isinstance(answer, Retry) or answer.fault in (Fault.PAGE, Fault.QUOTA):
+            host.notice = None
             if health.probes:
                 self.notices.append(f"{host.name} is back")
                 host.slowdown = min(host.slowdown, FIRST_BACKOFF)
             if host.name != LOCAL:
                 self._outages.answered(health, now)
             host.speed_up()
+        if not isinstance(answer, Retry) and answer.pause:
+            self._wait_for_quota(host, answer.pause, now)
         if isinstance(answer, Expansion):
             self._finish(task, answer)
         elif isinstance(answer, Continue):
             if task.opens is None:
                 self.continued.append((task.key, answer))
             self._continue(task, self._reader.resume(answer.request))
-        else:
+        elif answer.fault is not Fault.QUOTA:
             self._retry(task, answer, host, now)
+        elif task.refusals == _MOST_REFUSALS:
+            self._finish(task, answer.failure)
+        else:
+            self._wait_for_quota(host, answer.after or FIRST_QUOTA_WAIT * 2**task.refusals, now)
+            task.refusals += 1
+            self.retried.append((task.request.node, answer.failure.reason))
+            self._enqueue(task, front=True)
+
+    def _wait_for_quota(self, host: Host, seconds: float, now: float) -> None:
+        seconds = min(seconds, _LONGEST_QUOTA_WAIT)
+        host.paused_until = max(host.paused_until, now + seconds)
+        host.notice = f"the rate limit of {host.name} is reached; waiting {duration(seconds)}"
 
     def _continue(self, task: Task, request: Request) -> None:
-        task.request, task.continues = request, True
+        task.request, task.continues, task.refusals = request, True, 0
         if request.host == LOCAL and not task.has_tab:  # the open tabs finish before another opens
             task.has_tab = True
             self._enqueue(task, front=task.urgent)

@@ -1,5 +1,5 @@
-"""A small made-up site, served on loopback, to try things on."""
+"""Made-up sites and stand-ins for the follow services, served on loopback, to try things on."""
 
-from graphcrawl.demo.site import serve
+from graphcrawl.demo.server import serve, start
 
-__all__ = ["serve"]
+__all__ = ["serve", "start"]

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from typing import Any
 
 # Path: what the page says, and its links in order.
 PAGES = {
@@ -37,52 +34,14 @@ REDIRECTS = {"moon": "luna"}
 ROBOTS = "User-agent: *\nDisallow: /drafts\n"
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self) -> None:
-        name = self.path[1:]
-        if name == "robots.txt":
-            self._reply(200, ROBOTS, "text/plain")
-        elif name in REDIRECTS:
-            self._reply(301, "", location=f"/{REDIRECTS[name]}")
-        elif name in PAGES:
-            text, links = PAGES[name]
-            items = "".join(f'<li><a href="/{to}">{to.title()}</a></li>' for to in links.split())
-            self._reply(
-                200, f"<title>{name.title() or 'Home'}</title><p>{text}</p><ul>{items}</ul>"
-            )
-        else:
-            self._reply(404, "Not found")
-
-    def _reply(self, status: int, text: str, kind: str = "text/html", location: str = "") -> None:
-        body = text.encode()
-        self.send_response(status)
-        self.send_header("Content-Type", f"{kind}; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        if location:
-            self.send_header("Location", location)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 64  # with the default of 5, a sixth connection waits a second
-
-
-@contextmanager
-def serve() -> Iterator[str]:
-    """Serve the site on a free loopback port, and give its URL.
-
-    >>> from graphcrawl import crawl
-    >>> with serve() as url:
-    ...     len(crawl(url).order)
-    24
-    """
-    with _Server(("127.0.0.1", 0), _Handler) as server:
-        Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/"
-        finally:
-            server.shutdown()
+def solar_system(url: str, headers: Any) -> tuple[int, dict[str, str], str]:
+    name = url.split("/", 3)[3]
+    if name == "robots.txt":
+        return 200, {"Content-Type": "text/plain"}, ROBOTS
+    if name in REDIRECTS:
+        return 301, {"Location": f"/{REDIRECTS[name]}"}, ""
+    if name not in PAGES:
+        return 404, {}, "Not found"
+    text, links = PAGES[name]
+    items = "".join(f'<li><a href="/{to}">{to.title()}</a></li>' for to in links.split())
+    return 200, {}, f"<title>{name.title() or 'Home'}</title><p>{text}</p><ul>{items}</ul>"

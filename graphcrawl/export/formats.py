@@ -18,16 +18,17 @@ PathLike = str | os.PathLike[str]
 _SINGLE_FILE = {".gexf": gexf, ".graphml": graphml, ".json": node_link}
 
 
-def _extension(path: Path) -> str:
-    if (extension := path.suffix.lower()) not in (*_SINGLE_FILE, ".csv"):
-        raise SettingError(f"{path} must end in .gexf, .graphml, .json or .csv")
+def _extension(path: Path, *others: str) -> str:
+    *known, last = *_SINGLE_FILE, *others, ".csv"
+    if (extension := path.suffix.lower()) not in (*known, last):
+        raise SettingError(f"{path} must end in {', '.join(known)} or {last}")
     return extension
 
 
 def check_output(path: PathLike) -> list[Path]:
     """The files that exporting to `path` writes. Raises if it could not."""
     path = Path(path).expanduser()
-    written = tables.paths(path) if _extension(path) == ".csv" else [path]
+    written = tables.paths(path) if _extension(path, ".html") == ".csv" else [path]
     for each in written:
         files.check_writable(each)
     return written
@@ -35,12 +36,17 @@ def check_output(path: PathLike) -> list[Path]:
 
 def export(graph: Graph, path: PathLike, appearance: gexf.Appearance | None = None) -> list[Path]:
     written = check_output(path)
-    extension = _extension(written[0])
+    extension = _extension(written[0], ".html")
     if appearance:
         if extension != ".gexf":
             raise SettingError(f"layout, size, color and timeline need a .gexf file, not {path}")
         with files.replacing(written[0]) as file:
             gexf.write(graph, file, appearance)
+    elif extension == ".html":
+        from graphcrawl.report.page import write_report
+
+        with files.replacing(written[0]) as file:
+            write_report(Result(graph), file)
     elif extension == ".csv":
         tables.write(graph, written[0])
     else:
@@ -54,7 +60,7 @@ def is_store(path: PathLike) -> bool:
     if "://" in os.fspath(path):
         return True
     file = Path(path).expanduser()
-    if file.suffix.lower() in (*_SINGLE_FILE, ".csv", ".gz"):
+    if file.suffix.lower() in (*_SINGLE_FILE, ".csv", ".gz", ".html"):
         return False
     return file.suffix.lower() in (".db", ".sqlite", ".sqlite3") or file.is_file()
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from graphcrawl.errors import SettingError
 from graphcrawl.scores.base import Scorer
 from graphcrawl.traversal.expansion import REDIRECT, SKIPPED, VISITED, Attributes, Node
-from graphcrawl.words import MENTIONS, as_terms, count, name_of, split
+from graphcrawl.words import MENTIONS, as_terms, count, known_of, name_of, split
 
 Relevance: TypeAlias = Callable[[Node, Attributes], Any]
 
@@ -128,7 +128,7 @@ class Focused(Scorer):
     def _page(self, node: Node) -> _Page:
         if node not in self._pages:
             self._pages[node] = _Page()
-            self._join_words(node, name_of(node))
+            self._join_words(node, known_of(node, self.graph.nodes[node]))
         return self._pages[node]
 
     def _join(self, node: Node, clue: _Clue) -> None:

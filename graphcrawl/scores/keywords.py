@@ -5,7 +5,7 @@ from itertools import compress
 
 from graphcrawl.scores.base import Scorer
 from graphcrawl.traversal.expansion import Node
-from graphcrawl.words import as_terms, count, name_of, split
+from graphcrawl.words import as_terms, count, known_of, split
 
 _NONE: frozenset[str] = frozenset()
 
@@ -42,7 +42,7 @@ class Keywords(Scorer):
 
     def score(self, node: Node) -> float:
         if node not in self._in_url:
-            self._in_url[node] = len(self._found(name_of(node)))
+            self._in_url[node] = len(self._found(known_of(node, self.graph.nodes[node])))
         anchors, titles = self._in_anchors.get(node, ()), self._in_titles.get(node, ())
         return self._in_url[node] + len(anchors) + len(titles) / 2
 

@@ -7,13 +7,14 @@ and the scheduler does the waiting.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
-from graphcrawl.traversal.expansion import Body, Expansion, Node, Route
+from graphcrawl.traversal.expansion import Attributes, Body, Expansion, Node, Route
 
 if TYPE_CHECKING:
     from graphcrawl.codec.values import Codec
@@ -61,12 +62,15 @@ class Continue:
     request: Request
     #: For a store, the reply that led to it.
     body: Body | None = None
+    #: As for an `Expansion`.
+    pause: float = 0.0
 
 
 class Fault(Enum):
     """What a failure says about its host."""
 
     PAGE = auto()  # the host answered
+    QUOTA = auto()  # it will answer again once its rate limit is over
     STRAINED = auto()  # it accepts connections, but may be failing as a whole
     UNREACHABLE = auto()
     OFFLINE = auto()  # unreachable, perhaps because our own network is down
@@ -112,6 +116,8 @@ class Step(Protocol):
 class Politeness:
     connections: int = 1
     delay: float = 0.0
+    #: Any answer may say that the quota is spent, so requests are never sent in batches.
+    is_metered: bool = False
 
 
 class Rules(Protocol):
@@ -131,6 +137,12 @@ class Reader(ABC):
     portable: bool = True
     #: True if its step should move to processes only when the user asks.
     runs_user_code: bool = False
+    #: True if a seed's id takes a request to learn.
+    looks_up_seeds: ClassVar[bool] = False
+    #: True if some links lead against their edges, as those to followers do.
+    walks_backward: bool = False
+    #: What `graph.graph` should say of the source.
+    record: Mapping[str, Any] = MappingProxyType({})
     retries: int = 0
     max_outage: float = 0.0
     #: Targets that were skipped for these reasons are checked after the traversal.
@@ -156,6 +168,18 @@ class Reader(ABC):
     def add_seed(self, seed: Any) -> Node:
         """The id of a seed that is added in mid-crawl."""
         return seed
+
+    def identify(self, seeds: list[Node], run: RunErrands) -> list[Node]:
+        """The nodes that seeds stand for, if `looks_up_seeds`."""
+        return seeds
+
+    def profile(self, node: Node) -> Attributes:
+        """What is known of a node as it is discovered."""
+        return {}
+
+    def outlook(self, pages: int) -> str | None:
+        """What the user should hear of the requests to come, which are for `pages` or more."""
+        return None
 
     def resume(self, request: Request) -> Request:
         """Complete the request that a step asked to continue with."""
@@ -239,6 +263,9 @@ class Reader(ABC):
 
 class Source(ABC):
     """Settings only: one object serves any number of crawls."""
+
+    #: For a crawl that is given no limit.
+    default_max_depth: ClassVar[int | None] = None
 
     @abstractmethod
     def open(self, seeds: Any) -> Reader: ...

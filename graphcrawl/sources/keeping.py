@@ -30,10 +30,11 @@ class Keeping:
 
     def notes(self, node: Node, expansion: Expansion) -> dict[str, Any]:
         """What may be stored of its `carry` and `plans`."""
-        return {}
+        return {"plans": expansion.plans or None}
 
     def restore(self, node: Node, expansion: Expansion, notes: dict[str, Any]) -> None:
         """Undo `notes`."""
+        expansion.plans = notes.get("plans", {})
 
     def holds(self, key: Node) -> bool:
         """Whether what a stored errand did is still so."""

@@ -18,6 +18,7 @@ from graphcrawl.store.settings import Location
 from graphcrawl.store.tables import nodes, pages
 from graphcrawl.store.tables import runs as runs_table
 from graphcrawl.traversal.compact import Compactor
+from graphcrawl.traversal.direction import oriented, was_walked_backward
 from graphcrawl.traversal.expansion import FAILED, VISITED, Graph
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.pruning import prune
@@ -61,7 +62,11 @@ def read_run(store: Location, name: str | None) -> Result:
     if "left_out" not in record:
         limits = {each.name: record[each.name] for each in fields(Limits) if each.name in record}
         result.graph.graph["left_out"] = prune(result.graph, Limits(**limits))
-    return result
+    return (
+        Result(oriented(result.graph), result.items)
+        if was_walked_backward(result.graph)
+        else result
+    )
 
 
 def _find(known: list[Run], name: str | None, store: str) -> Run:

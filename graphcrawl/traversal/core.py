@@ -51,21 +51,20 @@ class Visit:
 
 
 class Traversal:
-    """Call `place_seed` for each seed, `begin`, then `next` and `commit` in turn."""
+    """Call `plant`, `place_seed` for each seed, `begin`, then `next` and `commit` in turn."""
 
     def __init__(
         self,
-        seeds: Sequence[Node],
         strategy: Strategy,
         limits: Limits,
         refusal: Callable[[Node], str | None],
         site: Callable[[Node], Hashable],
+        profile: Callable[[Node], Attributes],
     ) -> None:
-        self._discovery = Discovery(limits, refusal)
+        self._discovery = Discovery(limits, refusal, profile)
         self._nodes = self._discovery.nodes
-        self._seeds, self._limits = seeds, limits
-        for seed in seeds:
-            self._discovery.discover(seed, 0, None)
+        self._seeds: Sequence[Node] = ()
+        self._limits = limits
         self.graph = self._discovery.graph
         self.known: Container[Node] = self._nodes
         self.pages = 0
@@ -77,7 +76,7 @@ class Traversal:
         self._unlinked: Sequence[Node] = ()
         # Seeds' redirects are committed early, while their targets are still queued.
         self._forwards: dict[Node, Node] = {}
-        self._roots = set(seeds)
+        self._roots: set[Node] = set()
         self._open: set[Node] = set()
         self._waiting: set[Node] = set()
         self._taken: list[Node] = []
@@ -86,6 +85,12 @@ class Traversal:
         self._offered: list[Node] = []
         self._skipped: list[Node] = []
         self._added: list[Node] = []
+
+    def plant(self, seeds: Sequence[Node]) -> None:
+        self._seeds = seeds
+        self._roots.update(seeds)
+        for seed in seeds:
+            self._discovery.discover(seed, 0, None)
 
     @property
     def has_more(self) -> bool:

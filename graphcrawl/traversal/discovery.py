@@ -50,7 +50,12 @@ class Change:
 
 
 class Discovery:
-    def __init__(self, limits: Limits, refusal: Callable[[Node], str | None]) -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        refusal: Callable[[Node], str | None],
+        profile: Callable[[Node], Attributes],
+    ) -> None:
         self.graph: Graph = nx.DiGraph()
         self.rank: dict[Node, int] = {}
         # The DiGraph's own dicts: add_edge would copy each edge's data, at twice the cost.
@@ -61,7 +66,7 @@ class Discovery:
         self._redirects: dict[Node, Node] = {}
         self._committed: set[Node] = set()
         self._max_depth = math.inf if limits.max_depth is None else limits.max_depth
-        self._refusal = refusal
+        self._refusal, self._profile = refusal, profile
 
     def discover(self, node: Node, depth: float, parent: Node | None) -> Attributes:
         attributes = self._queued()
@@ -71,6 +76,7 @@ class Discovery:
         reason = self._refusal(node) or (TOO_DEEP if depth > self._max_depth else None)
         if reason:
             attributes.update(state=SKIPPED, reason=reason)
+        attributes.update(self._profile(node))
         self.rank[node] = len(self.nodes)
         self.nodes[node] = attributes
         self.successors[node] = {}

@@ -86,6 +86,8 @@ class Expansion:
     body: Body | None = None
     #: Its host or worker was gone, which says nothing of the node. A store does not keep it.
     unanswered: bool = False
+    #: Its host's quota is spent, and is renewed in so many seconds.
+    pause: float = 0.0
     _size: int | None = None
 
     @property

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from graphcrawl.sources import turns
 
 _A_DAY = 86400.0
+_DEADLINE_GROWTH = 1.5
 _thread = threading.local()
 
 
@@ -35,6 +36,10 @@ class Attempt:
             yield
             ready = time.monotonic()
         self.deadline += time.monotonic() - ready  # our own queue is no fault of the host
+
+
+def seconds_for(timeout: float, tries: int) -> float:
+    return timeout * _DEADLINE_GROWTH ** min(tries, 4)
 
 
 def current() -> Attempt:

@@ -79,10 +79,10 @@ def from_status(status: int, retry_after: str | None, attributes: Attributes) ->
         return failure
     pushes_back = status in (429, 503)
     fault = Fault.STRAINED if status in (429, 502, 503, 504) else Fault.PAGE
-    return Retry(failure, pushes_back, _seconds(retry_after) if pushes_back else None, fault)
+    return Retry(failure, pushes_back, seconds_until(retry_after) if pushes_back else None, fault)
 
 
-def _seconds(retry_after: str | None) -> float | None:
+def seconds_until(retry_after: str | None) -> float | None:
     """Retry-After as seconds or as a date. None for anything else, or for a time gone by."""
     seconds = 0.0
     with suppress(ValueError, OverflowError):

@@ -51,7 +51,7 @@ class Recall(Keeping):
         }
 
     def restore(self, node: Node, expansion: Expansion, notes: dict[str, Any]) -> None:
-        expansion.plans = notes.get("plans", {})
+        super().restore(node, expansion, notes)
         if "private" in notes:
             lost = node if notes.get("sets_cookies") else None
             expansion.carry = Carry((), notes["private"], notes.get("plan"), lost)

@@ -14,6 +14,7 @@ from graphcrawl.export.files import replacing
 from graphcrawl.sources import turns
 from graphcrawl.sources.base import LOCAL, Answer, Continue, Request, Retry, Unread
 from graphcrawl.sources.web import bodies, faults, onward, saving, sitemaps
+from graphcrawl.sources.web.attempts import seconds_for
 from graphcrawl.sources.web.details import (
     CHECK,
     FILE,
@@ -37,7 +38,6 @@ from graphcrawl.traversal.expansion import FAILED, UNCHANGED, VISITED, Attribute
 LONGEST_URL = 8000
 LARGEST_ROBOTS = 512 * 1024
 LARGEST_FILE = 2**30
-DEADLINE_GROWTH = 1.5
 FILE_DEADLINE_FACTOR = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HTML = ("text/html", "application/xhtml+xml", "")
@@ -78,7 +78,7 @@ class WebStep:
 
     def __call__(self, request: Request) -> Answer | Unread:
         details: Details = request.details
-        seconds = self.settings.timeout * DEADLINE_GROWTH ** min(request.tries, 4)
+        seconds = seconds_for(self.settings.timeout, request.tries)
         if details.purpose == RENDER:
             return self._render(details, seconds)
         if len(request.node) > LONGEST_URL:

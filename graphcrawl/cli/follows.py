@@ -1,0 +1,40 @@
+"""`graphcrawl follows`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+from click import option
+
+from graphcrawl.cli.running import run_crawl, traversal_options
+
+_SERVICES = {"github": "GitHub", "mastodon": "Mastodon", "bluesky": "Bluesky"}
+_SETTINGS = ("direction", "max_follows", "api_url", "delay", "timeout", "retries")
+
+
+@click.command(short_help="Crawl who follows whom on GitHub, Mastodon or Bluesky.")
+@click.argument("service", type=click.Choice(list(_SERVICES), case_sensitive=False))
+@click.argument("accounts", nargs=-1, metavar="ACCOUNT...")
+@option("--direction", type=click.Choice(["following", "followers", "both"]), help="[following]")
+@option("--max-follows", type=int, metavar="N", help="Read N accounts of a list; 0 for all. [1000]")
+@option("--api-url", metavar="URL", help="Another server; for Mastodon, your own.")
+@option("--delay", type=float, metavar="S", help="Between requests to a server. [0.1]")
+@option("--timeout", type=float, metavar="S", help="For a first try, in all. [30]")
+@option("--retries", type=int, metavar="N", help="Further tries after a fault. [2]")
+@traversal_options
+def follows(service: str, accounts: tuple[str, ...], seed_file: str | None, **options: Any) -> int:
+    """Crawl the follow graph around each ACCOUNT. With no limit, it goes one step out.
+
+    A token comes from GH_TOKEN or GITHUB_TOKEN, or from MASTODON_ACCESS_TOKEN.
+    """
+    import graphcrawl
+    from graphcrawl.seeds import read_handles
+
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = {name: given.pop(name) for name in _SETTINGS if name in given}
+    if settings.get("max_follows") == 0:
+        settings["max_follows"] = None
+    source = getattr(graphcrawl.follows, _SERVICES[service])(**settings)
+    listed = read_handles(seed_file) if seed_file else []
+    return run_crawl([*accounts, *listed], given | {"source": source})

@@ -1,0 +1,96 @@
+"""What `crawl` and `follows` share: the options of a traversal, and running it to its outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+from click import option
+
+from graphcrawl.cli.orders import SCORES, read_strategy
+from graphcrawl.cli.output import deliver_graph
+from graphcrawl.cli.status import DONE, INTERRUPTED
+from graphcrawl.cli.store import store_options, take_store
+from graphcrawl.errors import GraphcrawlError, SettingError
+
+if TYPE_CHECKING:
+    from graphcrawl import Result
+
+_PROBLEMS_SHOWN = 5
+_OPTIONS = [
+    option("--seeds", "seed_file", metavar="FILE", help="More seeds, as text or CSV."),
+    option(
+        "-o",
+        "--output",
+        "outputs",
+        multiple=True,
+        metavar="FILE",
+        help="A .gexf, .graphml, .json or .csv, or an .html report. May be repeated.",
+    ),
+    option("--strategy", type=click.Choice(["bfs", "dfs", "best"]), help="[default: bfs]"),
+    option(
+        "--score", metavar="NAME", help=f"For best: {SCORES}; or a sum, like 'opic + 2*random'."
+    ),
+    option("--batch", type=int, metavar="N", help="Take N nodes at a time (dfs and best)."),
+    option("--max-depth", type=int, metavar="N", help="Stay within N links of a seed."),
+    option("--max-pages", type=int, metavar="N", help="Visit N pages or accounts."),
+    option("--max-pages-per-site", type=int, metavar="N", help="Visit N pages of a site."),
+    option("--max-time", type=float, metavar="S", help="Stop after S seconds."),
+    option("--rim", is_flag=True, help="Keep targets just beyond --max-depth as leaves."),
+    option("--concurrency", type=int, metavar="N", help="Requests at once, in all. [128]"),
+    option("-q", "--quiet", is_flag=True, help="Show no progress and no summary."),
+    store_options,
+]
+
+
+def traversal_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for add in reversed(_OPTIONS):
+        command = add(command)  # type: ignore[operator]
+    return command
+
+
+def run_crawl(
+    seeds: Any,
+    given: dict[str, Any],
+    reshape: Callable[[Result], Result] = lambda result: result,
+) -> int:
+    """`given` holds the traversal's options, and any other arguments of `Crawler`."""
+    from graphcrawl import Crawler
+    from graphcrawl.export.formats import check_output
+
+    outputs: Sequence[str] = given.pop("outputs")
+    quiet, store = given.pop("quiet"), take_store(given, outputs)
+    if not (outputs or store or given.get("pipelines")):
+        raise SettingError("say where the graph goes, with -o or --output")
+    strategy = read_strategy(*(given.pop(name, None) for name in ("strategy", "score", "batch")))
+    crawler = Crawler(
+        seeds, store=store, strategy=strategy, progress=False if quiet else None, **given
+    )
+    for output in outputs:
+        check_output(output)
+    try:
+        result = crawler.run()
+    except GraphcrawlError as error:
+        if error.result and error.result.reasons("visited"):  # what was crawled is not lost
+            deliver_graph(error.result, outputs, quiet)
+        raise
+    _report(result, quiet)
+    deliver_graph(reshape(result), outputs, quiet)
+    return INTERRUPTED if result.stopped == "interrupted" else DONE
+
+
+def _report(result: Result, quiet: bool) -> None:
+    problems = result.seed_problems()
+    if len(problems) > _PROBLEMS_SHOWN:
+        problems[_PROBLEMS_SHOWN:] = [f"{len(problems) - _PROBLEMS_SHOWN:,} more seeds"]
+    # An earlier output is worth more than a graph of nothing.
+    if not result.reasons("visited"):
+        if result.stopped == "interrupted":
+            raise click.Abort
+        cause = "; ".join(problems) or f"{result.stopped} was reached first"
+        raise GraphcrawlError(f"nothing could be crawled: {cause}")
+    for problem in problems:
+        click.echo(f"graphcrawl: could not crawl {problem}", err=True)
+    if not quiet:
+        click.echo(result.summary(), err=True)

@@ -1,0 +1,77 @@
+"""A generated follow graph and a generated site. Both gather round topics."""
+
+from __future__ import annotations
+
+import random
+from itertools import accumulate
+from typing import Any
+
+import networkx as nx
+
+from graphcrawl.traversal.expansion import Graph
+
+TOPICS = {
+    "astronomy": "planet comet telescope orbit galaxy eclipse nebula",
+    "baking": "bread flour yeast oven pastry crust dough",
+    "cycling": "bicycle gear saddle tyre pedal climb helmet",
+    "ecology": "forest wetland species habitat soil pollen river",
+    "music": "melody chord rhythm violin choir tempo scale",
+}
+
+
+def _gathered(size: int, links: tuple[int, int], returned: float) -> Graph:
+    """Most links stay within a topic, and a few nodes draw many."""
+    chance = random.Random(1)
+    members = {topic: [f"{topic}-{n}" for n in range(1, size + 1)] for topic in TOPICS}
+    fame = list(accumulate(1 / rank**0.7 for rank in range(1, size + 1)))
+    graph: Graph = nx.DiGraph()
+    for topic, names in members.items():
+        for name in names:
+            graph.add_node(name, topic=topic, words=chance.sample(TOPICS[topic].split(), 3))
+    for name, own in graph.nodes(data=True):
+        for _ in range(chance.randint(*links)):
+            topic = own["topic"] if chance.random() < 0.92 else chance.choice(list(TOPICS))
+            [other] = chance.choices(members[topic], cum_weights=fame)
+            if other != name:
+                graph.add_edge(name, other)
+                if chance.random() < returned:
+                    graph.add_edge(other, name)
+    return graph
+
+
+def follow_graph() -> Graph:
+    """The account "reader" follows a few of each topic."""
+    graph = _gathered(120, (5, 14), 0.2)
+    for own in graph.nodes.values():
+        own["bio"] = f"A generated account about {own['topic']}: {', '.join(own['words'])}."
+    graph.add_node("reader", bio="A generated account that reads about everything.")
+    graph.add_edges_from(("reader", f"{topic}-{n}") for n in range(2, 30, 3) for topic in TOPICS)
+    graph.add_edges_from((f"{topic}-5", "reader") for topic in TOPICS)
+    graph.nodes["music-8"]["condition"] = "suspended"
+    return graph
+
+
+class Library:
+    """A site of 600 articles, whose URLs say nothing of their topics."""
+
+    def __init__(self) -> None:
+        graph = _gathered(120, (4, 9), 0)
+        names = random.Random(2).sample(list(graph), len(graph))
+        paths = {name: f"article/{number}" for number, name in enumerate(names)}
+        titles = {
+            name: " and ".join(own["words"][:2]).capitalize()
+            for name, own in graph.nodes(data=True)
+        }
+
+        def page(title: str, text: str, targets: Any) -> str:
+            links = "".join(f'<a href="/{paths[to]}">{titles[to]}</a>' for to in targets)
+            return f"<title>{title}</title><p>{text}</p><nav>{links}</nav>"
+
+        self._pages = {"": page("Library", "Generated articles.", (f"{t}-1" for t in TOPICS))}
+        for name, own in graph.nodes(data=True):
+            text = f"On {own['topic']}. This is about {own['topic']}: {', '.join(own['words'])}."
+            self._pages[paths[name]] = page(titles[name], text, graph.adj[name])
+
+    def __call__(self, url: str, headers: Any) -> tuple[int, dict[str, str], str]:
+        text = self._pages.get(url.split("/", 3)[3])
+        return (200, {}, text) if text else (404, {}, "Not found")

@@ -1,0 +1,90 @@
+"""Serves a function on a free loopback port."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from typing import Any, TypeAlias
+
+from graphcrawl.errors import SettingError
+
+#: From a request's URL and headers to a status, headers and a body.
+App: TypeAlias = Callable[[str, Any], tuple[int, Mapping[str, str], str]]
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64  # with the default of 5, a sixth connection waits a second
+    app: App
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}/"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        status, headers, text = self.server.app(self.server.url + self.path[1:], self.headers)
+        body = text.encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "text/html; charset=utf-8", **headers}.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+def _app(name: str) -> App:
+    if name == "site":
+        from graphcrawl.demo.site import solar_system
+
+        return solar_system
+    from graphcrawl.demo import generated, services
+
+    if name == "library":
+        return generated.Library()
+    kinds = {"github": services.GitHub, "mastodon": services.Mastodon, "bluesky": services.Bluesky}
+    if name not in kinds:
+        raise SettingError(f"the demos are site, library, {', '.join(kinds)}; not {name!r}")
+    return kinds[name](generated.follow_graph())
+
+
+def _started(what: str | App) -> _Server:
+    app = _app(what) if isinstance(what, str) else what
+    server = _Server(("127.0.0.1", 0), _Handler)
+    server.app = app
+    Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    return server
+
+
+def start(what: str | App = "site") -> str:
+    """As `serve`, until the process ends. For notebooks."""
+    return _started(what).url
+
+
+@contextmanager
+def serve(what: str | App = "site") -> Iterator[str]:
+    """Serve "site", "library", "github", "mastodon" or "bluesky", and give its URL.
+
+    >>> from graphcrawl import crawl
+    >>> with serve() as url:
+    ...     len(crawl(url).order)
+    24
+    """
+    with _started(what) as server:
+        try:
+            yield server.url
+        finally:
+            server.shutdown()

@@ -1,0 +1,1 @@
+"""A result to look at: in a notebook, or as one HTML file."""

@@ -1,0 +1,1 @@
+"""Follow graphs as sources. A service says what to ask and how to read it; the rest is shared."""
