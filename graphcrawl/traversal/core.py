@@ -68,7 +68,7 @@ class Traversal:
         self.graph = self._discovery.graph
         self.known: Container[Node] = self._nodes
         self.pages = 0
-        self._frontier = strategy.open(self.graph, self._discovery.rank)
+        self._strategy = strategy
         self._budget = limits.max_pages
         per_site = limits.max_pages_per_site
         self._site_budgets = None if per_site is None else SiteBudgets(per_site, site)
@@ -91,6 +91,7 @@ class Traversal:
         self._roots.update(seeds)
         for seed in seeds:
             self._discovery.discover(seed, 0, None)
+        self._frontier = self._strategy.open(self.graph, self._discovery.rank)
 
     @property
     def has_more(self) -> bool:
@@ -245,6 +246,8 @@ class Traversal:
 
     def frontier(self) -> list[Node]:
         """The queued nodes, in the order that they would come if nothing changed."""
+        if not self._open:
+            return []
         nodes = dict.fromkeys([*self._taken[self._turn :], *self._frontier.peek()])
         return [node for node in nodes if node in self._open]
 
