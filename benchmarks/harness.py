@@ -41,24 +41,32 @@ http {{
 """
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(port):
+    for _ in range(100):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.05)
+
+
 @contextmanager
 def nginx(package):
     """Serve a Debian documentation package, and give the URL of its first page."""
     program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
     if not program or not Path(SITES[package]).is_dir():
         sys.exit(f"first: apt-get install nginx-light {package}")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as work:
         config = Path(work, "nginx.conf")
         config.write_text(NGINX.format(work=work, port=port, root=SITES[package]))
         server = subprocess.Popen([program, "-c", config, "-e", Path(work, "errors.log")])
         try:
-            for _ in range(100):
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.05)
+            wait_for(port)
             yield f"http://127.0.0.1:{port}/index.html"
         finally:
             server.terminate()

@@ -43,6 +43,10 @@ class StoreError(GraphcrawlError, RuntimeError):
     """A store that cannot be opened, read or written."""
 
 
+class MissingExtraError(GraphcrawlError, ImportError):
+    """A feature whose optional packages are not installed."""
+
+
 class HookError(GraphcrawlError, RuntimeError):
     """A function that the user passed as a setting failed."""
 

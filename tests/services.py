@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import threading
@@ -12,6 +13,7 @@ from glob import glob
 
 import psycopg
 import pytest
+import redis
 from server import closed_port
 
 
@@ -67,6 +69,27 @@ class Postgres:
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait()
         shutil.rmtree(self._folder)
+
+
+class Redis:
+    def __init__(self):
+        self._program, self._port = program("redis-server"), closed_port()
+        self.url = f"redis://127.0.0.1:{self._port}/0"
+        self.client = redis.Redis.from_url(self.url)
+
+    def __enter__(self):
+        where = ["--bind", "127.0.0.1", "--port", str(self._port), "--save", ""]
+        self._process = subprocess.Popen([self._program, *where], stdout=subprocess.DEVNULL)
+        until(self._answers)
+        return self
+
+    def _answers(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+
+    def __exit__(self, *error):
+        self._process.kill()
+        self._process.wait()
 
 
 def run_until(crawler, condition):

@@ -9,6 +9,7 @@ from graphcrawl.analysis.follows import (
     mutual_follows,
     whom_to_follow,
 )
+from graphcrawl.analysis.joining import join
 from graphcrawl.analysis.layouts import layout
 from graphcrawl.analysis.merging import by_site, merge_canonical
 from graphcrawl.analysis.plots import plot_communities, plot_curves, plot_orders, plot_tree
@@ -38,6 +39,7 @@ __all__ = [
     "dead_ends",
     "diff",
     "explain",
+    "join",
     "layout",
     "merge_canonical",
     "most_followed",

@@ -10,7 +10,7 @@ import networkx as nx
 from graphcrawl.errors import SettingError
 from graphcrawl.result import Result
 from graphcrawl.traversal.direction import FOLLOWS
-from graphcrawl.traversal.expansion import ASSET, REDIRECT, Graph, Node
+from graphcrawl.traversal.expansion import ASSET, REDIRECT, Attributes, Graph, Node
 
 Crawled: TypeAlias = "Result | nx.Graph[Any]"
 
@@ -42,6 +42,11 @@ def redirect_chain(graph: Graph, node: Node) -> list[Node]:
     while (target := redirect_target(graph, chain[-1])) is not None and target not in chain:
         chain.append(target)
     return chain
+
+
+def edge_length(source: Node, target: Node, edge: Attributes) -> int | None:
+    """What it adds to a depth. None for an edge that is no way to a page."""
+    return {REDIRECT: 0, ASSET: None}.get(edge.get("kind", ""), 1)
 
 
 def links_of(graph: Graph, node: Node) -> list[Node]:

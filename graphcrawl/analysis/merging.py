@@ -8,7 +8,7 @@ from typing import Any
 
 import networkx as nx
 
-from graphcrawl.analysis.common import Crawled, as_result, final_targets, links_of
+from graphcrawl.analysis.common import Crawled, as_result, edge_length, final_targets, links_of
 from graphcrawl.errors import SettingError
 from graphcrawl.result import Result
 from graphcrawl.sources.web import urls
@@ -19,7 +19,6 @@ from graphcrawl.traversal.expansion import (
     FAILED,
     LEFT_OUT_OUTSIDE,
     QUEUED,
-    REDIRECT,
     SKIPPED,
     VISITED,
     Attributes,
@@ -116,7 +115,7 @@ def merge_canonical(crawled: Crawled) -> Result:
             own["duplicates"] = own.get("duplicates", 0) + 1
     for turn, page in enumerate(earliest):
         merged.nodes[page]["order"] = turn
-    depths = nx.multi_source_dijkstra_path_length(merged, merged.graph["seeds"], weight=_length)
+    depths = nx.multi_source_dijkstra_path_length(merged, merged.graph["seeds"], weight=edge_length)
     for node, own in merged.nodes(data=True):
         parent = graph.nodes[earliest.get(node, node)].get("parent")
         own.pop("parent", None)
@@ -125,10 +124,6 @@ def merge_canonical(crawled: Crawled) -> Result:
         if node in depths:
             own["depth"] = depths[node]
     return Result(merged)
-
-
-def _length(source: Node, target: Node, edge: Attributes) -> int | None:
-    return {REDIRECT: 0, ASSET: None}.get(edge.get("kind", ""), 1)
 
 
 def _canonical_finder(graph: Graph) -> Callable[[Node], Node]:

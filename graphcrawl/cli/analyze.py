@@ -43,8 +43,8 @@ def explain(file: str, run: str | None, page: str) -> None:
     click.echo(analysis.explain(load(file, run), page))
 
 
-@click.command(short_help="Convert a saved crawl, or dress it for Gephi.")
-@click.argument("file")
+@click.command(short_help="Convert or merge saved crawls, or dress them for Gephi.")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @run_option
 @click.option("-o", "--output", type=FILE, required=True, metavar="FILE")
 @click.option("--layout", is_flag=True, help="Place the nodes.")
@@ -53,19 +53,27 @@ def explain(file: str, run: str | None, page: str) -> None:
 @click.option("--timeline", is_flag=True, help="Let Gephi play the visit order.")
 @merging_options
 def export(
-    file: str,
+    files: tuple[str, ...],
     run: str | None,
     output: Path,
     by: str | None,
     merge_canonical: bool,
     **appearance: Any,
 ) -> None:
-    """Write the crawl saved in FILE again. Layout, size, color and timeline are for GEXF."""
+    """Write the crawl saved in FILE again, or several as one graph.
+
+    Layout, size, color and timeline are for GEXF.
+    """
     from graphcrawl import load
     from graphcrawl.export.formats import check_output
 
     check_output(output)
-    deliver_graph(merged(load(file, run), by, merge_canonical), [output], **appearance)
+    result, *others = (load(file, run) for file in files)
+    if others:
+        from graphcrawl.analysis.joining import join
+
+        result = join([result, *others])
+    deliver_graph(merged(result, by, merge_canonical), [output], **appearance)
 
 
 @click.command(short_help="Write a saved crawl as one HTML page that works offline.")

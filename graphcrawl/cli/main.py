@@ -15,11 +15,12 @@ from graphcrawl.cli.demo import demo
 from graphcrawl.cli.follows import follows
 from graphcrawl.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
 from graphcrawl.cli.store import diff, runs
+from graphcrawl.cli.worker import worker
 from graphcrawl.errors import GraphcrawlError, SettingError
 
 
 @click.group(
-    commands=[crawl, follows, report, demo, compare, analyze, explain, export, runs, diff],
+    commands=[crawl, follows, report, demo, compare, analyze, explain, export, runs, diff, worker],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="graphcrawl")

@@ -39,6 +39,7 @@ _OPTIONS = [
     option("--max-time", type=float, metavar="S", help="Stop after S seconds."),
     option("--rim", is_flag=True, help="Keep targets just beyond --max-depth as leaves."),
     option("--concurrency", type=int, metavar="N", help="Requests at once, in all. [128]"),
+    option("--redis", metavar="URL", help="Have requests run by the workers there."),
     option("-q", "--quiet", is_flag=True, help="Show no progress and no summary."),
     store_options,
 ]

@@ -15,11 +15,9 @@ from graphcrawl.errors import SettingError
 _FOR_THE_CRAWL = ("seeds", "pipelines", "on")
 
 
-def load_spider(path: Path) -> dict[str, Any]:
-    """Its `start` is the handler. It may also define SEEDS, WEB, PIPELINES and ON."""
+def run_file(path: Path) -> dict[str, Any]:
+    """Its top-level names."""
     import cloudpickle
-
-    from graphcrawl import Web
 
     if not path.is_file():
         raise SettingError(f"there is no spider file {path}")
@@ -35,7 +33,14 @@ def load_spider(path: Path) -> dict[str, Any]:
         ]
         where = f" on line {frames[-1].lineno}" if frames else ""
         raise SettingError(f"{path} failed{where}: {type(error).__name__}: {error}") from error
-    names = vars(module)
+    return vars(module)
+
+
+def load_spider(path: Path) -> dict[str, Any]:
+    """Its `start` is the handler. It may also define SEEDS, WEB, PIPELINES and ON."""
+    from graphcrawl import Web
+
+    names = run_file(path)
     if not callable(names.get("start")):
         raise SettingError(f"{path} must define start(page), the handler of the seeds")
     web = names.get("WEB", Web())

@@ -26,6 +26,7 @@ _OPTIONS = [
     option("--sitemaps", is_flag=True, help="Also visit what the site's sitemaps list."),
     option("--sitemap", multiple=True, metavar="URL", help="Likewise, for this sitemap."),
     option("--check", metavar="external,assets", help="Test that these answer."),
+    option("--shard", metavar="I/N", help="Crawl only this share of the seeds' sites."),
     option("--delay", type=float, metavar="S", help="Between requests to a host. [0.25]"),
     option("--per-host", type=int, metavar="N", help="Connections to a host. [2]"),
     option("--timeout", type=float, metavar="S", help="For a first try, in all. [30]"),

@@ -25,7 +25,8 @@ class UserCode:
         self.named: dict[str, Any] = {}
         #: A hash of each of the user's own functions, which ignores comments and layout.
         self.digests: dict[str, str] = {}
-        pending = deque(root for root in roots if root is not None)
+        self.functions: list[FunctionType] = []
+        pending = deque(filter(callable, roots))
         self._packages = {_package(getattr(root, "func", root)) for root in pending}
         seen: dict[Any, Any] = {}
         while pending:
@@ -36,8 +37,16 @@ class UserCode:
                 self._name(value)
                 pending.extend(self._referred_to(value))
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self.digests).encode()).hexdigest()[:12]
+
+    @staticmethod
+    def name_of(value: Any) -> str:
+        return getattr(value, "__qualname__", None) or f"{type(value).__qualname__}()"
+
     def _name(self, value: Any) -> None:
-        first = name = getattr(value, "__qualname__", None) or f"{type(value).__qualname__}()"
+        first = name = self.name_of(value)
         count = 1
         while name in self.named:
             name = f"{first}#{(count := count + 1)}"
@@ -45,6 +54,7 @@ class UserCode:
         function = getattr(value, "__func__", value)
         if isinstance(function, FunctionType) and self._is_theirs(function):
             self.digests[name] = _digest(function)
+            self.functions.append(function)
 
     def _is_theirs(self, function: FunctionType) -> bool:
         if (package := _package(function)) == "graphcrawl":
@@ -75,6 +85,19 @@ class UserCode:
         for each in held:
             yield each
             yield from _inside(each, names)
+
+
+def differences(before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+    """A dict stands for code: it holds a hash of each function."""
+    for name, new in now.items():
+        old: Any = before.get(name)
+        if old == new:
+            continue
+        if isinstance(old, dict) and isinstance(new, dict):
+            changed = [each for each in old | new if old.get(each) != new.get(each)]
+            yield f"the code of {name} differs in {', '.join(changed)}"
+        else:
+            yield f"{name} was {old!r} and is {new!r}"
 
 
 def _package(value: Any) -> str:

@@ -11,7 +11,7 @@ from dataclasses import MISSING, fields, is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path, PurePath
@@ -20,9 +20,12 @@ from uuid import UUID
 
 import orjson
 
+from graphcrawl.codec.veil import Veil, Veiled
 from graphcrawl.errors import GraphcrawlError, function_name
+from graphcrawl.traversal.expansion import Expansion
 
 _FLAT = {str, int, bool}
+_NESTED = (list, dict)
 _LARGEST_INT = 2**63
 _SPAN = attrgetter("days", "seconds", "microseconds")
 
@@ -57,9 +60,18 @@ class Codec:
     True
     """
 
-    def __init__(self, named: Mapping[str, Any] | None = None) -> None:
-        """With no `named`, as when a store is only read, a name stays text and a record a dict."""
-        self._named = named
+    def __init__(
+        self,
+        named: Mapping[str, Any] | None = None,
+        veil: Veil | None = None,
+        reveals: bool = False,
+    ) -> None:
+        """With no `named`, as when a store is only read, a name stays text and a record a dict.
+
+        With no `veil`, a record that holds a secret is refused. With one, its secrets are hidden,
+        and stay so when they are read back unless it `reveals` them.
+        """
+        self.named, self._veil, self._reveals = named, veil, reveals
         self._names = {_identity(each): name for name, each in (named or {}).items()}
 
     def dumps(self, value: Any) -> str:
@@ -72,11 +84,7 @@ class Codec:
 
     def dumps_links(self, links: dict[Any, dict[str, Any]]) -> str:
         """Most of a crawl is links, and most links can skip the walk through every value."""
-        if _FLAT.issuperset(map(type, chain.from_iterable(map(dict.values, links.values())))):
-            with suppress(orjson.JSONEncodeError):
-                if b'"$":' not in (text := orjson.dumps(links)):
-                    return text.decode()
-        return self.dumps(links)
+        return _flat(links) or self.dumps(links)
 
     def plain(self, value: Any) -> Any:
         kind = type(value)
@@ -96,13 +104,15 @@ class Codec:
         return self._unusual(value)
 
     def _unusual(self, value: Any) -> Any:
+        if type(value) is Veiled:
+            return _tag("veiled", list(value))
         if name := self._names.get(_identity(value)):
             return _tag("function", name)
         if name := self._names.get(id(type(value))):
             if isinstance(value, Enum):
                 return _tag("enum", [name, value.name])
-            if (own := _fields(value)) is not None:
-                return _tag("record", [name, self.plain(own)])
+            if (own := self._fields(value)) is not None:
+                return _tag("record", [name, own])
         if isinstance(value, partial):
             return _tag("partial", self.plain([value.func, list(value.args), value.keywords]))
         if isinstance(value, Mapping | list):
@@ -125,30 +135,70 @@ class Codec:
             )
         raise CodecError(f"a value of type {type(value).__name__}")
 
+    def _fields(self, record: Any) -> dict[str, Any] | None:
+        """Those that do not have their default."""
+        kind: Any = type(record)
+        if (defaults := _defaults(kind)) is None:
+            return None
+        if not self._veil and (secret := hasattr(record, "secret_part") and record.secret_part()):
+            raise CodecError(secret)
+        own, secret_fields = {}, getattr(record, "secret_fields", ())
+        for name, (default, factory) in defaults.items():
+            value = getattr(record, name)
+            if value is default or (type(value) is factory and not value):
+                continue
+            if self._veil and name in secret_fields:
+                value = self._veil.hide(value, name == "cookies")
+            is_links = name == "links" and kind is Expansion
+            own[name] = (
+                _tag("json", text) if is_links and (text := _flat(value)) else self.plain(value)
+            )
+        return own
+
     def restore(self, data: Any) -> Any:
         if type(data) is list:
-            return list(map(self.restore, data))
+            return [self.restore(each) if type(each) in _NESTED else each for each in data]
         if type(data) is not dict:
             return data
         if "$" not in data:
-            return {key: self.restore(each) for key, each in data.items()}
+            return {k: self.restore(v) if type(v) in _NESTED else v for k, v in data.items()}
         kind, value = data["$"], self.restore(data["v"])
+        if kind == "json":
+            return orjson.loads(value)
+        if kind == "veiled":
+            return self._unveiled(Veiled(*value))
         if kind in _SPELLED:
             return _SPELLED[kind][2](value)
         if kind == "dict" or kind in _COLLECTIONS:
             return _COLLECTIONS.get(kind, dict)(value)
-        if self._named is None:
+        if self.named is None:
             return value if kind == "function" else value[kind != "partial"]
         if kind == "partial":
             return partial(value[0], *value[1], **value[2])
         name = value if kind == "function" else value[0]
-        if (named := self._named.get(name)) is None:
+        if (named := self.named.get(name)) is None:
             raise CodecError(f"{name}, which this program does not have")
         if kind == "function":
             return named
         if not isinstance(named, type):
             raise CodecError(f"{name}, which is no class")
         return named[value[1]] if issubclass(named, Enum) else _rebuilt(named, value[1])
+
+    def _unveiled(self, veiled: Veiled) -> Any:
+        if not (self._veil and self._reveals):
+            return veiled
+        if (text := self._veil.reveal(veiled)) is None:
+            raise CodecError("a secret that another worker has")
+        return text
+
+
+def _flat(links: dict[Any, dict[str, Any]]) -> str | None:
+    """Their JSON, if it needs no tag."""
+    if _FLAT.issuperset(map(type, chain.from_iterable(map(dict.values, links.values())))):
+        with suppress(orjson.JSONEncodeError):
+            if b'"$":' not in (text := orjson.dumps(links)):
+                return text.decode()
+    return None
 
 
 def _tag(kind: str, value: Any) -> dict[str, Any]:
@@ -169,25 +219,29 @@ def _identity(value: Any) -> Any:
     return id(value) if owner is None else (id(owner), getattr(value, "__name__", None))
 
 
-def _fields(record: Any) -> dict[str, Any] | None:
-    """Those that do not have their default."""
-    if secret := hasattr(record, "secret_part") and record.secret_part():
-        raise CodecError(secret)
-    if is_dataclass(record):
-        defaults = {each.name: each.default for each in fields(record)}
-    elif hasattr(record, "_field_defaults"):
-        defaults = dict.fromkeys(record._fields, MISSING) | record._field_defaults
-    else:
-        return None
-    own = ((name, getattr(record, name)) for name in defaults)
-    return {name: value for name, value in own if value is not defaults[name]}
+@lru_cache(maxsize=256)
+def _defaults(kind: Any) -> dict[str, tuple[Any, Any]] | None:
+    """For each field of a record, its default, and `list` or `dict` if that is an empty one."""
+    if is_dataclass(kind):
+        empty = (list, dict)
+        return {
+            f.name: (f.default, f.default_factory in empty and f.default_factory)
+            for f in fields(kind)
+        }
+    if hasattr(kind, "_field_defaults"):
+        return {name: (kind._field_defaults.get(name, MISSING), False) for name in kind._fields}
+    return None
 
 
 def _rebuilt(kind: Any, own: dict[str, Any]) -> Any:
-    if hasattr(kind, "_field_defaults"):
+    if (defaults := _defaults(kind)) is None:
+        raise CodecError(f"{kind.__name__}, which is no record")
+    if issubclass(kind, tuple) or kind.__module__.startswith("graphcrawl."):
         return kind(**own)
     # Not through __init__, since __post_init__ has had its say.
     record = object.__new__(kind)
-    for each in fields(kind):
-        object.__setattr__(record, each.name, own.get(each.name, each.default))
+    for name, (default, factory) in defaults.items():
+        object.__setattr__(
+            record, name, own[name] if name in own else factory() if factory else default
+        )
     return record

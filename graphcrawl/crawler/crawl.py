@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from graphcrawl.crawler.controls import Listeners
-from graphcrawl.crawler.crawler import CONCURRENCY, Crawler, SourceLike, StoreLike
+from graphcrawl.crawler.crawler import Crawler, SourceLike, StoreLike
 from graphcrawl.pipelines.chain import Pipeline
 from graphcrawl.result import Result
 from graphcrawl.traversal.strategy import Strategy
@@ -31,8 +31,9 @@ def crawl(
     handler: Callable[[Any], Any] | None = None,
     pipelines: Pipeline | Iterable[Pipeline] = (),
     on: Listeners | None = None,
-    concurrency: int = CONCURRENCY,
+    concurrency: int | None = None,
     processes: int | None = None,
+    redis: str | None = None,
     progress: bool | None = None,
 ) -> Result:
     """Crawl from one seed or a list of them. Ctrl-C stops early and returns what there is.
@@ -49,8 +50,9 @@ def crawl(
     handler      short for `source=Web(handler=...)`
     pipelines    functions, sinks or paths that each item passes through; by default `result.items`
     on           listeners by event: start, visit, error, retry, drained, finish
-    concurrency  the most requests at once, over all hosts
+    concurrency  the most requests at once, over all hosts; 128, or all that workers can take
     processes    how many worker processes; by default some start if one core is too few
+    redis        a Redis URL, to have requests run by `graphcrawl worker`s
     progress     show a bar and a summary; by default, in a terminal or a notebook
 
     >>> import networkx as nx

@@ -41,6 +41,8 @@ SourceLike: TypeAlias = "Source | Result | nx.Graph[Any] | None"
 StoreLike: TypeAlias = Store | str | os.PathLike[str] | None
 
 CONCURRENCY = 128
+# Each worker says how much it can take.
+_CONCURRENCY_OF_WORKERS = 100_000
 SECONDS_BETWEEN_ROUNDS = 10.0
 
 logger = logging.getLogger("graphcrawl")
@@ -73,10 +75,15 @@ class Crawler:
         handler: Callable[[Any], Any] | None = None,
         pipelines: Pipeline | Iterable[Pipeline] = (),
         on: Listeners | None = None,
-        concurrency: int = CONCURRENCY,
+        concurrency: int | None = None,
         processes: int | None = None,
+        redis: str | None = None,
         progress: bool | None = None,
     ) -> None:
+        if concurrency is None:
+            concurrency = _CONCURRENCY_OF_WORKERS if redis else CONCURRENCY
+        if redis and processes:
+            raise SettingError("give processes or redis, not both")
         check_count("concurrency", concurrency, 1)
         if processes is not None:
             check_count("processes", processes)
@@ -85,7 +92,7 @@ class Crawler:
             max_depth = self._source.default_max_depth
         self._limits = Limits(max_depth, max_pages, max_time, max_pages_per_site, rim, outside)
         self._seeds = list(seeds) if isinstance(seeds, Iterator) else seeds
-        self._concurrency, self._processes = concurrency, processes
+        self._concurrency, self._processes, self._redis = concurrency, processes, redis
         self._store = store if isinstance(store, Store | None) else Store(store)
         self._session: Session | None = None
         self._pipelines = Chain(listed(pipelines))
@@ -93,8 +100,8 @@ class Crawler:
         self._controls = Controls()
         self._interrupt = self._controls.interrupt
         self._loop = self._new_loop({})
-        if self._store and self._loop.reader.instant:
-            raise SettingError("a replay fetches nothing, so it has nothing to store")
+        if (self._store or redis) and self._loop.reader.instant:
+            raise SettingError("a replay fetches nothing, so it has no use for a store or workers")
         #: Whether a progress bar is shown.
         self.progress = progress
         if progress is None:
@@ -280,6 +287,7 @@ class Crawler:
             self._limits,
             self._concurrency,
             self._processes,
+            self._redis,
             self._on_wait,
             self._notify,
             partial(self._events.emit, "retry"),

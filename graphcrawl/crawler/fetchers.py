@@ -7,7 +7,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from graphcrawl.crawler.runners.base import Job
+from graphcrawl.crawler.runners.base import Job, Runner
 from graphcrawl.crawler.runners.processes import ProcessRunner
 from graphcrawl.crawler.scheduler import Scheduler
 from graphcrawl.sources.base import MAX_REDIRECTS, Errand, Reader
@@ -76,6 +76,7 @@ class Prefetcher(Fetcher):
         limits: Limits,
         concurrency: int,
         processes: int | None,
+        redis: str | None,
         on_wait: OnWait,
         notify: Callable[[str], None],
         on_retry: Callable[[Node, str | None], None],
@@ -84,7 +85,13 @@ class Prefetcher(Fetcher):
         self._scheduler = Scheduler(reader, concurrency)
         if not reader.portable or (processes is None and reader.runs_user_code):
             processes = 0
-        self._runner = ProcessRunner(reader.step, processes, self._scheduler.backlog)
+        self._runner: Runner
+        if redis:
+            from graphcrawl.crawler.runners.remote.leader import RemoteRunner
+
+            self._runner = RemoteRunner(redis, reader, notify)
+        else:
+            self._runner = ProcessRunner(reader.step, processes, self._scheduler.backlog)
         self._on_wait = on_wait
         self._notify = notify
         self._on_retry = on_retry
@@ -181,7 +188,7 @@ class Prefetcher(Fetcher):
             self._on_retry(*scheduler.retried.pop(0))
         scheduler.hold_back(self._waiting_bytes > MOST_WAITING_BYTES)
         self._served = time.monotonic()
-        self._dispatch(scheduler.dispatch(self._served))
+        self._dispatch(scheduler.dispatch(self._served, self._runner.room()))
 
     def _take_in(self, finished: list[tuple[Node, Expansion]]) -> None:
         for key, expansion in finished:

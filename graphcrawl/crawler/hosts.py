@@ -83,7 +83,10 @@ class Host:
             size = min(int(_JOB_SECONDS / self.seconds_per_request), fair_share, _LARGEST_JOB)
         tasks = [self.queue.popitem(last=False)[0]]
         if not (tasks[0].urgent or tasks[0].request.tries or tasks[0].losses):
-            while len(tasks) < size and not next(iter(self.queue)).losses:
+            stays = tasks[0].request.stays
+            while len(tasks) < size:
+                if (task := next(iter(self.queue))).losses or task.request.stays != stays:
+                    break
                 tasks.append(self.queue.popitem(last=False)[0])
         return tasks
 

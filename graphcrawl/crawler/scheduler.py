@@ -38,6 +38,7 @@ class Scheduler:
     def __init__(self, reader: Reader, concurrency: int) -> None:
         self._reader = reader
         self._concurrency = concurrency
+        self._most_running: float = concurrency
         self._hosts: dict[str, Host] = {}
         self._outages = Outages(reader.max_outage)
         self._tasks: dict[Node, Task] = {}
@@ -92,12 +93,13 @@ class Scheduler:
         task = self._tasks.get(key)
         return max(0.0, self._host(task).ready_at - now) if task else 0.0
 
-    def dispatch(self, now: float) -> list[Job]:
-        """The jobs that may start now."""
+    def dispatch(self, now: float, room: float = math.inf) -> list[Job]:
+        """The jobs that may start now, if the runner has `room` for them."""
+        self._most_running = min(self._concurrency, len(self._running) + room)
         while self._retries and self._retries[0][0] <= now:
             self._enqueue(heapq.heappop(self._retries)[2], front=True)
         jobs = []
-        while self._line and self._line[0][0] <= now and len(self._running) < self._concurrency:
+        while self._line and self._line[0][0] <= now and len(self._running) < self._most_running:
             host = heapq.heappop(self._line)[2]
             host.in_line = False
             if (
@@ -114,7 +116,7 @@ class Scheduler:
     def next_wake(self) -> float:
         """When `dispatch` may next have work, if no report comes first."""
         retry = self._retries[0][0] if self._retries else math.inf
-        if self._line and len(self._running) < self._concurrency:
+        if self._line and len(self._running) < self._most_running:
             return min(retry, self._line[0][0])
         return retry
 

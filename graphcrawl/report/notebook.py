@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
-from graphcrawl.errors import GraphcrawlError
+from graphcrawl.errors import MissingExtraError
 from graphcrawl.export.columns import label
 from graphcrawl.export.reserved import protect
 from graphcrawl.traversal.expansion import Attributes, Graph
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 
 # ipysigma puts labels and ids into its page as HTML, so what could open a tag becomes a look-alike.
 _HARMLESS = str.maketrans("<>\"'", "\u2039\u203a\u201d\u2019")
-
-
-class MissingExtraError(GraphcrawlError, ImportError):
-    pass
 
 
 def _needed(name: str) -> Any:
@@ -63,7 +59,7 @@ def edge_frame(graph: Graph) -> pandas.DataFrame:
 def _frame(rows: list[Attributes], index: Any = None) -> pandas.DataFrame:
     frame: pandas.DataFrame = _needed("pandas").DataFrame(rows, index=index)
     # A column of whole numbers with a gap in it has turned to floats.
-    for name in frame.select_dtypes("float"):
+    for name in frame.select_dtypes("float").columns:
         values = [row.get(name) for row in rows]
         if set(map(type, values)) == {int, type(None)}:
             frame[name] = _needed("pandas").array(values)

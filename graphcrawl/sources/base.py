@@ -14,6 +14,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
+from graphcrawl.errors import SettingError
 from graphcrawl.traversal.expansion import Attributes, Body, Expansion, Node, Route
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ class Request:
     details: Any = None
     #: How many times it has failed so far.
     tries: int = 0
+    #: Whether it must run on the leader's machine.
+    stays: bool = False
 
 
 class Errand(NamedTuple):
@@ -126,6 +129,18 @@ class Rules(Protocol):
 
     def verdict(self, request: Request) -> Expansion | None:
         """What becomes of a request that may not be sent; None if it may."""
+
+
+class Briefing(NamedTuple):
+    kind: str
+    details: dict[str, Any]
+    #: By names that a message can use. They are never sent: a worker must have them already.
+    secrets: dict[str, str]
+
+
+def step_records() -> dict[str, Any]:
+    records = (Body, Continue, Errand, Expansion, Fault, Request, Retry)
+    return {f"step.{each.__name__}": each for each in records}
 
 
 class Reader(ABC):
@@ -251,8 +266,15 @@ class Reader(ABC):
     def codec(self) -> Codec:
         from graphcrawl.codec.values import Codec
 
-        records = (Body, Continue, Errand, Expansion, Fault, Request, Retry)
-        return Codec(self.named() | {f"step.{each.__name__}": each for each in records})
+        return Codec(self.named() | step_records())
+
+    def briefing(self) -> Briefing:
+        """What a remote worker needs to build its step."""
+        raise SettingError("this source cannot travel through Redis")
+
+    def deadline(self, request: Request) -> float:
+        """The longest that a request may take."""
+        raise NotImplementedError
 
     def keeping(self) -> Keeping:
         """Called once, if the crawl has a store."""

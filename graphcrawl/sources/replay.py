@@ -13,6 +13,7 @@ from graphcrawl.sources.base import Reader, Request, RunErrands, Source, listed
 from graphcrawl.traversal.expansion import (
     ASSET,
     FAILED,
+    OTHER_SHARD,
     OUTSIDE,
     QUEUED,
     REDIRECT,
@@ -61,7 +62,7 @@ class _Recording(Reader):
     def refusal(self, node: Node) -> str | None:
         attributes = self._nodes[node]
         reason = str(attributes.get("reason")) if attributes.get("state") == SKIPPED else ""
-        return reason if reason in OUTSIDE or reason.startswith((TRAP, SWITCHED_OFF)) else None
+        return reason if reason.startswith((*OUTSIDE, TRAP, SWITCHED_OFF, OTHER_SHARD)) else None
 
     def site(self, node: Node) -> str:
         from graphcrawl.sources.web.urls import site

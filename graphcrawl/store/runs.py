@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 import secrets
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
+from graphcrawl.codec.user_code import differences
 from graphcrawl.errors import SettingError
 from graphcrawl.sources.keeping import Settings
 from graphcrawl.store import tables
@@ -83,19 +82,6 @@ def take_settings(run: Run, store: Store, fetching: Settings, reading: Settings)
         {"fetching": fetching, "reading": reading, "keep_bodies": keeps_bodies}
     )
     return bool(changes)
-
-
-def differences(before: Settings, now: Settings) -> Iterator[str]:
-    """A dict stands for code: it holds a hash of each function."""
-    for name, new in now.items():
-        old: Any = before.get(name)
-        if old == new:
-            continue
-        if isinstance(old, dict) and isinstance(new, dict):
-            changed = [each for each in old | new if old.get(each) != new.get(each)]
-            yield f"the code of {name} differs in {', '.join(changed)}"
-        else:
-            yield f"{name} was {old!r} and is {new!r}"
 
 
 def save(connection: sa.Connection, run: Run) -> None:

@@ -32,6 +32,7 @@ OUTSIDE: Final = (OUT_OF_SCOPE, EXCLUDED)
 TRAP: Final = "trap"
 #: Followed by a colon and the kind of page.
 SWITCHED_OFF: Final = "switched off"
+OTHER_SHARD: Final = "other shard"
 SITE_BUDGET: Final = "max_pages_per_site"
 #: The reason of an image, script or stylesheet, and the kind of an edge to one.
 ASSET: Final = "asset"

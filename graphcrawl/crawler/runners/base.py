@@ -35,6 +35,9 @@ class Report:
 
 
 class Runner(Protocol):
+    def room(self) -> float:
+        """How many more jobs it can take now."""
+
     def submit(self, job: Job) -> None: ...
 
     def poll(self, timeout: float) -> list[Report]:

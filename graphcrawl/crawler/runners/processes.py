@@ -6,6 +6,7 @@ as loky runs one task in a process at a time, so a slow page would idle a core.
 
 from __future__ import annotations
 
+import math
 import os
 import pickle
 import subprocess
@@ -92,6 +93,9 @@ class ProcessRunner:
         with suppress(OSError):  # threads can do all the work
             for _ in range(count):
                 self._workers.append(_Worker(self._step, self._threads.inbox.put))
+
+    def room(self) -> float:
+        return math.inf
 
     def submit(self, job: Job) -> None:
         if not self._moved:

@@ -98,8 +98,8 @@ class ThreadRunner:
     def __init__(self, step: Step) -> None:
         self._step = step
         self._jobs: SimpleQueue[_Running | None] = SimpleQueue()
-        #: Finished jobs. Another runner may add its reports, to wake the same `poll`.
-        self.inbox: SimpleQueue[_Running | Report] = SimpleQueue()
+        #: Finished jobs. Another runner may add its reports, or None, to wake the same `poll`.
+        self.inbox: SimpleQueue[_Running | Report | None] = SimpleQueue()
         self._running: dict[int, _Running] = {}
         self._threads = 0
         self._turn = Lock()
@@ -124,7 +124,7 @@ class ThreadRunner:
             arrivals.append(self.inbox.get())
         reports = [
             each if isinstance(each, Report) else self._running.pop(each.id).report(last=True)
-            for each in arrivals
+            for each in filter(None, arrivals)
         ]
         return reports + self._sweep()
 

@@ -7,16 +7,26 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 from graphcrawl.errors import GraphcrawlError, SettingError
-from graphcrawl.sources.base import Errand, Politeness, Reader, Request, RunErrands, listed
+from graphcrawl.sources.base import (
+    Briefing,
+    Errand,
+    Politeness,
+    Reader,
+    Request,
+    RunErrands,
+    listed,
+)
 from graphcrawl.sources.follows.forecast import Forecast
 from graphcrawl.sources.follows.listing import HOME, LIST, SEED, Listing, known, request_for
 from graphcrawl.sources.follows.replies import FOLLOWING, NOT_FOUND, SUSPENDED, Account, Quota
 from graphcrawl.sources.follows.service import Service
 from graphcrawl.sources.follows.step import BAD_TOKEN, FollowStep
 from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.attempts import seconds_for
 from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion, Node
 from graphcrawl.words import MENTIONS, count, split
 
+NAMED = {each.__name__: each for each in (Account, Listing, Quota)}
 _DELAY = 0.1
 _LOOKUP = "lookup"
 
@@ -102,8 +112,9 @@ class FollowReader(Reader):
     def conclude(self, request: Request, expansion: Expansion) -> Request | Expansion:
         listing: Listing = request.details
         if expansion.reason == BAD_TOKEN:
+            origin = self.step.token_origin or "a worker"
             raise GraphcrawlError(
-                f"{request.host} refused the token in {self.step.token_origin}: it is wrong, has"
+                f"{request.host} refused the token in {origin}: it is wrong, has"
                 " expired or was revoked. Replace it, or go without one"
             )
         is_certain = listing.ending or expansion.reason in (NOT_FOUND, SUSPENDED, "deleted")
@@ -159,4 +170,12 @@ class FollowReader(Reader):
         return {"source": type(service).__name__, "api_url": service.api, **own}
 
     def named(self) -> dict[str, Any]:
-        return {each.__name__: each for each in (Account, Listing, Quota)}
+        return NAMED
+
+    def briefing(self) -> Briefing:
+        from graphcrawl.sources.follows.travel import briefing
+
+        return briefing(self.step)
+
+    def deadline(self, request: Request) -> float:
+        return seconds_for(self._service.timeout, request.tries)

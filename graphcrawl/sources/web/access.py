@@ -21,6 +21,9 @@ class Access:
         self._private_sites: set[str] = set()
         self.began_in_public = True
 
+    def secrets(self) -> dict[str, str]:
+        return self._credentials.secrets()
+
     def add_seed(self, url: str) -> None:
         if urls.is_loopback(site := urls.site(url)):
             self._private_sites.add(site)

@@ -6,9 +6,9 @@ import zlib
 
 from urllib3 import HTTPHeaderDict
 
+from graphcrawl.codec.veil import looks_secret
 from graphcrawl.sources.web.details import Carry, Details
 from graphcrawl.sources.web.messages import HttpResponse
-from graphcrawl.sources.web.yields import looks_secret
 from graphcrawl.traversal.expansion import Body
 
 # Twice as fast as the default level, for a fifth more bytes.

@@ -7,9 +7,9 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from graphcrawl.codec.veil import looks_secret, secret_of
 from graphcrawl.errors import SettingError
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.yields import looks_secret
 
 if TYPE_CHECKING:
     from graphcrawl.sources.web.settings import Web
@@ -41,6 +41,15 @@ class Credentials:
         """None if `url` is a stranger's."""
         grant = self._grants.get(site)
         return grant if url.startswith("https:") or site in self._plain else None
+
+    def secrets(self) -> dict[str, str]:
+        """Each by a name that a message can use."""
+        found: dict[str, str] = {}
+        for site, (headers, cookies) in self._grants.items():
+            secret = (name for name in headers if looks_secret(name))
+            found |= {f"the header {name} for {site}": secret_of(headers[name]) for name in secret}
+            found |= {f"the cookie {name} for {site}": value for name, value in cookies.items()}
+        return found
 
     def _grant(self, site: str) -> Grant:
         return self._grants.setdefault(site, Grant({}, {}))

@@ -66,3 +66,7 @@ class Details(NamedTuple):
     #: From a store: the reply to use, or the headers that make the request conditional.
     kept: Body | None = None
     validators: dict[str, str] | None = None
+
+    @property
+    def secret_fields(self) -> tuple[str, ...]:
+        return "cookies", "headers"

@@ -19,18 +19,24 @@ _RECORDS = (Carry, Details, Link, More, Progress, Reading, Target, Withheld)
 
 
 class Identity:
-    def __init__(self, web: Web, seed_plans: Iterable[Target]) -> None:
+    def __init__(self, web: Web, seed_code: Iterable[Any]) -> None:
         self._web = web
-        self._seed_code = [each for plan in seed_plans for each in (plan.handler, plan.downloader)]
+        #: The handlers and downloaders that the seeds name.
+        self.seed_code = list({id(each): each for each in seed_code if each}.values())
 
     @cached_property
     def _handlers(self) -> UserCode:
-        return UserCode([self._web.handler, *self._seed_code])
+        return UserCode([self._web.handler, *self.seed_code])
 
     def named(self) -> dict[str, Any]:
         of_errors = UserCode([self._web.on_error]).named
         named = {f"on_error: {name}": each for name, each in of_errors.items()}
         return named | self._handlers.named | {f"web.{each.__name__}": each for each in _RECORDS}
+
+    def code(self) -> dict[str, Any]:
+        """All that a step may run."""
+        hooks = [self._web.on_error, self._web.downloader, *listed(self._web.middleware)]
+        return {"handler": self._handlers.digests, "the other hooks": UserCode(hooks).digests}
 
     def fetching(self) -> dict[str, Any]:
         web = self._web

@@ -12,7 +12,16 @@ from html import escape
 from graphcrawl.sources.base import LOCAL, MAX_REDIRECTS, Answer, Continue, Request
 from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.cookies import Cookies
-from graphcrawl.sources.web.details import PAGE, RENDER, RESOURCE, ROBOTS, Carry, Details, Progress
+from graphcrawl.sources.web.details import (
+    FILE,
+    PAGE,
+    RENDER,
+    RESOURCE,
+    ROBOTS,
+    Carry,
+    Details,
+    Progress,
+)
 from graphcrawl.sources.web.handling import Findings, extend
 from graphcrawl.sources.web.messages import HttpRequest, HttpResponse
 from graphcrawl.sources.web.yields import Target
@@ -24,7 +33,8 @@ _ROBOTS_REDIRECTS = 5
 
 
 def request_for(url: str, details: Details) -> Request:
-    return Request(url, urls.site(url), urls.origin(url), details.purpose != ROBOTS, details)
+    gated, stays = details.purpose != ROBOTS, details.purpose == FILE
+    return Request(url, urls.site(url), urls.origin(url), gated, details, stays=stays)
 
 
 def redirect(request: Request, response: HttpResponse, carry: Carry) -> Answer:

@@ -11,6 +11,7 @@ from graphcrawl.errors import blaming
 from graphcrawl.sources.base import (
     KEPT,
     LOCAL,
+    Briefing,
     Errand,
     Politeness,
     Reader,
@@ -21,6 +22,7 @@ from graphcrawl.sources.base import (
 )
 from graphcrawl.sources.web import onward, traps, urls
 from graphcrawl.sources.web.access import Access, cookies_set_by
+from graphcrawl.sources.web.attempts import seconds_for
 from graphcrawl.sources.web.credentials import Credentials
 from graphcrawl.sources.web.details import CHECK, FILE, PAGE, RESOURCE, ROBOTS, Details
 from graphcrawl.sources.web.handling import Page, extend, handle
@@ -29,6 +31,7 @@ from graphcrawl.sources.web.messages import HttpResponse
 from graphcrawl.sources.web.plans import Plans
 from graphcrawl.sources.web.robots import Robots
 from graphcrawl.sources.web.scope import Scope
+from graphcrawl.sources.web.shards import Shard
 from graphcrawl.sources.web.spelling import Speller
 from graphcrawl.sources.web.step import WebStep
 from graphcrawl.sources.web.yields import Handler, Link
@@ -36,6 +39,7 @@ from graphcrawl.traversal.expansion import (
     ASSET,
     EXCLUDED,
     FAILED,
+    OTHER_SHARD,
     OUT_OF_SCOPE,
     SWITCHED_OFF,
     VISITED,
@@ -69,6 +73,14 @@ class WebReader(Reader):
         typed = [urls.read_seed(seed.url if isinstance(seed, Link) else seed) for seed in given]
         self.access = Access(Credentials(web, typed), keeps_cookies=web.session is None)
         self.seeds = list(dict.fromkeys(map(self._seed_id, given)))
+        self._seed_code = [
+            f for plan in self.plans.values() for f in (plan.handler, plan.downloader)
+        ]
+        self._shard = None
+        if web.shard:
+            self._shard = Shard(web.shard, self.seeds, by_domain=web.scope == "domain")
+            self.seeds = [seed for seed in self.seeds if not self._shard.is_anothers(seed)]
+            self.record = {"shard": web.shard}
         self._has_handlers = bool(web.handler or web.on_error or self.plans)
         self.portable = web.session is None and not web.render
         self.runs_user_code = self._has_handlers or bool(web.middleware or web.downloader)
@@ -114,6 +126,8 @@ class WebReader(Reader):
         # Until the seeds have settled, only they and their redirects are asked about.
         if self._scope is None or node in self._roots:
             return None
+        if self._shard and self._shard.is_anothers(node):
+            return OTHER_SHARD
         if node not in self._scope:
             return OUT_OF_SCOPE
         if not self._web.admits(node):
@@ -268,7 +282,7 @@ class WebReader(Reader):
     def _identity(self) -> Identity:
         from graphcrawl.sources.web.identity import Identity
 
-        return Identity(self._web, self.plans.values())
+        return Identity(self._web, self._seed_code)
 
     def fetching(self) -> dict[str, Any]:
         return self._identity.fetching()
@@ -278,6 +292,14 @@ class WebReader(Reader):
 
     def named(self) -> dict[str, Any]:
         return self._identity.named()
+
+    def briefing(self) -> Briefing:
+        from graphcrawl.sources.web.travel import briefing
+
+        return briefing(self._web, self, self._identity)
+
+    def deadline(self, request: Request) -> float:
+        return seconds_for(self._web.timeout, request.tries)
 
     def keeping(self) -> Recall:
         from graphcrawl.sources.web.recall import Recall

@@ -85,7 +85,7 @@ class Recall(Keeping):
 
     def offline(self, request: Request) -> Request:
         if self._bodies and self.body_key(request) in self._bodies:
-            request.host, request.gated = KEPT, False
+            request.host, request.gated, request.stays = KEPT, False, True
         return request
 
     def lacks(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
+from urllib.parse import urlsplit
 
 import requests
 from w3lib.encoding import resolve_encoding
@@ -18,6 +19,7 @@ from graphcrawl import __version__
 from graphcrawl.errors import SettingError, check_count, check_seconds
 from graphcrawl.sources.base import Reader, Source, listed
 from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.credentials import Credentials
 from graphcrawl.sources.web.messages import Downloader, Middleware
 from graphcrawl.sources.web.pages import Reading
 from graphcrawl.sources.web.reader import LOOPBACK, WebReader
@@ -50,6 +52,7 @@ class Web(Source):
       cut_traps         stop at calendars, session ids, repeating paths and endless queries
       sitemaps          True, or their URLs: mark their pages, and visit those that no link reaches
       check             "external", "assets" or both: test that they answer
+      shard             "I/N": crawl only this share of the seeds' sites
 
     How to ask
       delay             seconds between requests to a host (0.25; on loopback, 0)
@@ -93,6 +96,7 @@ class Web(Source):
     cut_traps: bool = True
     sitemaps: bool | str | Iterable[str] = False
     check: str | Iterable[str] = ()
+    shard: str | None = None
 
     delay: float | None = None
     per_host: int | None = None
@@ -235,6 +239,12 @@ class Web(Source):
             chromium=self.chromium,
             files=Path(self.files).expanduser().absolute(),
         )
+
+    def secrets(self) -> dict[str, str]:
+        """Those that it holds whatever the seeds are."""
+        found = Credentials(self, [("https://seeds/", None)]).secrets()
+        password = urlsplit(self.proxy or "").password
+        return found | ({"the proxy's password": password} if password else {})
 
     def admits(self, url: str) -> bool:
         include, exclude = self._patterns

@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 from urllib.parse import urlencode
 
+from graphcrawl.codec.veil import secret_fields
 from graphcrawl.errors import SettingError
 from graphcrawl.sources.web.messages import Downloader
 from graphcrawl.traversal.expansion import TRAVERSAL_ATTRIBUTES, Attributes
@@ -18,28 +19,7 @@ from graphcrawl.traversal.expansion import TRAVERSAL_ATTRIBUTES, Attributes
 #: A function of a `Page`, which yields links, continuations, fields and items.
 Handler: TypeAlias = Callable[[Any], Any]
 
-_SECRET_NAME = re.compile(
-    r"auth(?!or(?!i))|cookie|key(?!word)|token|secret|session|pass|pwd|credential", re.IGNORECASE
-)
 _PUBLIC_HEADER = re.compile("accept.*|content-type|origin|referer|x-requested-with", re.IGNORECASE)
-
-
-def looks_secret(name: object) -> bool:
-    """
-    >>> [looks_secret(name) for name in ("Authorization", "api_key", "author", "keywords")]
-    [True, True, False, False]
-    """
-    return bool(_SECRET_NAME.search(str(name)))
-
-
-def _field_names(body: Any) -> Iterator[object]:
-    if isinstance(body, Mapping):
-        body = list(body.items())
-    if isinstance(body, list | tuple):
-        if len(body) == 2 and isinstance(body[0], str):
-            yield body[0]
-        for each in body:
-            yield from _field_names(each)
 
 
 @dataclass
@@ -64,6 +44,8 @@ class Target:
     downloader: Downloader | None = None
     render: bool | None = None
 
+    secret_fields: ClassVar = ("form", "json", "headers", "cookies")
+
     def content(self) -> tuple[str, bytes | None, str | None]:
         """The method, the body and its type."""
         if self.form is not None and self.json is not None:
@@ -77,13 +59,14 @@ class Target:
         return (self.method or ("GET" if body is None else "POST")).upper(), body, kind
 
     def secret_part(self) -> str | None:
-        """What it holds that may not be stored, or sent through Redis."""
+        """What it holds that may not be stored."""
         if self.cookies:
             return "a link's cookies"
         if header := next((n for n in self.headers or () if not _PUBLIC_HEADER.fullmatch(n)), None):
             return f"a link's header {header}"
-        name = next(filter(looks_secret, _field_names([self.form, self.json])), None)
-        return f"a link's field {name}" if name else None
+        return next(
+            (f"a link's field {name}" for name, _ in secret_fields([self.form, self.json])), None
+        )
 
     def identity(self, url: str) -> str:
         """The node's id. A body is hashed, since it may hold a password.

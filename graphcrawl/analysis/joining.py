@@ -1,0 +1,74 @@
+"""One graph of several crawls, such as the shards of a seed list."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import networkx as nx
+
+from graphcrawl.analysis.common import Crawled, as_result, edge_length
+from graphcrawl.errors import SettingError
+from graphcrawl.result import Result
+from graphcrawl.traversal.direction import as_walked
+from graphcrawl.traversal.expansion import (
+    FAILED,
+    OTHER_SHARD,
+    QUEUED,
+    REDIRECT,
+    VISITED,
+    Graph,
+    Node,
+)
+
+_KNOWS_MOST = (VISITED, REDIRECT, FAILED, QUEUED)
+
+
+def join(crawls: Iterable[Crawled]) -> Result:
+    """A node is as the crawl that knows most of it left it, or the first of those.
+
+    The order is each crawl's in turn, and depths are the shortest over all the edges.
+    """
+    results = [as_result(each) for each in crawls]
+    if not results:
+        raise SettingError("there is no crawl to join")
+    owners: dict[Node, Graph] = {}
+    for graph in (result.graph for result in results):
+        for node in graph:
+            owners[node] = min(owners.get(node, graph), graph, key=lambda each: _rank(each, node))
+    joined: Graph = nx.DiGraph(**_record(results))
+    joined.add_nodes_from((node, graph.nodes[node]) for node, graph in owners.items())
+    for result in results:
+        joined.add_edges_from(result.graph.edges(data=True))
+    visits = (node for each in results for node in each.order if owners[node] is each.graph)
+    for turn, node in enumerate(visits):
+        joined.nodes[node]["order"] = turn
+    if seeds := [seed for seed in joined.graph["seeds"] if seed in joined]:
+        depths = nx.multi_source_dijkstra_path_length(as_walked(joined), seeds, weight=edge_length)
+        nx.set_node_attributes(joined, depths, "depth")
+    for seed in seeds:
+        joined.nodes[seed].pop("parent", None)
+    return Result(joined, [item for result in results for item in result.items])
+
+
+def _rank(graph: Graph, node: Node) -> int:
+    own = graph.nodes[node]
+    if own["state"] in _KNOWS_MOST:
+        return _KNOWS_MOST.index(own["state"])
+    return len(_KNOWS_MOST) + (own.get("reason") == OTHER_SHARD)
+
+
+def _record(results: list[Result]) -> dict[str, Any]:
+    """What all the crawls agree on, and the sums."""
+    first, *others = records = [result.graph.graph for result in results]
+    record = {
+        name: value for name, value in first.items() if all(o.get(name) == value for o in others)
+    }
+    record["seeds"] = list(dict.fromkeys(seed for result in results for seed in result.seeds))
+    record["left_out"] = dict(sum((Counter(each.get("left_out")) for each in records), Counter()))
+    if items := sum(each.get("items", 0) for each in records):
+        record["items"] = items
+    if early := [each.stopped for each in results if each.stopped not in (None, "finished")]:
+        record["stopped"] = early[0]
+    return record

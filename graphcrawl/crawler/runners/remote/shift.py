@@ -1,0 +1,143 @@
+"""A worker's service to one crawl: a ThreadRunner whose reports go to the crawl's mailbox."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from contextlib import suppress
+from importlib import import_module
+from threading import Thread
+from typing import Any
+
+from graphcrawl import __version__
+from graphcrawl.codec.values import Codec, CodecError
+from graphcrawl.crawler.runners.base import Job, Report
+from graphcrawl.crawler.runners.remote import broker
+from graphcrawl.crawler.runners.threads import ThreadRunner
+from graphcrawl.errors import GraphcrawlError, SettingError
+from graphcrawl.sources.base import Answer, Request, step_records
+from graphcrawl.sources.holdings import Holdings
+from graphcrawl.traversal.expansion import FAILED, Expansion
+
+#: A crawl that has not greeted for so long has died, and its mailbox goes too.
+FORGET_AFTER = 30
+_SOURCES = {"web": "graphcrawl.sources.web.travel", "follows": "graphcrawl.sources.follows.travel"}
+
+
+class _IdleStep:
+    """For a crawl that is refused."""
+
+    def __call__(self, request: Request) -> Answer:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+
+class Shift:
+    def __init__(
+        self, name: str, capacity: int, crawl: str, briefing: str, holdings: Holdings, redis: Any
+    ) -> None:
+        self._name, self._capacity, self._redis = name, capacity, redis
+        self._mailbox = broker.mailbox(crawl)
+        self.refusal: str | None = None
+        self._codec, step = Codec({}), _IdleStep()
+        try:
+            step = self._build(crawl, briefing, holdings)
+        except GraphcrawlError as error:
+            self.refusal = str(error)
+        self._runner = ThreadRunner(step)
+        self._jobs: set[int] = set()
+        self._greetings: deque[float] = deque(maxlen=1)
+        self._greeted, self.is_over = time.monotonic(), False
+        self._thread = Thread(target=self._report, name="graphcrawl-shift", daemon=True)
+        self._thread.start()
+
+    def _build(self, crawl: str, briefing: str, holdings: Holdings) -> Any:
+        version, kind, secrets, details = Codec().loads(briefing)[:4]
+        if version != __version__:
+            raise SettingError(f"it has graphcrawl {__version__}, and the leader {version}")
+        veil = holdings.veil(crawl, secrets)
+        details = Codec({}, veil, reveals=True).loads(details)
+        step, named = import_module(_SOURCES[kind]).rebuild(details, holdings)
+        self._codec = Codec(named | step_records(), veil, reveals=True)
+        return step
+
+    def greet(self, sent: float) -> None:
+        self._greeted = time.monotonic()
+        self._greetings.append(sent)
+        self._runner.inbox.put(None)
+
+    def start(self, text: str) -> None:
+        try:
+            number, requests = self._codec.loads(text)
+        except CodecError as error:
+            number, requests = Codec().loads(text)
+            failure = Expansion(FAILED, f"a worker lacks {error}", unanswered=True)
+            self._runner.inbox.put(
+                Report(number, [(n, failure) for n in range(len(requests))], [], True)
+            )
+            return
+        if not any(request.stays for request in requests):
+            self._jobs.add(number)
+            self._runner.submit(Job(number, 0, requests))
+
+    def end(self) -> None:
+        self.is_over = True
+        self._runner.inbox.put(None)
+
+    def drain(self, seconds: float) -> None:
+        """Take no more jobs, and finish those in hand."""
+        self._capacity, deadline = 0, time.monotonic() + seconds
+        while self._jobs and not self.is_over and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def _report(self) -> None:
+        while not self.is_over:
+            reports = self._runner.poll(1.0)
+            ended = {report.job for report in reports if report.last}
+            if reports or self._greetings:
+                answer = self._answer(self._greetings.pop(), ended) if self._greetings else None
+                self._post(self._message(reports, answer))
+            self._jobs -= ended
+            self.is_over |= time.monotonic() - self._greeted > FORGET_AFTER
+        self._runner.close()
+        if time.monotonic() - self._greeted < FORGET_AFTER:  # the leader said farewell
+            with suppress(broker.RedisError):
+                self._redis.delete(self._mailbox)
+
+    def _answer(self, sent: float, ended: set[int]) -> dict[str, Any]:
+        if self.refusal:
+            return {"refusal": self.refusal}
+        jobs = list(self._jobs - ended)
+        return {"sent": sent, "clock": time.time(), "capacity": self._capacity, "jobs": jobs}
+
+    def _message(self, reports: list[Report], answer: dict[str, Any] | None) -> str:
+        def dumps() -> str:
+            news = [
+                [r.job, list(map(list, r.answers)), r.returned, r.last, r.seconds] for r in reports
+            ]
+            return self._codec.dumps([self._name, news, answer])
+
+        try:
+            return dumps()
+        except CodecError:
+            for report in reports:
+                report.answers = [(index, self._sendable(each)) for index, each in report.answers]
+            return dumps()
+
+    def _sendable(self, answer: Answer) -> Answer:
+        try:
+            self._codec.plain(answer)
+        except CodecError as error:
+            return Expansion(FAILED, f"cannot travel through Redis: {error}")
+        return answer
+
+    def _post(self, message: str) -> None:
+        """Finished work is kept until Redis is back, so that it is not done twice."""
+        while not self.is_over and time.monotonic() - self._greeted < FORGET_AFTER:
+            with suppress(broker.RedisError):
+                sending = self._redis.pipeline(transaction=False).rpush(self._mailbox, message)
+                sending.expire(self._mailbox, FORGET_AFTER).execute()
+                return
+            time.sleep(broker.GREETING_SECONDS)

@@ -1,0 +1,69 @@
+"""`graphcrawl worker`: a Celery worker that hands each crawl's jobs to that crawl's shift."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import socket
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from graphcrawl.crawler.runners.remote import broker
+from graphcrawl.crawler.runners.remote.shift import Shift
+from graphcrawl.sources.holdings import Holdings
+
+_DRAIN_SECONDS = 10.0
+
+
+def serve(url: str, capacity: int, spider: dict[str, Any], say: Callable[[str], None]) -> None:
+    """Until Ctrl-C or SIGTERM, after which it finishes the requests in hand."""
+    from celery.signals import setup_logging, worker_ready
+    from celery.worker.control import control_command
+
+    redis, app, holdings = broker.connect(url), broker.celery_app(url), Holdings(spider)
+    name = f"graphcrawl.{secrets.token_hex(4)}@{socket.gethostname()}"
+    shifts: dict[str, Shift] = {}
+
+    def greeting(state: Any, crawl: str, briefing: str, sent: float) -> None:
+        for over in [each for each, shift in shifts.items() if shift.is_over]:
+            del shifts[over]
+        if crawl not in shifts:
+            shift = shifts[crawl] = Shift(name, capacity, crawl, briefing, holdings, redis)
+            say(f"refused a crawl: {shift.refusal}" if shift.refusal else "joined a crawl")
+        shifts[crawl].greet(sent)
+
+    def farewell(state: Any, crawl: str) -> None:
+        if shift := shifts.pop(crawl, None):
+            shift.end()
+
+    def start_jobs(crawl: str, jobs: list[str]) -> None:
+        if (shift := shifts.get(crawl)) and not shift.refusal:
+            for job in jobs:
+                shift.start(job)
+
+    control_command(name=broker.GREETING)(greeting)
+    control_command(name=broker.FAREWELL)(farewell)
+    app.task(name=broker.TASK)(start_jobs)
+    app.conf.task_queues = [broker.queue(name)]
+    app.conf.task_default_queue = name
+    setup_logging.connect(lambda **_: _log_briefly(say), weak=False)
+    worker_ready.connect(lambda **_: say(f"{name} is ready at {broker.shown(url)}"), weak=False)
+    # Celery warns against root for the sake of pickles, which we do not accept.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")
+    warnings.filterwarnings("ignore", category=PendingDeprecationWarning, module="celery")
+    # The task returns at once, so one thread serves the queue. Our own threads do the waiting.
+    quiet = dict.fromkeys(["quiet", "without_gossip", "without_mingle", "without_heartbeat"], True)
+    app.Worker(hostname=name, pool="solo", concurrency=1, **quiet).start()
+    for shift in shifts.values():
+        shift.drain(_DRAIN_SECONDS)
+
+
+def _log_briefly(say: Callable[[str], None]) -> None:
+    """Celery reports a lost connection with a page of traceback."""
+
+    class FirstLine(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(record.getMessage().strip().partition("\n")[0])
+
+    logging.getLogger().addHandler(FirstLine(logging.WARNING))
