@@ -137,7 +137,7 @@ def test_the_shared_cache_changes_no_answer(base, href):
         except ValueError:
             return "malformed"
 
-    assert attempt(Resolver(base, "utf-8"), href) == attempt(resolve, base, href)
+    assert attempt(Resolver(base, "utf-8").resolve, href) == attempt(resolve, base, href)
 
 
 @pytest.mark.parametrize(
@@ -161,3 +161,8 @@ def test_a_seed_is_read_as_it_was_meant(typed, url):
 def test_a_mistyped_seed_is_refused(typed):
     with pytest.raises(ValueError, match="the seed"):
         read_seed(typed)
+
+
+def test_unclosed_links_do_not_each_hold_the_text_of_all_the_rest():
+    page = read("".join(f'<a href="{n}">{n}<b>' for n in range(30_000)))
+    assert [edge["anchor"] for edge in page.links.values()] == list(map(str, range(30_000)))

@@ -10,9 +10,6 @@ from typing import Any
 
 from lxml import etree
 
-_TITLE_IN_HEAD: Any = etree.XPath("head/title")
-_TITLE_ANYWHERE: Any = etree.XPath("//title[not(ancestor::svg)]")
-
 
 def _parser(**options: Any) -> Any:
     return etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False, **options)
@@ -37,10 +34,6 @@ class Document:
 
     def find(self, *tags: str) -> Iterator[Any]:
         return chain.from_iterable(top.iter(*tags) for top in self._tops)
-
-    def title(self) -> str:
-        found = _TITLE_IN_HEAD(self.root) or _TITLE_ANYWHERE(self.root)
-        return text_of(found[0]) if found else ""
 
     def prose(self) -> str:
         """The text without scripts, styles and menus, which this removes from the tree."""

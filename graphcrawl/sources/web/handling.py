@@ -106,7 +106,7 @@ class Page:
         if not isinstance(href, str):
             raise TypeError(f"a URL must be text or an element, not {href!r}")
         try:
-            return self._html.resolve(href)
+            return self._html.resolver.resolve(href)
         except ValueError:
             attributes = self._findings.expansion.attributes
             attributes["malformed_links"] = attributes.get("malformed_links", 0) + 1

@@ -1,75 +1,65 @@
-"""Turns a page's link elements into edges."""
+"""Turns a page's links into edges."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
-from graphcrawl.sources.web.document import text_of
+from graphcrawl.sources.web.outline import Row, has_word
 from graphcrawl.sources.web.urls import Resolver
 from graphcrawl.traversal.expansion import Attributes, Expansion
 
 LONGEST_ANCHOR = 200
-LINK_TAGS = ("a", "area", "frame", "iframe", "meta")
 _REFRESH = re.compile(
     r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
 )
 
 
 def add_links(
-    page: Expansion, elements: Iterable[Any], resolver: Resolver, in_page_jumps: bool
+    page: Expansion, rows: Iterable[Row], resolver: Resolver, in_page_jumps: bool
 ) -> None:
-    links = page.links
+    links, resolve = page.links, resolver.resolve
     # Repeats far outnumber targets, so each href is resolved once. None: it is no link.
     edges: dict[str, Attributes | None] = {"#": None} if in_page_jumps else {}
     malformed = 0
-    for element in elements:
-        href = element.get("href")
-        if href is None and (href := _other_href(element)) is None:
+    for hrefs, texts, alts, rel, src, content in rows:
+        if hrefs:
+            href = hrefs[0]
+        elif href := _other_href(src, content):
+            texts = alts = []
+        else:
             continue
         if "#" in href:
-            href = href[: href.index("#") + 1]
+            href = href.partition("#")[0] or "#"
         if href in edges:
-            edge = edges[href]
+            if (edge := edges[href]) is None:
+                continue
         else:
             try:
-                target = resolver(href)
+                target = resolve(href)
             except ValueError:
                 target = None
                 malformed += 1
-            if target and target not in links:
+            if target is None:
+                edges[href] = None
+                continue
+            if (edge := links.get(target)) is None:
                 edge = links[target] = {"kind": "link", "count": 0}
-                if has_rel(element, "nofollow"):
+                if rel and has_word(rel[0], "nofollow"):
                     edge["nofollow"] = True
-            edge = edges[href] = links.get(target)
-        if edge is None:
-            continue
+            edges[href] = edge
         # An edge has the first anchor that says anything, and is nofollow only if every link is.
         edge["count"] += 1
-        if "anchor" not in edge and (anchor := _anchor(element)):
-            edge["anchor"] = anchor[:LONGEST_ANCHOR]
-        if "nofollow" in edge and not has_rel(element, "nofollow"):
+        if "anchor" not in edge and (words := "".join(texts).split() or " ".join(alts).split()):
+            edge["anchor"] = " ".join(words)[:LONGEST_ANCHOR]
+        if "nofollow" in edge and not (rel and has_word(rel[0], "nofollow")):
             del edge["nofollow"]
     if malformed:
         page.attributes["malformed_links"] = malformed
 
 
-def _other_href(element: Any) -> str | None:
-    if element.tag != "meta":
-        return element.get("src") or None if element.tag.endswith("frame") else None
-    is_refresh = element.get("http-equiv", "").lower() == "refresh"
-    match = _REFRESH.match(element.get("content", "")) if is_refresh else None
-    return match[match.lastindex or 0] if match else None
-
-
-def has_rel(element: Any, name: str) -> bool:
-    rel = element.get("rel")
-    return rel is not None and name in rel.lower().replace(",", " ").split()
-
-
-def _anchor(element: Any) -> str:
-    if element.tag == "a" and (text := text_of(element)):
-        return text
-    described = (each.get("alt", "") for each in element.iter("img", "area"))
-    return " ".join(" ".join(described).split())
+def _other_href(src: list[str], content: list[str]) -> str:
+    if src:
+        return src[0]
+    match = _REFRESH.match("".join(content))
+    return (match[match.lastindex or 0] or "#") if match else ""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from lxml import etree
@@ -15,7 +16,8 @@ from graphcrawl import words
 from graphcrawl.sources.web import traps
 from graphcrawl.sources.web.directives import header_directives, split_directives
 from graphcrawl.sources.web.document import Document
-from graphcrawl.sources.web.links import LINK_TAGS, add_links, has_rel
+from graphcrawl.sources.web.links import add_links
+from graphcrawl.sources.web.outline import LINK_TAGS, Outline, has_word, rows_of
 from graphcrawl.sources.web.selectors import selector
 from graphcrawl.sources.web.urls import Resolver, resolve
 from graphcrawl.traversal.expansion import FAILED, Expansion
@@ -64,38 +66,47 @@ class Html:
     def __init__(
         self, url: str, text: str, encoding: str, reading: Reading, robots_headers: Iterable[str]
     ) -> None:
-        self._url, self._reading = url, reading
-        self.document = Document(text)
-        self._base, self._canonical, self._directives = _read_head(
-            self.document, url, encoding, reading.token
-        )
+        self._url, self._text, self._reading = url, text, reading
+        outline = self._outline = Outline(text)
+        self._base = url
+        if outline.bases:
+            with suppress(ValueError):
+                self._base = resolve(url, outline.bases[0], encoding) or url
+        meant = (content for name, content in outline.metas if name in ("robots", reading.token))
+        self._directives = [each for content in meant for each in split_directives(content)]
         self._directives += header_directives(robots_headers, reading.token)
-        self.resolve = Resolver(self._base, encoding)
+        self.resolver = Resolver(self._base, encoding)
+
+    @cached_property
+    def document(self) -> Document:
+        """Built only for what needs a tree, such as a selector."""
+        return Document(self._text)
 
     def add_links(self, page: Expansion, region: str | None) -> None:
-        elements = (
-            _within(self.document, region, page) if region else self.document.find(*LINK_TAGS)
-        )
-        add_links(page, elements, self.resolve, in_page_jumps=self._base == self._url)
+        rows = self._outline.links
+        if region:
+            refreshes = [row for row in rows if row[-1] and not row[0]]
+            rows = refreshes + rows_of(_within(self.document, region, page))
+        add_links(page, rows, self.resolver, in_page_jumps=self._base == self._url)
         if self._reading.obey_nofollow:
             _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(self._directives))
 
     def describe(self, page: Expansion) -> None:
         """Add all but the links. This comes last, since reading the prose strips the tree."""
-        document, reading = self.document, self._reading
-        if title := document.title():
+        reading = self._reading
+        if title := self._outline.title:
             page.attributes["title"] = title[:LONGEST_TITLE]
-        for target in _resolved(self.resolve, self._canonical[:1]):
+        for target in _resolved(self.resolver, self._outline.canonicals[:1]):
             page.attributes["canonical"] = target
         if self._directives:
             page.attributes["robots"] = ", ".join(dict.fromkeys(self._directives))
         for name, query in reading.extract:
-            if (value := selector(query).first(document.root)) is not None:
+            if (value := selector(query).first(self.document.root)) is not None:
                 page.attributes[name] = value
         if reading.assets:
-            page.assets = list(dict.fromkeys(_resolved(self.resolve, _asset_hrefs(document))))
+            page.assets = list(dict.fromkeys(_resolved(self.resolver, _asset_hrefs(self.document))))
         if reading.terms or traps.may_repeat(self._url):
-            _read_prose(page, self._url, document.prose(), reading.terms)
+            _read_prose(page, self._url, self.document.prose(), reading.terms)
 
 
 def decode(
@@ -118,32 +129,12 @@ def excess(text: str) -> str | None:
     return None
 
 
-def _read_head(
-    document: Document, url: str, encoding: str, token: str
-) -> tuple[str, list[str], list[str]]:
-    """The base URL, the canonical hrefs and the robots directives."""
-    bases, canonical, directives = [], [], []
-    for element in document.find("base", "link", "meta"):
-        if element.tag == "meta":
-            if element.get("name", "").strip().lower() in ("robots", token):
-                directives += split_directives(element.get("content", ""))
-        elif (href := element.get("href")) is None:
-            continue
-        elif element.tag == "base":
-            bases.append(href)
-        elif has_rel(element, "canonical"):
-            canonical.append(href)
-    with suppress(ValueError):
-        url = (bases and resolve(url, bases[0], encoding)) or url
-    return url, canonical, directives
-
-
 def _within(document: Document, region: str, page: Expansion) -> Iterator[Any]:
     regions = [each for each in selector(region)(document.root) if etree.iselement(each)]
     if not regions:
         page.attributes["region_missing"] = True
     inside = {element for part in regions for element in part.iter(*LINK_TAGS)}
-    return (each for each in document.find(*LINK_TAGS) if each in inside or each.tag == "meta")
+    return (each for each in document.find(*LINK_TAGS) if each in inside)
 
 
 def _drop_nofollow(page: Expansion, every_link: bool) -> None:
@@ -159,14 +150,14 @@ def _asset_hrefs(document: Document) -> Iterator[str]:
             yield element.get("src", "")
             # A candidate is a URL, which may hold commas, and then perhaps a size.
             yield from re.findall(r"[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)", element.get("srcset", ""))
-        elif has_rel(element, "stylesheet") or has_rel(element, "icon"):
+        elif any(has_word(element.get("rel", ""), kind) for kind in ("stylesheet", "icon")):
             yield element.get("href", "")
 
 
 def _resolved(resolver: Resolver, hrefs: Iterable[str]) -> Iterator[str]:
     for href in filter(None, hrefs):
         with suppress(ValueError):
-            if target := resolver(href):
+            if target := resolver.resolve(href):
                 yield target
 
 

@@ -19,6 +19,7 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _RESPELLED = re.compile(r"%[0-9a-fA-F]{2}|[^-\w.~!$&'()*+,;=:@/?]")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _BROKEN_SCHEME = re.compile(r"h?t+p+s?[;.]?/|/(?!/)|\.", re.IGNORECASE)
+_SIMPLE_PATH = re.compile(r"((?:\.\./)*+)((?<!/)/)?+((?:[\w~-][\w.~-]*+/?+)++)", re.ASCII)
 # Steps up, then a name that cannot be a scheme.
 _PLAIN_PATH = re.compile(r"((?:\.\./)*)[\w.%-]+(?:[/?#]|\Z)")
 
@@ -75,7 +76,12 @@ class Resolver:
         for name in folders:
             self._folders.insert(0, f"{self._folders[0]}{name}/")
 
-    def __call__(self, href: str) -> str | None:
+    def resolve(self, href: str) -> str | None:
+        if match := _SIMPLE_PATH.fullmatch(href):  # most links, and nothing in them needs a parser
+            steps, root, path = match.groups()
+            folders = self._folders
+            up = len(folders) if root else len(steps) // len("../")
+            return (folders[up] if up < len(folders) else folders[-1]) + path
         if href.startswith(("/", "http://", "https://")):
             return _resolve_cached(self._folders[-1], href, self._encoding)
         if match := _PLAIN_PATH.match(href):
