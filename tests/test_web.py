@@ -307,3 +307,38 @@ def test_a_crawl_that_begins_on_a_private_address_stays_allowed(site, fake_netwo
     site.raw("", html("/a"), headers={"Connection": "close"})
     site.page("a")
     assert crawl("http://wiki.test/", source=Web(delay=0)).reasons("visited").total() == 2
+
+
+LINK = b'<a href="/next">on</a>'
+ZIPPED = gzip.compress(LINK)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"HTTP/1.0 200 OK\r\n\r\n" + LINK,
+        b"HTTP/1.1 103 Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 200\r\nConnection: close\r\n\r\n" + LINK,
+        b"HTTP/1.1 200 OK\r\nContent-Length: 22\r\n\r\n" + LINK + b"<a href=/extra>",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nContent-Encoding: gzip\r\n\r\n"
+        + b"".join(b"1\r\n%c\r\n" % each for each in ZIPPED)
+        + b"0\r\nContent-Type: image/png\r\n\r\n",
+        b"HTTP/1.1 200 OK\nContent-Type: text/html\n\n" + LINK,
+        b"HTTP/1.1 200 OK\r\nContent-Length: 22\r\nContent-Length: 22\r\n\r\n" + LINK,
+        b"HTTP/1.1 200 OK\r\nX Odd: 1\r\n\r\n" + LINK,
+    ],
+    ids=["1.0", "hints", "too long", "trailer", "bare newlines", "two lengths", "odd header"],
+)
+def test_odd_replies_are_read_whole(site, reply):
+    site.route("", lambda request: request.stream([reply]))
+    result = crawl(site(), max_depth=0, rim=True)
+    assert site.names(result.graph) == " next"
+    assert len(site.fetched) == 1
+
+
+def test_middleware_cannot_smuggle_a_line_into_a_request(site):
+    def sneak(request, send):
+        request.headers["X-Note"] = "a\r\nX-Smuggled: 1"
+        return send(request)
+
+    assert not crawl(site(), source=Web(middleware=sneak)).reasons("visited")
+    assert not site.log

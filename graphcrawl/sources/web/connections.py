@@ -1,4 +1,4 @@
-"""A requests adapter whose sockets obey a total deadline and the private-address guard."""
+"""Connections and a requests adapter that obey a total deadline and the private-address guard."""
 
 from __future__ import annotations
 
@@ -11,18 +11,20 @@ from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from typing import Any
 
-from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
-from urllib3.connection import HTTPConnection
+from urllib3 import HTTPHeaderDict, HTTPResponse
+from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import NewConnectionError
 from urllib3.util.connection import create_connection
 
 from graphcrawl.sources import turns
 from graphcrawl.sources.web import attempts, urls
 
-_HOSTS_KEPT_ALIVE = 256
+HOSTS_KEPT_ALIVE = 256
 _BUFFER = 64 * 1024
 _GLANCE = 0.001
+# In an idle socket's buffer, so that sending cannot wait.
+_ALWAYS_FITS = 4096
 
 
 class PrivateAddressError(Exception):
@@ -42,22 +44,34 @@ def spells_private_address(url: str) -> bool:
 
 
 class _Pace:
-    """Whether a connection tends to answer sooner than another thread could take the turn."""
+    """Each read gets only the time that is left. A timeout per read lets a reply drip forever."""
 
     def __init__(self) -> None:
-        self.slow_reads = 0
+        self._slow_reads = 0
 
-    def worth_a_glance(self) -> bool:
-        return self.slow_reads < 2 or self.slow_reads % 16 == 0
+    def receive(self, sock: socket.socket, buffer: Any) -> int:
+        attempt = attempts.current()
+        seconds = attempt.time_left()
+        # Some hosts tend to answer sooner than another thread could take the turn.
+        if self._slow_reads < 2 or self._slow_reads % 16 == 0:
+            if sock.gettimeout() != _GLANCE:
+                sock.settimeout(_GLANCE)
+            try:
+                size = sock.recv_into(buffer)
+            except TimeoutError:
+                pass
+            else:
+                self._slow_reads = 0
+                return size
+        self._slow_reads += 1
+        sock.settimeout(seconds)
+        with attempt.waiting():
+            return sock.recv_into(buffer)
 
 
 class _Incoming(io.RawIOBase):
-    """Each read gets only the time that is left. A timeout per read lets a reply drip forever."""
-
-    def __init__(self, sock: socket.socket, pace: _Pace) -> None:
-        self._socket = sock
-        self._pace = pace
-        self._attempt = attempts.current()
+    def __init__(self, sock: socket.socket, pace: _Pace, first: bytes = b"") -> None:
+        self._socket, self._pace, self._first = sock, pace, io.BytesIO(first)
         # Keeps the socket open for the body, when the connection is closed after the headers.
         self._hold = sock.makefile("rb", buffering=0)
 
@@ -68,27 +82,14 @@ class _Incoming(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        seconds = self._attempt.time_left()
-        if self._pace.worth_a_glance():
-            self._socket.settimeout(_GLANCE)
-            try:
-                size = self._socket.recv_into(buffer)
-            except TimeoutError:
-                pass
-            else:
-                self._pace.slow_reads = 0
-                return size
-        self._pace.slow_reads += 1
-        self._socket.settimeout(seconds)
-        with self._attempt.waiting():
-            return self._socket.recv_into(buffer)
+        return self._first.readinto(buffer) or self._pace.receive(self._socket, buffer)
 
     def close(self) -> None:
         self._hold.close()
         super().close()
 
 
-class _Guarded(HTTPConnection):
+class Guarded(HTTPConnection):
     private = False
 
     @cached_property
@@ -98,6 +99,34 @@ class _Guarded(HTTPConnection):
     def response_class(self, sock: Any, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
         incoming: Any = _Incoming(sock, self._pace)
         return http.client.HTTPResponse(incoming, *arguments, **options)
+
+    def begin(self, request: bytes) -> None:
+        """Send a whole request, whose reply the caller will `receive` itself."""
+        if self.sock is None:
+            self.connect()
+        attempt = self._join_attempt()
+        if len(request) > _ALWAYS_FITS:
+            self.sock.settimeout(attempt.time_left())
+        self.sock.sendall(request)
+
+    def receive(self, buffer: Any) -> int:
+        return self._pace.receive(self.sock, buffer)
+
+    def reply_after(self, first: bytes) -> HTTPResponse:
+        """The reply as urllib3 reads it, though its `first` bytes have been received."""
+        incoming: Any = _Incoming(self.sock, self._pace, first)
+        body = http.client.HTTPResponse(incoming)
+        body.begin()
+        headers = HTTPHeaderDict(body.msg.items())
+        return HTTPResponse(
+            body, headers, body.status, preload_content=False, original_response=body
+        )
+
+    def _join_attempt(self) -> attempts.Attempt:
+        attempt = attempts.current()
+        attempt.sock = self.sock
+        attempt.private |= self.private
+        return attempt
 
     def connect(self) -> None:
         with attempts.current().waiting():
@@ -132,24 +161,26 @@ class _Guarded(HTTPConnection):
         raise NewConnectionError(self, "could not connect") from failure
 
     def getresponse(self) -> Any:
-        attempt = attempts.current()
-        attempt.sock = self.sock
-        attempt.private |= self.private
+        self._join_attempt()
         turns.sent()
         return super().getresponse()
 
 
+class GuardedTls(Guarded, HTTPSConnection):
+    pass
+
+
 @cache
 def _guarded_pool(pool: Any) -> Any:
-    if issubclass(pool.ConnectionCls, _Guarded):
+    if issubclass(pool.ConnectionCls, Guarded):
         return pool
-    bases = (_Guarded,) if pool.ConnectionCls is HTTPConnection else (_Guarded, pool.ConnectionCls)
+    bases = (Guarded,) if pool.ConnectionCls is HTTPConnection else (Guarded, pool.ConnectionCls)
     connection = type(pool.ConnectionCls.__name__, bases, {})
     return type(pool.__name__, (pool,), {"ConnectionCls": connection})
 
 
 def _guard(manager: Any) -> Any:
-    """Plain, TLS and SOCKS connections alike get `_Guarded` in front of their own class."""
+    """Plain, TLS and SOCKS connections alike get `Guarded` in front of their own class."""
     pools = manager.pool_classes_by_scheme
     manager.pool_classes_by_scheme = {scheme: _guarded_pool(pools[scheme]) for scheme in pools}
     return manager
@@ -179,37 +210,8 @@ def guarding(adapter: Any) -> Iterator[None]:
 
 class Adapter(HTTPAdapter):
     def __init__(self, connections: int) -> None:
-        super().__init__(pool_connections=_HOSTS_KEPT_ALIVE, pool_maxsize=connections)
+        super().__init__(pool_connections=HOSTS_KEPT_ALIVE, pool_maxsize=connections)
         _guard(self.poolmanager)
-        self._pools: dict[str, Any] = {}
-
-    def get_connection_with_tls_context(self, request: Any, *args: Any, **options: Any) -> Any:
-        """Settings never change within a crawl, so an origin's pool is looked up once."""
-        origin = urls.origin(request.url)
-        pool = self._pools.get(origin)
-        if pool is None:
-            if len(self._pools) >= _HOSTS_KEPT_ALIVE:
-                self._pools.clear()
-            pool = super().get_connection_with_tls_context(request, *args, **options)
-            self._pools[origin] = pool
-        return pool
-
-    def request_url(self, request: Any, proxies: Any) -> str:
-        if proxies:
-            return super().request_url(request, proxies)
-        return str(request.url[len(urls.origin(request.url)) :])
-
-    def close(self) -> None:
-        pools, self._pools = self._pools, {}
-        for pool in list(pools.values()):
-            pool.close()
-        super().close()
 
     def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
         return _guard(super().proxy_manager_for(proxy, **options))
-
-    def build_response(self, req: PreparedRequest, resp: Any) -> Response:
-        """Only `raw` is used, and filling in the rest costs a fifth of a request."""
-        response = Response.__new__(Response)
-        response.raw = resp
-        return response

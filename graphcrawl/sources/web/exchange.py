@@ -16,8 +16,8 @@ from graphcrawl.sources.web.cookies import cookie_header
 from graphcrawl.sources.web.credentials import checked
 from graphcrawl.sources.web.details import Details
 from graphcrawl.sources.web.handling import failure_of
-from graphcrawl.sources.web.messages import Downloader, HttpRequest, HttpResponse
-from graphcrawl.sources.web.transports import Direct, Limit, ThroughSession
+from graphcrawl.sources.web.messages import Downloader, HttpRequest, HttpResponse, Limit
+from graphcrawl.sources.web.transports import Direct, ThroughSession
 from graphcrawl.sources.web.yields import TryAgain
 from graphcrawl.traversal.expansion import Expansion
 

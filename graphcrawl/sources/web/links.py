@@ -30,7 +30,8 @@ def add_links(
         else:
             continue
         if "#" in href:
-            href = href.partition("#")[0] or "#"
+            href = href.partition("#")[0]
+            href += "" if href[-1:] > " " else "#"  # or a space before it would be trimmed
         if href in edges:
             if (edge := edges[href]) is None:
                 continue

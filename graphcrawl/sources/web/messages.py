@@ -9,6 +9,10 @@ from typing import IO, TypeAlias
 
 from urllib3 import HTTPHeaderDict
 
+CHUNK = 256 * 1024
+#: Reading an unwanted body this small costs less than a new connection.
+WORTH_DRAINING = 64 * 1024
+
 
 @dataclass(slots=True)
 class HttpRequest:
@@ -60,6 +64,8 @@ class HttpResponse:
         self.body = b"".join(kept)
 
 
+#: How many bytes of a reply's body are wanted.
+Limit: TypeAlias = Callable[[HttpResponse], int]
 Downloader: TypeAlias = Callable[[HttpRequest], HttpResponse]
 #: Gets the request, and the function that would send it.
 Middleware: TypeAlias = Callable[[HttpRequest, Downloader], HttpResponse]

@@ -9,34 +9,39 @@ from typing import Any, TypeAlias
 # The public functions compile the selectors for each page, or make a dict of each link.
 from frostwork._frostwork import Plan
 
+from graphcrawl.sources.web.document import text_of
+
 #: A link's href, texts, alts, rel, src and content. Each is a list, which is empty if it has none.
 Row: TypeAlias = list[list[str]]
 
-LINK_TAGS = ("a", "area", "frame", "iframe", "meta")
-_LINKS = ":is(a[href], area[href], frame[src], iframe[src], meta[http-equiv=refresh i])"
+LINK_TAGS = ("a", "area", "frame", "iframe")
+_REFRESH = "meta[http-equiv=refresh i]"
+_LINKS = f":is(a[href], area[href], frame[src], iframe[src], {_REFRESH})"
 _HEAD = ":is(title, base[href], link[rel*=canonical i], meta[name])"
-# Unclosed links nest, and each then holds the text of all the others. That costs a small page little.
+_LINK_FIELDS = ["./@href", ".//text()", ".//@alt", "./@rel", "./@src", "./@content"]
+_HEAD_FIELDS = ["./text()", "./@href", "./@rel", "./@name", "./@content"]
+# Unclosed links nest, and cost the square of their number. In a small page that is still little.
 _SAFE_LENGTH, _SAFE_TAGS = 150_000, 6000
-_MOST_NESTED_BYTES = 20_000_000
+_MOST_NESTED = 50
 
 
-def _plan(within: str) -> Plan:
-    links = ["./@href", f"{within}text()", f"{within}@alt", "./@rel", "./@src", "./@content"]
-    head = ["./text()", "./@href", "./@rel", "./@name", "./@content"]
-    groups = [(_LINKS, links), (_HEAD, head)]
+def _plan(*groups: tuple[str, list[str]]) -> Plan:
     return Plan(["svg title::text"], [(rows, [(q, q) for q in fields]) for rows, fields in groups])
 
 
-_WHOLE_TEXT, _OWN_TEXT, _NESTED = _plan(".//"), _plan("./"), Plan(["a a::attr(href)"], [])
+_WHOLE = _plan((_HEAD, _HEAD_FIELDS), (_LINKS, _LINK_FIELDS))
+_HEAD_ONLY = _plan((_HEAD, _HEAD_FIELDS), (_REFRESH, _LINK_FIELDS))
+_NESTED = Plan(["a a::attr(href)"], [])
 
 
 class Outline:
     def __init__(self, text: str) -> None:
-        text, plan = text.replace("\0", "\ufffd"), _WHOLE_TEXT  # as a browser does
+        text = text.replace("\0", "\ufffd")  # as a browser does
         is_large = len(text) > _SAFE_LENGTH or text.count("<") > _SAFE_TAGS
-        if is_large and len(_NESTED.extract(text)[0]) * len(text) > _MOST_NESTED_BYTES:
-            plan = _OWN_TEXT
-        [icon_titles], [self.links, head] = plan.extract_grouped(text)
+        #: If so, `links` has only its refreshes, and the rest must come from a tree.
+        self.is_tangled = is_large and len(_NESTED.extract(text)[0]) > _MOST_NESTED
+        plan = _HEAD_ONLY if self.is_tangled else _WHOLE
+        [icon_titles], [head, self.links] = plan.extract_grouped(text)
         self.title = ""
         self.bases: list[str] = []
         self.canonicals: list[str] = []
@@ -64,7 +69,7 @@ def rows_of(elements: Iterable[Any]) -> list[Row]:
         alts = [each.get("alt") for each in element.iter("img", "area") if each.get("alt")]
         href, rel, src, content = (own.get(name, []) for name in ("href", "rel", "src", "content"))
         if (element.tag in ("a", "area") and href) or (element.tag.endswith("frame") and src):
-            rows.append([href, list(element.itertext()), alts, rel, src, content])
+            rows.append([href, [text_of(element)], alts, rel, src, content])
     return rows
 
 

@@ -84,9 +84,12 @@ class Html:
 
     def add_links(self, page: Expansion, region: str | None) -> None:
         rows = self._outline.links
-        if region:
+        if region or self._outline.is_tangled:
             refreshes = [row for row in rows if row[-1] and not row[0]]
-            rows = refreshes + rows_of(_within(self.document, region, page))
+            tree = self.document
+            rows = refreshes + rows_of(
+                _within(tree, region, page) if region else tree.find(*LINK_TAGS)
+            )
         add_links(page, rows, self.resolver, in_page_jumps=self._base == self._url)
         if self._reading.obey_nofollow:
             _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(self._directives))

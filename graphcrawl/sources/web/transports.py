@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+import re
 from contextlib import ExitStack, suppress
-from functools import partial
 from typing import Any
 
 import requests
 from requests.cookies import extract_cookies_to_jar
-from requests.utils import DEFAULT_ACCEPT_ENCODING, get_environ_proxies, select_proxy
+from requests.utils import (
+    DEFAULT_ACCEPT_ENCODING,
+    DEFAULT_CA_BUNDLE_PATH,
+    get_environ_proxies,
+    select_proxy,
+)
 from urllib3 import HTTPHeaderDict
 
 from graphcrawl.sources import turns
 from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.connections import Adapter, guarding
-from graphcrawl.sources.web.messages import HttpRequest, HttpResponse
+from graphcrawl.sources.web.messages import CHUNK, HttpRequest, HttpResponse, Limit
+from graphcrawl.sources.web.wire import Wire, read_raw
 
-_CHUNK = 256 * 1024
-# Reading an unwanted body this small costs less than a new connection.
-_WORTH_DRAINING = 64 * 1024
+_URL = re.compile(r"https?://[^/@]+/[!-~]*")
+_HEADER = re.compile(r"(?!host\n)[\w-]+\n[ -~]*", re.ASCII | re.IGNORECASE)
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
-
-
-#: How many bytes of a reply's body are wanted.
-Limit = Callable[[HttpResponse], int]
 
 
 class Direct:
@@ -37,7 +37,13 @@ class Direct:
             "Accept-Encoding": DEFAULT_ACCEPT_ENCODING,
         }
         # requests would read the environment, and .netrc with it, on every call.
-        self._verify = ca or os.getenv("REQUESTS_CA_BUNDLE") or os.getenv("CURL_CA_BUNDLE") or True
+        self._verify = (
+            ca
+            or os.getenv("REQUESTS_CA_BUNDLE")
+            or os.getenv("CURL_CA_BUNDLE")
+            or DEFAULT_CA_BUNDLE_PATH
+        )
+        self._wire = Wire(self._verify)
         self._proxy = proxy
         self._proxies: dict[str, dict[str, str]] = {}
 
@@ -51,7 +57,9 @@ class Direct:
     def send(
         self, request: HttpRequest, trusted: bool, timeout: float, limit: Limit
     ) -> HttpResponse:
-        # Filled in by hand: the id is already as it goes on the wire, and `prepare` is slow.
+        if _is_plain(request) and not self.proxies(request.url):
+            return self._wire.get(request.url, self._headers | request.headers, limit)
+        # Filled in by hand, since the id is already as it goes on the wire.
         prepared: Any = requests.PreparedRequest()
         url = prepared.url = request.url
         prepared.method, prepared.headers = request.method, self._headers | request.headers
@@ -61,20 +69,26 @@ class Direct:
         raw = self._adapter.send(
             prepared, stream=True, timeout=timeout, verify=self._verify, proxies=self.proxies(url)
         ).raw
-        reply = HttpResponse(b"", raw.status, raw.headers)
         try:
-            if wanted := limit(reply):
-                reply.read(iter(partial(raw.read, _CHUNK, decode_content=True), b""), wanted)
-            elif raw.length_remaining is not None and raw.length_remaining <= _WORTH_DRAINING:
-                raw.drain_conn()
+            return read_raw(raw, limit)
         finally:
             if raw.connection:  # part of the body is unread, so the connection is of no more use
                 raw.close()
                 raw.release_conn()
-        return reply
 
     def close(self) -> None:
+        self._wire.close()
         self._adapter.close()
+
+
+def _is_plain(request: HttpRequest) -> bool:
+    """Whether it can be written out as it is. Middleware may have put anything in it."""
+    if request.method != "GET" or request.body is not None or not _URL.fullmatch(request.url):
+        return False
+    return all(
+        type(value) is str and _HEADER.fullmatch(f"{name}\n{value}")
+        for name, value in request.headers.items()
+    )
 
 
 class ThroughSession:
@@ -108,7 +122,7 @@ class ThroughSession:
                     b"", response.status_code, HTTPHeaderDict(raw_headers or response.headers)
                 )
                 if wanted := limit(reply):
-                    reply.read(response.iter_content(_CHUNK), wanted)
+                    reply.read(response.iter_content(CHUNK), wanted)
             finally:
                 with suppress(AttributeError):  # a made-up response may have no `raw` to close
                     response.close()
