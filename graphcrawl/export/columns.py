@@ -5,18 +5,20 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice, repeat
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 from graphcrawl.errors import OutputError
 from graphcrawl.traversal.expansion import Attributes, Graph, Node
 
+T = TypeVar("T")
+
+_BLOCK = 1000
 _REMEMBERED = 16384
 _SMALL_NUMBERS = ("count", "depth", "order", "status")
 
@@ -38,7 +40,9 @@ class Column:
         """Renders a value, or "" for None."""
 
         def cell(value: Any) -> str:
-            return "" if value is None else render(self.text(value))
+            if value is None:
+                return ""
+            return render(value if type(value) is str else self.text(value))
 
         return lru_cache(maxsize=_REMEMBERED)(cell) if self.plain else cell
 
@@ -62,32 +66,39 @@ def remembering(
     return remembered
 
 
+def blocks(items: Iterable[T], size: int = _BLOCK) -> Iterator[list[T]]:
+    source = iter(items)
+    return iter(lambda: list(islice(source, size)), [])
+
+
+def values_of(rows: Iterable[Attributes], name: Any) -> Iterator[Any]:
+    return map(dict.get, rows, repeat(name))
+
+
 def node_columns(graph: Graph) -> list[Column]:
-    return _columns(lambda: graph.nodes.values())
+    return _columns(graph.nodes.values())
 
 
 def edge_columns(graph: Graph) -> list[Column]:
-    return _columns(lambda: chain.from_iterable(edges.values() for _, edges in graph.adjacency()))
+    return _columns(chain.from_iterable(edges.values() for _, edges in graph.adjacency()))
 
 
-def _columns(rows: Callable[[], Iterable[Attributes]]) -> list[Column]:
-    def values() -> Iterable[Any]:
-        return chain.from_iterable(map(dict.values, rows()))
-
+def _columns(rows: Iterable[Attributes]) -> list[Column]:
     # Iterators all the way, since a Python loop over every value would double the export's time.
-    pairs = dict.fromkeys(zip(chain.from_iterable(rows()), map(type, values()), strict=True))
-    kinds: defaultdict[Any, set[type]] = defaultdict(set)
-    for name, kind in pairs:
-        kinds[name].add(kind)
-    for name, types in kinds.items():
-        if int in types and name not in _SMALL_NUMBERS and _overflows(name, rows()):
-            types.add(str)
+    kinds: dict[Any, set[type]] = {}
+    for block in blocks(rows):
+        names = set[Any]().union(*block)
+        if not kinds.keys() >= names:
+            kinds = {name: set() for name in chain(kinds, *block)} | kinds
+        for name in names:
+            kinds[name].update(map(type, values_of(block, name)))
+            if int in kinds[name] and name not in _SMALL_NUMBERS and _overflows(name, block):
+                kinds[name].add(str)
     return [Column(name, common_type(types), _is_plain(types)) for name, types in kinds.items()]
 
 
 def _overflows(name: Any, rows: Iterable[Attributes]) -> bool:
-    numbers = (row.get(name) for row in rows)
-    return any(type(number) is int and number.bit_length() > 63 for number in numbers)
+    return any(type(each) is int and each.bit_length() > 63 for each in values_of(rows, name))
 
 
 def _is_plain(types: set[type]) -> bool:

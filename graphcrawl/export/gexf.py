@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import IO, Any, TextIO
 
 import networkx as nx
-from lxml import etree
 
 from graphcrawl import __version__
 from graphcrawl.export.columns import (
     Column,
+    blocks,
     edge_columns,
     label,
     node_columns,
     reader_for,
-    remembering,
     text_ids,
+    values_of,
 )
 from graphcrawl.export.markup import DECLARATION, describe, escape, restore
 from graphcrawl.traversal.expansion import Attributes, Graph, Node
+
+_PAGES_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -60,45 +63,58 @@ def write(graph: Graph, file: TextIO, appearance: Appearance | None = None) -> N
     node_values = _declare(file, "node", node_columns(graph))
     edge_values = _declare(file, "edge", edge_columns(graph))
     file.write("<nodes>\n")
-    for node, own in graph.nodes(data=True):
-        name = escape(label(node, own))
-        time = f' start="{starts[node]}" end="{end}"' if starts else ""
-        rest = node_values(own) + look.elements(node)
-        file.write(f'<node id="{ids[node]}" label="{name}"{time}{rest}</node>\n')
+    for block in blocks(graph.nodes(data=True)):
+        nodes, rows = zip(*block, strict=True)
+        heads = [
+            f'<node id="{ids[node]}" label="{escape(label(node, own))}"' for node, own in block
+        ]
+        times = [f' start="{starts[node]}" end="{end}"' for node in nodes] if starts else repeat("")
+        looks = map(look.elements, nodes) if appearance else repeat("")
+        _write_rows(file, heads, times, *node_values(rows), looks, repeat("</node>\n"))
     file.write("</nodes>\n<edges>\n")
-    for source, edges in graph.adjacency():
-        start = f'<edge source="{ids[source]}" target="'
-        lines = [f'{start}{ids[to]}"{edge_values(edge)}</edge>\n' for to, edge in edges.items()]
-        if starts:
-            tags = (f'<edge start="{max(starts[source], starts[to])}" end="{end}"' for to in edges)
-            lines = [line.replace("<edge", tag, 1) for line, tag in zip(lines, tags, strict=True)]
-        file.write("".join(lines))
+    for pages in blocks(graph.adjacency(), _PAGES_AT_ONCE):
+        firsts = (repeat(f'<edge source="{ids[page]}" target="', len(own)) for page, own in pages)
+        targets = map(ids.__getitem__, chain.from_iterable(own for _, own in pages))
+        edges = list(chain.from_iterable(own.values() for _, own in pages))
+        ends = ((starts[page], starts[to]) for page, own in pages for to in own)
+        times = [f'" start="{max(each)}" end="{end}"' for each in ends] if starts else repeat('"')
+        parts = chain.from_iterable(firsts), targets, times, *edge_values(edges)
+        _write_rows(file, *parts, repeat("</edge>\n"))
     file.write("</edges>\n</graph>\n</gexf>\n")
 
 
-def _declare(file: TextIO, owner: str, columns: list[Column]) -> Callable[[Attributes], str]:
-    """Write the declarations. Return what renders the rest of an element's start, and its values.
+def _write_rows(file: TextIO, *columns: Iterable[str]) -> None:
+    """Column by column, so that no Python code runs for an edge whose values were seen before."""
+    file.write("".join(chain.from_iterable(zip(*columns, strict=False))))
+
+
+def _declare(
+    file: TextIO, owner: str, columns: list[Column]
+) -> Callable[[Sequence[Attributes]], list[Iterable[str]]]:
+    """Write the declarations. Return what renders the rest of elements' starts, and their values.
 
     Columns are known by number, so a name such as `id`, `start` or `type` is only data.
     """
     cells: dict[Any, Callable[[Any], str]] = {}
-    weight = None
+    weights: dict[Any, Callable[[Any], str]] = {}
     file.write(f'<attributes class="{owner}" mode="static">\n')
     for number, column in enumerate(columns):
         if owner == "edge" and column.name == "weight" and column.type in ("long", "double"):
-            weight = column.cells(lambda text: f' weight="{text.replace("Infinity", "INF")}"')
-            cells["weight"] = lambda value: ""
+            weights["weight"] = column.cells(lambda v: f' weight="{v.replace("Infinity", "INF")}"')
             continue
         title = escape(str(column.name))
         file.write(f'<attribute id="{number}" title="{title}" type="{column.type}"/>\n')
         cells[column.name] = column.cells(_attvalue(number))
     file.write("</attributes>\n")
 
-    def values(own: Attributes) -> str:
-        body = "".join([cells[name](value) for name, value in own.items()])
-        return f"{weight(own.get('weight')) if weight else ''}><attvalues>{body}</attvalues>"
+    def values(rows: Sequence[Attributes]) -> list[Iterable[str]]:
+        before, inside = (
+            [map(cell, values_of(rows, name)) for name, cell in each.items()]
+            for each in (weights, cells)
+        )
+        return [*before, repeat("><attvalues>"), *inside, repeat("</attvalues>")]
 
-    return remembering(values, columns) if owner == "edge" else values
+    return values
 
 
 def _attvalue(number: int) -> Callable[[str], str]:
@@ -107,6 +123,8 @@ def _attvalue(number: int) -> Callable[[str], str]:
 
 def read(file: IO[bytes]) -> Graph:
     """Reads any version, so a file that Gephi saved again loads too."""
+    from lxml import etree
+
     graph: Graph = nx.DiGraph()
     columns: dict[str, dict[str, tuple[str, Callable[[str], Any]]]] = {"node": {}, "edge": {}}
     defaults: dict[str, Attributes] = {"node": {}, "edge": {}}

@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 from graphcrawl.errors import StrategyError
@@ -278,11 +279,12 @@ class Traversal:
         return [node for node in targets if self._nodes[node]["state"] == QUEUED]
 
     def _offer(self, nodes: list[Node]) -> None:
-        if new := [node for node in nodes if node not in self._open]:
+        if new := list(filterfalse(self._open.__contains__, nodes)):
             self._open.update(new)
             self._waiting.update(new)
             self._offered += new
-        if waiting := [node for node in nodes if node in self._waiting]:
+        again = new if self._frontier.first_in_first_out else nodes
+        if waiting := list(filter(self._waiting.__contains__, again)):
             self._frontier.offer(waiting)
 
     def _adopt(self, links: list[Node], page: Node) -> None:

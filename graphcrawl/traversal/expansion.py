@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
@@ -98,9 +99,15 @@ class Expansion:
             self._size = _size_of(self.items) if self.items else 0
         return self._size
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Expansion, _FIELDS(self)  # quicker than a dict of its slots
+
     @classmethod
     def redirecting(cls, target: Node, attributes: Attributes) -> Expansion:
         return cls(REDIRECT, None, attributes, {target: {"kind": REDIRECT}}, target)
+
+
+_FIELDS = attrgetter(*(each.name for each in fields(Expansion)))
 
 
 def _size_of(value: Any) -> int:

@@ -1,4 +1,4 @@
-"""Connections and a requests adapter that obey a total deadline and the private-address guard."""
+"""Connections that obey a total deadline and the private-address guard."""
 
 from __future__ import annotations
 
@@ -6,12 +6,10 @@ import http.client
 import io
 import ipaddress
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache, cached_property
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
-from requests.adapters import HTTPAdapter
 from urllib3 import HTTPHeaderDict, HTTPResponse
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import NewConnectionError
@@ -168,50 +166,3 @@ class Guarded(HTTPConnection):
 
 class GuardedTls(Guarded, HTTPSConnection):
     pass
-
-
-@cache
-def _guarded_pool(pool: Any) -> Any:
-    if issubclass(pool.ConnectionCls, Guarded):
-        return pool
-    bases = (Guarded,) if pool.ConnectionCls is HTTPConnection else (Guarded, pool.ConnectionCls)
-    connection = type(pool.ConnectionCls.__name__, bases, {})
-    return type(pool.__name__, (pool,), {"ConnectionCls": connection})
-
-
-def _guard(manager: Any) -> Any:
-    """Plain, TLS and SOCKS connections alike get `Guarded` in front of their own class."""
-    pools = manager.pool_classes_by_scheme
-    manager.pool_classes_by_scheme = {scheme: _guarded_pool(pools[scheme]) for scheme in pools}
-    return manager
-
-
-@contextmanager
-def guarding(adapter: Any) -> Iterator[None]:
-    """Put the user's own adapter under the guard and the deadline, and leave it as it was."""
-    if not isinstance(adapter, HTTPAdapter):
-        yield
-        return
-    managers = [adapter.poolmanager, *adapter.proxy_manager.values()]
-    before = [(manager, manager.pool_classes_by_scheme) for manager in managers]
-    for_proxy, proxies = adapter.proxy_manager_for, dict(adapter.proxy_manager)
-    vars(adapter)["proxy_manager_for"] = lambda *given, **named: _guard(for_proxy(*given, **named))
-    for manager in managers:
-        _guard(manager).clear()
-    try:
-        yield
-    finally:
-        vars(adapter).pop("proxy_manager_for", None)
-        adapter.close()
-        adapter.proxy_manager = proxies
-        for manager, pools in before:
-            manager.pool_classes_by_scheme = pools
-
-
-class Adapter(HTTPAdapter):
-    def __init__(self, connections: int) -> None:
-        super().__init__(pool_connections=HOSTS_KEPT_ALIVE, pool_maxsize=connections)
-        _guard(self.poolmanager)
-
-    def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
-        return _guard(super().proxy_manager_for(proxy, **options))

@@ -17,11 +17,12 @@ from graphcrawl.sources.web.credentials import checked
 from graphcrawl.sources.web.details import Details
 from graphcrawl.sources.web.handling import failure_of
 from graphcrawl.sources.web.messages import Downloader, HttpRequest, HttpResponse, Limit
-from graphcrawl.sources.web.transports import Direct, ThroughSession
+from graphcrawl.sources.web.transports import Direct
 from graphcrawl.sources.web.yields import TryAgain
 from graphcrawl.traversal.expansion import Expansion
 
 if TYPE_CHECKING:
+    from graphcrawl.sources.web.adapters import ThroughSession
     from graphcrawl.sources.web.step import Settings
 
 
@@ -29,11 +30,14 @@ class Exchange:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._attempts = Attempts()
-        self._transport = (
-            Direct(settings.agent, settings.connections, settings.proxy, settings.ca_bundle)
-            if settings.session is None
-            else ThroughSession(settings.session, settings.agent)
-        )
+        self._transport: Direct | ThroughSession
+        if settings.session is None:
+            own = settings.agent, settings.connections, settings.proxy, settings.ca_bundle
+            self._transport = Direct(*own)
+        else:
+            from graphcrawl.sources.web import adapters
+
+            self._transport = adapters.ThroughSession(settings.session, settings.agent)
 
     def __call__(
         self, request: Request, seconds: float, limit: Limit

@@ -12,8 +12,6 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from requests.exceptions import ConnectionError as RequestsConnectionError
-from requests.exceptions import InvalidURL, ProxyError, Timeout
 from urllib3 import exceptions
 
 from graphcrawl.sources.base import Fault, Retry
@@ -25,27 +23,36 @@ TIMEOUT = "timeout"
 _PASSING_STATUSES = frozenset({429, *range(500, 600)}) - {501, 505}
 _NETWORK_DOWN = (errno.ENETUNREACH, errno.ENETDOWN)
 
-# The first kind that is found among an error's causes names it. None: it will not pass.
-_KINDS: list[tuple[Any, str, Fault | None]] = [
-    (PrivateAddressError, "private address", None),
-    (ProxyError, "proxy error", Fault.UNREACHABLE),
-    (socket.gaierror, "host not found", Fault.UNREACHABLE),
-    ((UnicodeError, InvalidURL, exceptions.LocationValueError), "invalid host name", None),
-    (ssl.SSLCertVerificationError, "tls certificate not valid", None),
-    (ConnectionRefusedError, "connection refused", Fault.UNREACHABLE),
-    ((TimeoutError, exceptions.ReadTimeoutError, Timeout), TIMEOUT, Fault.STRAINED),
-    ((ConnectionError, ssl.SSLEOFError), "connection reset", Fault.STRAINED),
-    (ssl.SSLError, "tls error", None),
-    (http.client.IncompleteRead, "cut short", Fault.PAGE),
-    (exceptions.DecodeError, "bad content encoding", None),
-    (http.client.HTTPException, "not an http reply", None),
-    ((exceptions.ProtocolError, RequestsConnectionError), "connection failed", Fault.STRAINED),
-]
+
+def _kinds() -> list[tuple[Any, str, Fault | None]]:
+    """The first that is found among an error's causes names it. None: it will not pass."""
+    from requests.exceptions import ConnectionError as RequestsConnectionError
+    from requests.exceptions import InvalidURL, ProxyError, Timeout
+
+    return [
+        (PrivateAddressError, "private address", None),
+        (ProxyError, "proxy error", Fault.UNREACHABLE),
+        (socket.gaierror, "host not found", Fault.UNREACHABLE),
+        ((UnicodeError, InvalidURL, exceptions.LocationValueError), "invalid host name", None),
+        (ssl.SSLCertVerificationError, "tls certificate not valid", None),
+        (ConnectionRefusedError, "connection refused", Fault.UNREACHABLE),
+        ((TimeoutError, exceptions.ReadTimeoutError, Timeout), TIMEOUT, Fault.STRAINED),
+        ((ConnectionError, ssl.SSLEOFError), "connection reset", Fault.STRAINED),
+        (ssl.SSLError, "tls error", None),
+        (http.client.IncompleteRead, "cut short", Fault.PAGE),
+        (exceptions.DecodeError, "bad content encoding", None),
+        (http.client.HTTPException, "not an http reply", None),
+        (
+            (exceptions.ProtocolError, exceptions.NewConnectionError, RequestsConnectionError),
+            "connection failed",
+            Fault.STRAINED,
+        ),
+    ]
 
 
 def from_error(error: Exception, connected: bool) -> Expansion | Retry:
     causes = list(_causes(error))
-    found = (entry for entry in _KINDS if any(isinstance(cause, entry[0]) for cause in causes))
+    found = (entry for entry in _kinds() if any(isinstance(cause, entry[0]) for cause in causes))
     # Another error is named by its type alone, since its text could quote a header.
     _, reason, fault = next(found, (None, f"error: {type(error).__name__}", None))
     if fault is None:

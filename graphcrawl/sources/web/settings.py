@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import urlsplit
 
-import requests
 from w3lib.encoding import resolve_encoding
 
 from graphcrawl import __version__
@@ -29,6 +28,9 @@ from graphcrawl.sources.web.selectors import selector
 from graphcrawl.sources.web.step import Settings
 from graphcrawl.sources.web.yields import Handler, check_field_name
 from graphcrawl.words import as_terms
+
+if TYPE_CHECKING:
+    import requests
 
 Patterns: TypeAlias = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 Pairs: TypeAlias = Mapping[str, str] | Mapping[str, Mapping[str, str]]
@@ -150,7 +152,7 @@ class Web(Source):
         for name in self.extract or ():
             check_field_name(name)
         queries = [
-            ("region", self.region),
+            *[("region", self.region)] * bool(self.region),
             *(("extract", q) for q in (self.extract or {}).values()),
         ]
         for setting, query in queries:
@@ -175,6 +177,8 @@ class Web(Source):
 
     def _check_connection(self) -> None:
         if self.session is not None:
+            import requests
+
             if not isinstance(self.session, requests.Session):
                 raise SettingError("session must be a requests.Session")
             if clashes := [name for name in _SET_ON_THE_SESSION if getattr(self, name)]:
@@ -189,7 +193,7 @@ class Web(Source):
     @cached_property
     def agent(self) -> str:
         theirs = self.session.headers.get("User-Agent") if self.session is not None else None
-        if theirs == requests.utils.default_user_agent():
+        if str(theirs).startswith("python-requests/"):
             theirs = None
         return str(self.user_agent or theirs or f"graphcrawl/{__version__}")
 

@@ -11,6 +11,7 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Container
+from itertools import filterfalse
 from urllib.parse import unquote_plus
 
 from graphcrawl.sources.web import urls
@@ -85,7 +86,7 @@ class Traps:
 
     def cut(self, url: str, page: Expansion, known: Container[str]) -> dict[str, str]:
         """Which of the page's new links are traps, and of what kind."""
-        counted = [link for link in page.links if link not in known and is_counted(link)]
+        counted = list(filter(is_counted, filterfalse(known.__contains__, page.links)))
         exhausted = page.gist is not None and self._is_exhausted(url, page, known)
         cuts = {}
         for link in counted:

@@ -119,13 +119,15 @@ class _Reply(io.RawIOBase):
 
 
 class Wire:
-    def __init__(self, ca_bundle: str) -> None:
+    def __init__(self, ca_bundle: str | None) -> None:
         self._ca_bundle = ca_bundle
         self._idle: OrderedDict[str, list[Guarded]] = OrderedDict()
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        context, path = create_urllib3_context(), self._ca_bundle
+        import certifi
+
+        context, path = create_urllib3_context(), self._ca_bundle or certifi.where()
         context.load_verify_locations(*((None, path) if os.path.isdir(path) else (path,)))
         return context
 
