@@ -23,14 +23,14 @@ from graphcrawl.crawler.runners.threads import ThreadRunner
 from graphcrawl.errors import SettingError
 from graphcrawl.sources.base import Step
 
-# One leader commits about as fast as four workers fetch.
+# One leader commits about as fast as three workers fetch, or more if they run handlers.
 _MOST_WORKERS = 4
 # Workers take a few tenths of a second to start, which a short or a polite crawl never wins back.
 _LEAST_BACKLOG = 200
 _LEAST_LOAD = 0.6
 _LOAD_WINDOW = 0.05
-# Or each thread would keep what its largest page took.
-_ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=1048576"}
+# Parsing makes and frees millions of small blocks. glibc's fast bins slow that down.
+_ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.mxfast=0"}
 
 
 class _Worker:
@@ -82,7 +82,7 @@ class ProcessRunner:
         self._threads = ThreadRunner(step)
         self._backlog = backlog
         self._workers: list[_Worker] = []
-        self._moved = False
+        self._moved = self._shares_work = False
         self._undecided = processes is None
         self._sample = time.monotonic(), time.process_time()
         self._start(processes or 0)
@@ -98,10 +98,11 @@ class ProcessRunner:
         return math.inf
 
     def submit(self, job: Job) -> None:
-        if not self._moved:
+        place = job.lane % (len(self._workers) + self._shares_work) if self._moved else -1
+        if not 0 <= place < len(self._workers):
             self._threads.submit(job)
             return
-        chosen = self._workers[job.lane % len(self._workers)]
+        chosen = self._workers[place]
         chosen.jobs.add(job.id)
         chosen.send(job)
 
@@ -120,7 +121,7 @@ class ProcessRunner:
             self._consider_workers()
         moves = not self._moved and bool(self._workers) and all(w.ready for w in self._workers)
         self._moved = bool(self._workers) and (self._moved or moves)
-        if self._moved and (moves or was_busy) and not self._threads.busy:
+        if self._moved and (moves or was_busy) and not (self._threads.busy or self._shares_work):
             self._step.close()  # idle connections count against the host's limit too
         return reports
 
@@ -140,7 +141,8 @@ class ProcessRunner:
         if load >= _LEAST_LOAD and self._backlog() >= _LEAST_BACKLOG:
             self._undecided = False
             if (cores := _cores()) > 1:
-                self._start(min(cores, _MOST_WORKERS))
+                self._shares_work = cores == 2  # committing does not fill its own core
+                self._start(min(cores - 1, _MOST_WORKERS))
 
     def close(self) -> None:
         self._threads.close()

@@ -32,7 +32,7 @@ def main() -> None:
     with suppress(BrokenPipeError, EOFError):
         runner = ThreadRunner(pickle.load(jobs))
         gc.freeze()
-        gc.set_threshold(20_000)
+        gc.set_threshold(100_000)
         Thread(target=_receive, args=(runner, jobs), daemon=True).start()
         send(reports, [])  # ready
         while True:

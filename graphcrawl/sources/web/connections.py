@@ -89,6 +89,7 @@ class _Incoming(io.RawIOBase):
 
 class Guarded(HTTPConnection):
     private = False
+    idle_since = 0.0
 
     @cached_property
     def _pace(self) -> _Pace:

@@ -9,6 +9,7 @@ import http.client
 import io
 import os
 import ssl
+import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -24,6 +25,7 @@ from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.connections import HOSTS_KEPT_ALIVE, Guarded, GuardedTls
 from graphcrawl.sources.web.messages import CHUNK, WORTH_DRAINING, HttpResponse, Limit
 
+_SPARE_SECONDS = 1.0
 _BUFFER = 64 * 1024
 _LONGEST_HEAD = 1024 * 1024
 
@@ -172,8 +174,11 @@ class Wire:
         return GuardedTls(host, int(port or 443), ssl_context=self._tls)
 
     def _keep(self, origin: str, connection: Guarded) -> None:
-        with suppress(KeyError):  # middleware runs on several threads at once
-            self._idle.setdefault(origin, []).append(connection)
+        with suppress(KeyError, IndexError):  # middleware runs on several threads at once
+            connection.idle_since = now = time.monotonic()
+            (idle := self._idle.setdefault(origin, [])).append(connection)
+            if now - idle[0].idle_since > _SPARE_SECONDS:  # its lane has moved to another process
+                idle.pop(0).close()
             self._idle.move_to_end(origin)
             if len(self._idle) > HOSTS_KEPT_ALIVE:
                 _close_all(self._idle.popitem(last=False)[1])
