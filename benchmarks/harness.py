@@ -21,6 +21,7 @@ GRAPHCRAWL = [sys.executable, "-m", "graphcrawl"]
 SITES = {
     "openjdk-17-doc": "/usr/share/doc/openjdk-17-jre-headless/api",
     "postgresql-doc-15": "/usr/share/doc/postgresql-doc-15/html",
+    "python-django-doc": "/usr/share/doc/python-django-doc/html",
     "python3.11-doc": "/usr/share/doc/python3.11/html",
 }
 
@@ -84,11 +85,11 @@ def generated(**options):
         yield server.stdout.readline().split()
 
 
-def wall_time(command):
+def wall_time(command, allowed=0):
     """Its messages are shown only if it fails."""
     started = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True, timeout=LONGEST_RUN)
-    if done.returncode:
+    if done.returncode not in (0, allowed):
         sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
     return time.perf_counter() - started
 

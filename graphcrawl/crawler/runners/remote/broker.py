@@ -6,6 +6,7 @@ the crawl answers, and then gets tasks on a queue of its own. Its answers go to 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -40,7 +41,8 @@ def shown(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2]
 
 
-def connect(url: str) -> redis.Redis:
+def connect(url: str, on_down: Callable[[str], None] | None = None) -> redis.Redis:
+    """With `on_down`, a Redis that is not there yet is no error."""
     try:
         if not isinstance(url, str) or urlsplit(url).scheme not in ("redis", "rediss"):
             raise ValueError
@@ -49,8 +51,11 @@ def connect(url: str) -> redis.Redis:
         raise SettingError("redis must be a URL such as redis://host:6379/0") from None
     try:
         client.ping()
-    except redis.RedisError as error:
-        raise GraphcrawlError(f"cannot use Redis at {shown(url)}: {error}") from None
+    except RedisError as error:
+        problem = f"cannot use Redis at {shown(url)}: {error}"
+        if not on_down or type(error) not in (redis.ConnectionError, redis.TimeoutError):
+            raise GraphcrawlError(problem) from None
+        on_down(f"{problem} Waiting for it.")
     return client
 
 
@@ -69,6 +74,7 @@ def celery_app(url: str) -> Celery:
         task_publish_retry=False,
         task_default_queue="graphcrawl",
         control_exchange="graphcrawl",
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
         worker_prefetch_multiplier=0,

@@ -21,7 +21,7 @@ def serve(url: str, capacity: int, spider: dict[str, Any], say: Callable[[str], 
     from celery.signals import setup_logging, worker_ready
     from celery.worker.control import control_command
 
-    redis, app, holdings = broker.connect(url), broker.celery_app(url), Holdings(spider)
+    redis, app, holdings = broker.connect(url, say), broker.celery_app(url), Holdings(spider)
     name = f"graphcrawl.{secrets.token_hex(4)}@{socket.gethostname()}"
     shifts: dict[str, Shift] = {}
 
@@ -51,7 +51,6 @@ def serve(url: str, capacity: int, spider: dict[str, Any], say: Callable[[str], 
     worker_ready.connect(lambda **_: say(f"{name} is ready at {broker.shown(url)}"), weak=False)
     # Celery warns against root for the sake of pickles, which we do not accept.
     warnings.filterwarnings("ignore", "You're running the worker with superuser")
-    warnings.filterwarnings("ignore", category=PendingDeprecationWarning, module="celery")
     # The task returns at once, so one thread serves the queue. Our own threads do the waiting.
     quiet = dict.fromkeys(["quiet", "without_gossip", "without_mingle", "without_heartbeat"], True)
     app.Worker(hostname=name, pool="solo", concurrency=1, **quiet).start()

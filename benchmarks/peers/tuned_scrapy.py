@@ -1,12 +1,14 @@
-"""Scrapy at its fastest, building the link graph: python tuned_scrapy.py URL OUTPUT.json [--bare]
+"""Scrapy at its fastest, building the link graph: python tuned_scrapy.py URL OUTPUT.json
 
 It uses XPath rather than LinkExtractor, keeps its own seen-set, drops fragments and repeats before
 resolving, runs no optional middleware, and has 32 requests out at once. Like graphcrawl it keeps
 titles, anchors and link counts; with --bare it keeps none. It writes only an adjacency list.
+With --items FILE it also extracts the three fields of three_fields.py.
 """
 
 import json
 import sys
+from contextlib import nullcontext
 from urllib.parse import urljoin
 
 import networkx as nx
@@ -28,16 +30,22 @@ SETTINGS = {
     "EXTENSIONS_BASE": {},
 }
 
+FIELDS = {
+    "title": etree.XPath("string(head/title)"),
+    "heading": etree.XPath("string(descendant::h1[1])"),
+    "text": etree.XPath("string(descendant::p[1])"),
+}
+
 
 class LinkGraph(scrapy.Spider):
     name = "link-graph"
 
-    def __init__(self, seed, graph, bare):
+    def __init__(self, seed, graph, bare, items):
         super().__init__()
         self.seed = seed
         self.scope = urljoin(seed, "/")
         self.graph = graph
-        self.bare = bare
+        self.bare, self.items = bare, items
         self.seen = {seed: seed}
 
     async def start(self):
@@ -57,6 +65,9 @@ class LinkGraph(scrapy.Spider):
             root = response.selector.root
             self.graph.nodes[page]["title"] = root.findtext("head/title")
             links = described_links(root)
+            if self.items:
+                fields = {name: " ".join(path(root).split()) for name, path in FIELDS.items()}
+                self.items.write(json.dumps({"url": page} | fields) + "\n")
         for href, edge in links.items():
             url = urljoin(page, href)
             if not url.startswith(self.scope):
@@ -86,7 +97,8 @@ if __name__ == "__main__":
     seed, output, *options = sys.argv[1:]
     graph = nx.DiGraph()
     process = CrawlerProcess(SETTINGS)
-    process.crawl(LinkGraph, seed, graph, "--bare" in options)
-    process.start()
+    with open(options[-1], "w") if "--items" in options else nullcontext() as items:
+        process.crawl(LinkGraph, seed, graph, "--bare" in options, items)
+        process.start()
     with open(output, "w") as file:
         json.dump(nx.to_dict_of_lists(graph), file)
