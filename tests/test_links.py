@@ -5,7 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphcrawl import crawl
+from graphcrawl.sources.web.document import Document
 from graphcrawl.sources.web.pages import read_page
+from graphcrawl.sources.web.selectors import selector
 from graphcrawl.sources.web.urls import Resolver, read_seed, resolve
 
 PAGE = "http://h.test/d/p"
@@ -166,3 +168,30 @@ def test_a_mistyped_seed_is_refused(typed):
 def test_unclosed_links_do_not_each_hold_the_text_of_all_the_rest():
     page = read("".join(f'<a href="{n}">{n}<b>' for n in range(30_000)))
     assert [edge["anchor"] for edge in page.links.values()] == list(map(str, range(30_000)))
+
+
+MARKUP = [
+    *(f"<{end}{tag}>" for tag in ("p", "div", "b", "h1", "title", "textarea") for end in ("", "/")),
+    *["<li>", "<ul>", "<td>", "<table>", "<br>", "</a>", "</body>", "<!--c-->", "<img alt=y>"],
+    *["<p class=a>", '<div id=b class="a c">', "<a href=x>", "<script>1<2</script>"],
+    *["text", "&amp;", "&lt;b&gt;", "é", "&nbsp;", " "],
+]
+QUERIES = [
+    "p",
+    "title",
+    ".a",
+    "div p",
+    "div > b",
+    "#b::text",
+    "a::attr(href)",
+    "li",
+    "td",
+    "script",
+]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(MARKUP), max_size=12), st.sampled_from(QUERIES))
+def test_a_scan_finds_the_first_match_that_a_tree_would(pieces, query):
+    text = "".join(pieces)
+    assert selector(query).first_in_source(text) == selector(query).first(Document(text).root)

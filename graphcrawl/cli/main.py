@@ -4,25 +4,30 @@ from __future__ import annotations
 
 import gc
 import sys
+from importlib import import_module
 
 import click
 
 from graphcrawl import __version__
-from graphcrawl.cli.analyze import analyze, explain, export, report
-from graphcrawl.cli.compare import compare
-from graphcrawl.cli.crawl import crawl
-from graphcrawl.cli.demo import demo
-from graphcrawl.cli.follows import follows
 from graphcrawl.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
-from graphcrawl.cli.store import diff, runs
-from graphcrawl.cli.worker import worker
 from graphcrawl.errors import GraphcrawlError, SettingError
 
+# Each command with its module, which is imported only if it is needed.
+_COMMANDS = {name: name for name in ("crawl", "follows", "demo", "compare", "worker")}
+_COMMANDS |= dict.fromkeys(("analyze", "explain", "export", "report"), "analyze")
+_COMMANDS |= dict.fromkeys(("runs", "diff"), "store")
 
-@click.group(
-    commands=[crawl, follows, report, demo, compare, analyze, explain, export, runs, diff, worker],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = cmd_name in _COMMANDS and import_module(f"graphcrawl.cli.{_COMMANDS[cmd_name]}")
+        return getattr(module, cmd_name, None)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="graphcrawl")
 def cli() -> None:
     """Crawl a site in exact breadth-, depth- or best-first order, into a graph."""

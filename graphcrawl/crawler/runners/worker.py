@@ -8,13 +8,12 @@ from contextlib import suppress
 from threading import Thread
 from typing import BinaryIO
 
-import cloudpickle
-
 from graphcrawl.crawler.runners.threads import ThreadRunner
 
 
 def send(pipe: BinaryIO, message: object) -> None:
-    # cloudpickle, because a handler from a script or a notebook cannot be imported.
+    import cloudpickle  # since a handler from a script or a notebook cannot be imported
+
     pipe.write(cloudpickle.dumps(message, pickle.HIGHEST_PROTOCOL))
     pipe.flush()
 

@@ -15,18 +15,21 @@ def _parser(**options: Any) -> Any:
     return etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False, **options)
 
 
-# A parser for each page would cost a tenth of a small one. The lock guards its error log.
-_PARSER = _parser()
-_parser_lock = threading.Lock()
+class _Parsers(threading.local):
+    """One for each page would cost a tenth of a small one, and one for all would be a queue."""
+
+    def __init__(self) -> None:
+        self.own = _parser()
+
+
+_parsers = _Parsers()
 
 
 class Document:
     def __init__(self, text: str) -> None:
         source = text.encode()
-        with _parser_lock:
-            root = etree.fromstring(source, _PARSER)
-            gave_up = _PARSER.error_log.filter_from_fatals()
-        if gave_up:
+        root = etree.fromstring(source, _parsers.own)
+        if _parsers.own.error_log.filter_from_fatals():
             root = etree.fromstring(source, _parser(target=_Flattener()))
         self.root: Any = etree.Element("html") if root is None else root
         # What follows </html> becomes a sibling of the root.

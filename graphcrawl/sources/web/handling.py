@@ -6,7 +6,6 @@ import json
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from lxml import etree
@@ -40,10 +39,14 @@ class Page:
         self._media_type = response.media_type
         self._reading = reading
         self._findings = Findings()
+        self._text: tuple[str, str] | None = None
+        self._parsed: Html | None = None
 
-    @cached_property
+    @property
     def _decoded(self) -> tuple[str, str]:
-        return decode(self.url, self.body, self.headers.get("Content-Type"), self._reading.encoding)
+        kind, forced = self.headers.get("Content-Type"), self._reading.encoding
+        self._text = self._text or decode(self.url, self.body, kind, forced)
+        return self._text
 
     @property
     def text(self) -> str:
@@ -56,10 +59,13 @@ class Page:
     def _is_markup(self) -> bool:
         return not self._media_type or self._media_type.endswith(("html", "xml"))
 
-    @cached_property
+    @property
     def _html(self) -> Html:
-        encoding, text = self._decoded if self._is_markup else ("utf-8", "")
-        return Html(self.url, text, encoding, self._reading, self.headers.getlist("X-Robots-Tag"))
+        if self._parsed is None:
+            encoding, text = self._decoded if self._is_markup else ("utf-8", "")
+            tags = self.headers.getlist("X-Robots-Tag")
+            self._parsed = Html(self.url, text, encoding, self._reading, tags)
+        return self._parsed
 
     @property
     def document(self) -> Any:
@@ -75,7 +81,7 @@ class Page:
 
     def first(self, query: str, within: Any = None) -> Any:
         """The text of the first match of CSS or XPath, or None."""
-        return selector(query).first(self.document if within is None else within)
+        return self._html.first(query) if within is None else selector(query).first(within)
 
     def links(self, region: str | None = None, *arguments: Any, **options: Any) -> Iterator[Link]:
         """The links that a crawl with no handler would find, or those in `region`.

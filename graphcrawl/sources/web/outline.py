@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 # The public functions compile the selectors for each page, or make a dict of each link.
-from frostwork._frostwork import Plan
+from frostwork._frostwork import Plan, audit_schema
 
 from graphcrawl.sources.web.document import text_of
 
@@ -34,10 +34,15 @@ _HEAD_ONLY = _plan((_HEAD, _HEAD_FIELDS), (_REFRESH, _LINK_FIELDS))
 _NESTED = Plan(["a a::attr(href)"], [])
 
 
+def scanner(css: str) -> Plan | None:
+    """For the source of the first match, or its attribute. None if that takes a tree."""
+    return Plan([css], [], [True]) if audit_schema([css], [])[0][0][0] else None
+
+
 class Outline:
     def __init__(self, text: str) -> None:
-        text = text.replace("\0", "\ufffd")  # as a browser does
-        is_large = len(text) > _SAFE_LENGTH or text.count("<") > _SAFE_TAGS
+        text = self.text = text.replace("\0", "\ufffd")  # as a browser does
+        is_large = self.is_large = len(text) > _SAFE_LENGTH or text.count("<") > _SAFE_TAGS
         #: If so, `links` has only its refreshes, and the rest must come from a tree.
         self.is_tangled = is_large and len(_NESTED.extract(text)[0]) > _MOST_NESTED
         plan = _HEAD_ONLY if self.is_tangled else _WHOLE

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from lxml import etree
@@ -27,6 +26,7 @@ LONGEST_TITLE = 1000
 MOST_LINKS = 100_000
 MOST_TAGS = 1_000_000
 
+_MOST_SCANS = 6
 _LINK_START = re.compile(r"<(?:a|area|i?frame)\s", re.IGNORECASE)
 
 
@@ -68,7 +68,8 @@ class Html:
     ) -> None:
         self._url, self._text, self._reading = url, text, reading
         outline = self._outline = Outline(text)
-        self._base = url
+        self._document: Document | None = None
+        self._base, self._queries = url, 0
         if outline.bases:
             with suppress(ValueError):
                 self._base = resolve(url, outline.bases[0], encoding) or url
@@ -77,10 +78,20 @@ class Html:
         self._directives += header_directives(robots_headers, reading.token)
         self.resolver = Resolver(self._base, encoding)
 
-    @cached_property
+    @property
     def document(self) -> Document:
         """Built only for what needs a tree, such as a selector."""
-        return Document(self._text)
+        # Before Python 3.12, a cached_property would let only one page be parsed at a time.
+        self._document = self._document or Document(self._text)
+        return self._document
+
+    def first(self, query: str) -> Any:
+        """A few simple queries cost less as scans than a tree would."""
+        found, outline = selector(query), self._outline
+        self._queries += 1
+        if self._document or outline.is_large or not found.scanner or self._queries > _MOST_SCANS:
+            return found.first(self.document.root)
+        return found.first_in_source(outline.text)
 
     def add_links(self, page: Expansion, region: str | None) -> None:
         rows = self._outline.links
@@ -104,7 +115,7 @@ class Html:
         if self._directives:
             page.attributes["robots"] = ", ".join(dict.fromkeys(self._directives))
         for name, query in reading.extract:
-            if (value := selector(query).first(self.document.root)) is not None:
+            if (value := self.first(query)) is not None:
                 page.attributes[name] = value
         if reading.assets:
             page.assets = list(dict.fromkeys(_resolved(self.resolver, _asset_hrefs(self.document))))

@@ -10,8 +10,12 @@ from lxml import etree
 
 from graphcrawl.errors import SettingError
 from graphcrawl.sources.web.document import Document, text_of
+from graphcrawl.sources.web.outline import scanner
 
 _PSEUDO = re.compile(r"(.*?)\s*::(?:(text)|attr\(\s*([\w:-]+)\s*\))\s*", re.DOTALL)
+_SIMPLE = re.compile(r"(?:[.#]?[a-zA-Z][\w-]*+|\[[a-z-]++(?:=[\w\"'./: -]++)?]| > | )++", re.ASCII)
+# A page need not write these tags, and then has no source for them.
+_IMPLIED = re.compile(r"(?<![\w.#-])(html|head|body)$", re.IGNORECASE)
 
 
 class Selector:
@@ -24,6 +28,10 @@ class Selector:
         query = match[1] if match else text
         self._text = bool(match and match[2])
         self._attribute = match[3] if match else None
+        #: Finds the first match with no tree, if the query is simple enough for that.
+        self.scanner = None
+        if not is_xpath and _SIMPLE.fullmatch(query) and not _IMPLIED.search(query):
+            self.scanner = scanner(query + (f"::attr({match[3]})" if match and match[3] else ""))
         try:
             if is_xpath:
                 self._within = self._whole = etree.XPath(query, smart_strings=False)
@@ -49,6 +57,14 @@ class Selector:
         """The text of the first match, or None."""
         found = next(iter(self(element)), None)
         return text_of(found) if etree.iselement(found) else found
+
+    def first_in_source(self, text: str) -> str | None:
+        """As `first`, from a scan that ends at the match."""
+        assert self.scanner is not None
+        [found] = self.scanner.extract(text)
+        if not found or self._attribute:
+            return next(iter(found), None)
+        return text_of(Document(found[0]).root)
 
 
 @lru_cache(maxsize=512)

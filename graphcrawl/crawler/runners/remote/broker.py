@@ -24,6 +24,8 @@ except ImportError as error:
 RedisError = redis.RedisError
 GREETING, FAREWELL, TASK = "graphcrawl_greeting", "graphcrawl_farewell", "graphcrawl.jobs"
 GREETING_SECONDS = 0.5
+#: Each side waits this long after a message, so that a busy crawl sends fewer and larger ones.
+LINGER = 0.008
 _TIMEOUTS: dict[str, Any] = {"socket_timeout": 10, "socket_connect_timeout": 5}
 
 

@@ -55,6 +55,8 @@ class Channel:
                 except Exception:  # kombu's errors have no common base, and each means the same
                     producer, next_greeting = None, time.monotonic() + broker.GREETING_SECONDS
                     connection.collect()
+                if tasks:
+                    time.sleep(broker.LINGER)
             with suppress(Exception):
                 if producer:
                     self._broadcast(connection, broker.FAREWELL)

@@ -99,6 +99,7 @@ class Shift:
             if reports or self._greetings:
                 answer = self._answer(self._greetings.pop(), ended) if self._greetings else None
                 self._post(self._message(reports, answer))
+                time.sleep(broker.LINGER)
             self._jobs -= ended
             self.is_over |= time.monotonic() - self._greeted > FORGET_AFTER
         self._runner.close()
