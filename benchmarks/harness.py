@@ -1,5 +1,6 @@
 """Serves a folder with nginx on loopback, and measures whole processes."""
 
+import compileall
 import os
 import platform
 import shutil
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -113,6 +115,11 @@ def timed_with_memory(command, every=0.02):
 def spread(ratios, digits=1):
     low, middle, high = (f"{pick(ratios):.{digits}f}" for pick in (min, statistics.median, max))
     return f"{middle}x ({low} to {high})"
+
+
+def prepare():
+    # As pip does for the peers. A checkout has no bytecode if PYTHONDONTWRITEBYTECODE is set.
+    compileall.compile_dir(find_spec("graphcrawl").submodule_search_locations[0], quiet=1)
 
 
 def machine():

@@ -7,7 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import GRAPHCRAWL, generated, machine, nginx, spread, timed_with_memory, wall_time
+from harness import (
+    GRAPHCRAWL,
+    generated,
+    machine,
+    nginx,
+    prepare,
+    spread,
+    timed_with_memory,
+    wall_time,
+)
 
 # A middleware sees the first request that the store cannot answer, and ends the process there.
 FIRST_REQUEST = """
@@ -71,6 +80,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=5, help="0 to skip openjdk-17-doc")
     parser.add_argument("--pages", type=int, nargs="*", default=[100_000, 1_000_000])
     arguments = parser.parse_args()
+    prepare()
     print(machine())
     with tempfile.TemporaryDirectory() as folder:
         if arguments.runs:

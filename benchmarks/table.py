@@ -21,6 +21,7 @@ from harness import (
     generated,
     machine,
     nginx,
+    prepare,
     spread,
     timed_with_memory,
     wall_time,
@@ -244,6 +245,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--peers", metavar="PYTHON", help="one that has minet and Crawlee")
     arguments = parser.parse_args()
+    prepare()
     print(f"{machine()}, Scrapy {version('scrapy')}\n")
     print("| Work | Target | graphcrawl | The other | Ratio |\n|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as folder:

@@ -7,7 +7,7 @@ import subprocess
 import time
 from contextlib import ExitStack, contextmanager
 
-from harness import GRAPHCRAWL, free_port, generated, machine, spread, wait_for
+from harness import GRAPHCRAWL, free_port, generated, machine, prepare, spread, wait_for
 
 from graphcrawl import crawl
 
@@ -42,6 +42,7 @@ def measure(seeds, workers):
 
 
 def main(runs):
+    prepare()
     print(machine())
     gc.set_threshold(100_000)  # as the command line does
     with generated(sites=100, pages=80, latency=0.1) as seeds:

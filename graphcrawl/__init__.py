@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from graphcrawl.result import Result as Result
     from graphcrawl.seeds import read_seeds as read_seeds
     from graphcrawl.sources.web.handling import Page as Page
-    from graphcrawl.sources.web.messages import HttpRequest as HttpRequest
-    from graphcrawl.sources.web.messages import HttpResponse as HttpResponse
+    from graphcrawl.sources.web.net.messages import HttpRequest as HttpRequest
+    from graphcrawl.sources.web.net.messages import HttpResponse as HttpResponse
     from graphcrawl.sources.web.settings import Web as Web
     from graphcrawl.sources.web.yields import Fields as Fields
     from graphcrawl.sources.web.yields import Link as Link
@@ -49,8 +49,8 @@ _HOMES = {
     "crawl": "crawler.crawl",
     "Event": "crawler.controls",
     "Fields": "sources.web.yields",
-    "HttpRequest": "sources.web.messages",
-    "HttpResponse": "sources.web.messages",
+    "HttpRequest": "sources.web.net.messages",
+    "HttpResponse": "sources.web.net.messages",
     "Link": "sources.web.yields",
     "More": "sources.web.yields",
     "Page": "sources.web.handling",

@@ -10,7 +10,7 @@ from urllib.parse import unquote_to_bytes
 from w3lib.encoding import resolve_encoding
 
 from graphcrawl import Web, crawl
-from graphcrawl.sources.web.pages import decode, read_page
+from graphcrawl.sources.web.markup.pages import decode, read_page
 from graphcrawl.sources.web.urls import resolve
 
 

@@ -14,7 +14,7 @@ import pytest
 from server import closed_port, html
 
 from graphcrawl import Crawler, Web, crawl
-from graphcrawl.sources.web import connections
+from graphcrawl.sources.web.net import connections
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 FAULTS = [

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphcrawl import crawl
-from graphcrawl.sources.web.document import Document
-from graphcrawl.sources.web.pages import read_page
-from graphcrawl.sources.web.selectors import selector
+from graphcrawl.sources.web.markup.document import Document
+from graphcrawl.sources.web.markup.pages import read_page
+from graphcrawl.sources.web.markup.selectors import selector
 from graphcrawl.sources.web.urls import Resolver, read_seed, resolve
 
 PAGE = "http://h.test/d/p"

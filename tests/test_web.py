@@ -12,7 +12,7 @@ import trustme
 from server import closed_port, html
 
 from graphcrawl import Web, crawl
-from graphcrawl.sources.web import connections, faults
+from graphcrawl.sources.web.net import connections, faults
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import networkx as nx
 
 from graphcrawl.crawler.controls import Controls, EndedError, Events, Listener, Listeners, Queues
+from graphcrawl.crawler.delivery import Delivery
 from graphcrawl.crawler.fetchers import Fetcher, Prefetcher
 from graphcrawl.crawler.loop import Loop
 from graphcrawl.crawler.progress import Progress, has_audience
@@ -30,7 +31,7 @@ from graphcrawl.store.settings import Store
 from graphcrawl.strategies import as_strategy
 from graphcrawl.traversal.core import Visit
 from graphcrawl.traversal.direction import oriented
-from graphcrawl.traversal.expansion import VISITED, Graph, Node
+from graphcrawl.traversal.expansion import Graph, Node
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.strategy import Strategy
 
@@ -107,10 +108,9 @@ class Crawler:
         if progress is None:
             self.progress = has_audience() and not self._loop.reader.instant
         self._bar: Progress | None = None
-        # With rounds of retries: what the user has been told, and the items of the latest round.
-        self._has_rounds = bool(self._store and self._store.retry_rounds)
-        self._told: set[tuple[Node, str]] = set()
-        self._held: list[tuple[Node, list[dict[str, Any]]]] = []
+        self._delivery = Delivery(
+            self._pipelines, self._events, bool(self._store and self._store.retry_rounds)
+        )
         self._result: Result | None = None
         self._visits = self._run()
 
@@ -235,9 +235,9 @@ class Crawler:
             self._notify(f"trying the failed pages again in {SECONDS_BETWEEN_ROUNDS:.0f} s")
             self.pause(SECONDS_BETWEEN_ROUNDS)
             self._controls.check()
-            whole, ending = (self._loop, self._held), "stopped"
+            whole, ending = (self._loop, self._delivery.held), "stopped"
             try:
-                self._loop, self._held = (
+                self._loop, self._delivery.held = (
                     self._new_loop({"started": self._loop.graph.graph["started"]}),
                     [],
                 )
@@ -246,7 +246,7 @@ class Crawler:
                 ending = yield from self._round()
             finally:
                 if ending == "stopped":  # a round that is cut short has less than the one before
-                    self._loop, self._held = whole
+                    self._loop, self._delivery.held = whole
         return ending
 
     def _round(self) -> Generator[Visit, None, str]:
@@ -263,7 +263,7 @@ class Crawler:
                         self._bar.advance(loop.traversal.pages, loop.traversal.queued)
                     if self._session:
                         self._session.keep_up()
-                    if visit and self._deliver(visit):
+                    if visit and self._delivery.offer(visit):
                         self._interrupt.deferring = False
                         yield visit
                         self._interrupt.deferring = True
@@ -293,20 +293,6 @@ class Crawler:
             partial(self._events.emit, "retry"),
         )
 
-    def _deliver(self, visit: Visit) -> bool:
-        """False if an earlier round has told of this visit."""
-        if self._has_rounds:
-            if visit.items:  # a page that recovers may yet change their order
-                self._held.append((visit.node, visit.items))
-            if (visit.node, visit.state) in self._told:
-                return False
-            self._told.add((visit.node, visit.state))
-        elif visit.items:
-            self._pipelines.process(visit.node, visit.items)
-        name = "visit" if visit.state == VISITED else "error"
-        self._events.emit(name, visit.node, visit.attributes.get("reason"), visit)
-        return True
-
     def _on_wait(self, node: Node, seconds: float, pause: float) -> None:
         self._controls.check()
         if self._session:
@@ -334,8 +320,7 @@ class Crawler:
             if self._session:
                 ran_its_course = stopped in ("finished", "max_pages", "stopped")
                 closing.callback(self._session.close, self._loop.graph, ran_its_course)
-            for node, items in self._held:
-                self._pipelines.process(node, items)
+            self._delivery.release()
             if self._pipelines.count:
                 self._loop.graph.graph["items"] = self._pipelines.count
         self._events.emit("finish")

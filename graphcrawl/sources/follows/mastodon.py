@@ -11,7 +11,7 @@ from graphcrawl.errors import SettingError
 from graphcrawl.sources.follows.replies import NOT_FOUND, SUSPENDED, Account, Reply
 from graphcrawl.sources.follows.service import Service
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.document import Document, text_of
+from graphcrawl.sources.web.markup.document import Document, text_of
 
 _HANDLE = re.compile(r"@?([\w.-]+)(?:@([\w.:-]+))?")
 _PROFILE = re.compile(r"((?:https?://)?[\w.:-]+)/(?:@|users/)([\w.-]+(?:@[\w.:-]+)?)/?")

@@ -22,7 +22,7 @@ from graphcrawl.sources.follows.replies import FOLLOWING, NOT_FOUND, SUSPENDED, 
 from graphcrawl.sources.follows.service import Service
 from graphcrawl.sources.follows.step import BAD_TOKEN, FollowStep
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.attempts import seconds_for
+from graphcrawl.sources.web.net.attempts import seconds_for
 from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion, Node
 from graphcrawl.words import MENTIONS, count, split
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from requests.utils import parse_header_links
 
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.messages import HttpResponse
+from graphcrawl.sources.web.net.messages import HttpResponse
 
 FOLLOWING, FOLLOWERS = "following", "followers"
 NOT_FOUND, SUSPENDED = "not found", "suspended"

@@ -9,11 +9,12 @@ from graphcrawl import __version__
 from graphcrawl.sources.base import MAX_REDIRECTS, Answer, Continue, Fault, Request, Retry
 from graphcrawl.sources.follows.listing import Listing, request_for
 from graphcrawl.sources.follows.replies import Reply
-from graphcrawl.sources.web import faults, urls
-from graphcrawl.sources.web.attempts import Attempts, seconds_for
-from graphcrawl.sources.web.connections import spells_private_address
-from graphcrawl.sources.web.messages import HttpRequest
-from graphcrawl.sources.web.transports import Direct
+from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.net import faults
+from graphcrawl.sources.web.net.attempts import Attempts, seconds_for
+from graphcrawl.sources.web.net.connections import spells_private_address
+from graphcrawl.sources.web.net.messages import HttpRequest
+from graphcrawl.sources.web.net.transports import Direct
 from graphcrawl.traversal.expansion import FAILED, TOO_MANY_REDIRECTS, Expansion
 
 if TYPE_CHECKING:

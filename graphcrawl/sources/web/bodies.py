@@ -8,7 +8,7 @@ from urllib3 import HTTPHeaderDict
 
 from graphcrawl.codec.veil import looks_secret
 from graphcrawl.sources.web.details import Carry, Details
-from graphcrawl.sources.web.messages import HttpResponse
+from graphcrawl.sources.web.net.messages import HttpResponse
 from graphcrawl.traversal.expansion import Body
 
 # Twice as fast as the default level, for a fifth more bytes.

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphcrawl.sources.web.cookies import Cookies
+from graphcrawl.sources.web.net.cookies import Cookies
 from graphcrawl.sources.web.yields import Link, More, Target
 from graphcrawl.traversal.expansion import Body, Expansion, Node
 
 if TYPE_CHECKING:
-    from graphcrawl.sources.web.messages import HttpRequest
+    from graphcrawl.sources.web.net.messages import HttpRequest
     from graphcrawl.sources.web.rendering import Tab
 
 # What a request is for. Only the redirects of a node's first request are nodes themselves.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from graphcrawl.codec.user_code import UserCode
 from graphcrawl.sources.base import listed
 from graphcrawl.sources.web.details import Carry, Details, Progress, Withheld
-from graphcrawl.sources.web.pages import Reading
+from graphcrawl.sources.web.markup.pages import Reading
 from graphcrawl.sources.web.yields import Link, More, Target
 
 if TYPE_CHECKING:

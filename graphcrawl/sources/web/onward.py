@@ -11,7 +11,6 @@ from html import escape
 
 from graphcrawl.sources.base import LOCAL, MAX_REDIRECTS, Answer, Continue, Request
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.cookies import Cookies
 from graphcrawl.sources.web.details import (
     FILE,
     PAGE,
@@ -23,7 +22,8 @@ from graphcrawl.sources.web.details import (
     Progress,
 )
 from graphcrawl.sources.web.handling import Findings, extend
-from graphcrawl.sources.web.messages import HttpRequest, HttpResponse
+from graphcrawl.sources.web.net.cookies import Cookies
+from graphcrawl.sources.web.net.messages import HttpRequest, HttpResponse
 from graphcrawl.sources.web.yields import Target
 from graphcrawl.traversal.expansion import FAILED, TOO_MANY_REDIRECTS, Expansion
 

@@ -21,13 +21,13 @@ from graphcrawl.sources.base import (
     listed,
 )
 from graphcrawl.sources.web import onward, traps, urls
-from graphcrawl.sources.web.access import Access, cookies_set_by
-from graphcrawl.sources.web.attempts import seconds_for
-from graphcrawl.sources.web.credentials import Credentials
 from graphcrawl.sources.web.details import CHECK, FILE, PAGE, RESOURCE, ROBOTS, Details
 from graphcrawl.sources.web.handling import Page, extend, handle
 from graphcrawl.sources.web.listing import MOST_SITEMAPS, listed_pages
-from graphcrawl.sources.web.messages import HttpResponse
+from graphcrawl.sources.web.net.access import Access, cookies_set_by
+from graphcrawl.sources.web.net.attempts import seconds_for
+from graphcrawl.sources.web.net.credentials import Credentials
+from graphcrawl.sources.web.net.messages import HttpResponse
 from graphcrawl.sources.web.plans import Plans
 from graphcrawl.sources.web.robots import Robots
 from graphcrawl.sources.web.scope import Scope

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 from graphcrawl.errors import SettingError
 from graphcrawl.sources import turns
-from graphcrawl.sources.web.messages import HttpRequest, HttpResponse
+from graphcrawl.sources.web.net.messages import HttpRequest, HttpResponse
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from protego import Protego
 
 from graphcrawl.sources.base import Request
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.faults import TIMEOUT
+from graphcrawl.sources.web.net.faults import TIMEOUT
 from graphcrawl.traversal.expansion import FAILED, SKIPPED, Expansion
 
 

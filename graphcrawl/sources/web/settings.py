@@ -18,13 +18,13 @@ from graphcrawl import __version__
 from graphcrawl.errors import SettingError, check_count, check_seconds
 from graphcrawl.sources.base import Reader, Source, listed
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.credentials import Credentials
-from graphcrawl.sources.web.messages import Downloader, Middleware
-from graphcrawl.sources.web.pages import Reading
+from graphcrawl.sources.web.markup.pages import Reading
+from graphcrawl.sources.web.markup.selectors import selector
+from graphcrawl.sources.web.net.credentials import Credentials
+from graphcrawl.sources.web.net.messages import Downloader, Middleware
 from graphcrawl.sources.web.reader import LOOPBACK, WebReader
 from graphcrawl.sources.web.robots import product_token
 from graphcrawl.sources.web.scope import RULES, Rule
-from graphcrawl.sources.web.selectors import selector
 from graphcrawl.sources.web.step import Settings
 from graphcrawl.sources.web.yields import Handler, check_field_name
 from graphcrawl.words import as_terms

@@ -13,8 +13,7 @@ from graphcrawl.errors import OutputError
 from graphcrawl.export.files import replacing
 from graphcrawl.sources import turns
 from graphcrawl.sources.base import LOCAL, Answer, Continue, Request, Retry, Unread
-from graphcrawl.sources.web import bodies, faults, onward, saving, sitemaps
-from graphcrawl.sources.web.attempts import seconds_for
+from graphcrawl.sources.web import bodies, onward, saving, sitemaps
 from graphcrawl.sources.web.details import (
     CHECK,
     FILE,
@@ -27,11 +26,13 @@ from graphcrawl.sources.web.details import (
     Details,
     Withheld,
 )
-from graphcrawl.sources.web.directives import header_directives
-from graphcrawl.sources.web.exchange import Exchange
 from graphcrawl.sources.web.handling import Page, failure_of, handle, name_of
-from graphcrawl.sources.web.messages import Downloader, HttpResponse, Middleware
-from graphcrawl.sources.web.pages import Reading, decode, excess, read_page
+from graphcrawl.sources.web.markup.directives import header_directives
+from graphcrawl.sources.web.markup.pages import Reading, decode, excess, read_page
+from graphcrawl.sources.web.net import faults
+from graphcrawl.sources.web.net.attempts import seconds_for
+from graphcrawl.sources.web.net.exchange import Exchange
+from graphcrawl.sources.web.net.messages import Downloader, HttpResponse, Middleware
 from graphcrawl.sources.web.yields import Handler, TryAgain
 from graphcrawl.traversal.expansion import FAILED, UNCHANGED, VISITED, Attributes, Body, Expansion
 

@@ -11,7 +11,7 @@ from graphcrawl.errors import SettingError
 from graphcrawl.sources.base import Briefing, listed
 from graphcrawl.sources.holdings import Holdings
 from graphcrawl.sources.web.identity import Identity
-from graphcrawl.sources.web.pages import Reading
+from graphcrawl.sources.web.markup.pages import Reading
 from graphcrawl.sources.web.settings import Web
 from graphcrawl.sources.web.step import WebStep
 

@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 from graphcrawl.codec.veil import secret_fields
 from graphcrawl.errors import SettingError
-from graphcrawl.sources.web.messages import Downloader
+from graphcrawl.sources.web.net.messages import Downloader
 from graphcrawl.traversal.expansion import TRAVERSAL_ATTRIBUTES, Attributes
 
 #: A function of a `Page`, which yields links, continuations, fields and items.

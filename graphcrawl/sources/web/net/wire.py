@@ -22,8 +22,8 @@ from urllib3.util import create_urllib3_context
 
 from graphcrawl.sources import turns
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.connections import HOSTS_KEPT_ALIVE, Guarded, GuardedTls
-from graphcrawl.sources.web.messages import CHUNK, WORTH_DRAINING, HttpResponse, Limit
+from graphcrawl.sources.web.net.connections import HOSTS_KEPT_ALIVE, Guarded, GuardedTls
+from graphcrawl.sources.web.net.messages import CHUNK, WORTH_DRAINING, HttpResponse, Limit
 
 _SPARE_SECONDS = 1.0
 _BUFFER = 64 * 1024

@@ -9,20 +9,21 @@ from typing import TYPE_CHECKING
 
 from graphcrawl.sources import turns
 from graphcrawl.sources.base import Request, Retry
-from graphcrawl.sources.web import faults, urls
-from graphcrawl.sources.web.attempts import Attempts
-from graphcrawl.sources.web.connections import PrivateAddressError, spells_private_address
-from graphcrawl.sources.web.cookies import cookie_header
-from graphcrawl.sources.web.credentials import checked
+from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.details import Details
 from graphcrawl.sources.web.handling import failure_of
-from graphcrawl.sources.web.messages import Downloader, HttpRequest, HttpResponse, Limit
-from graphcrawl.sources.web.transports import Direct
+from graphcrawl.sources.web.net import faults
+from graphcrawl.sources.web.net.attempts import Attempts
+from graphcrawl.sources.web.net.connections import PrivateAddressError, spells_private_address
+from graphcrawl.sources.web.net.cookies import cookie_header
+from graphcrawl.sources.web.net.credentials import checked
+from graphcrawl.sources.web.net.messages import Downloader, HttpRequest, HttpResponse, Limit
+from graphcrawl.sources.web.net.transports import Direct
 from graphcrawl.sources.web.yields import TryAgain
 from graphcrawl.traversal.expansion import Expansion
 
 if TYPE_CHECKING:
-    from graphcrawl.sources.web.adapters import ThroughSession
+    from graphcrawl.sources.web.net.adapters import ThroughSession
     from graphcrawl.sources.web.step import Settings
 
 
@@ -35,7 +36,7 @@ class Exchange:
             own = settings.agent, settings.connections, settings.proxy, settings.ca_bundle
             self._transport = Direct(*own)
         else:
-            from graphcrawl.sources.web import adapters
+            from graphcrawl.sources.web.net import adapters
 
             self._transport = adapters.ThroughSession(settings.session, settings.agent)
 

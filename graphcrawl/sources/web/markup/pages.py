@@ -13,11 +13,11 @@ from w3lib.encoding import html_to_unicode
 
 from graphcrawl import words
 from graphcrawl.sources.web import traps
-from graphcrawl.sources.web.directives import header_directives, split_directives
-from graphcrawl.sources.web.document import Document
-from graphcrawl.sources.web.links import add_links
-from graphcrawl.sources.web.outline import LINK_TAGS, Outline, has_word, rows_of
-from graphcrawl.sources.web.selectors import selector
+from graphcrawl.sources.web.markup.directives import header_directives, split_directives
+from graphcrawl.sources.web.markup.document import Document
+from graphcrawl.sources.web.markup.links import add_links
+from graphcrawl.sources.web.markup.outline import LINK_TAGS, Outline, has_word, rows_of
+from graphcrawl.sources.web.markup.selectors import selector
 from graphcrawl.sources.web.urls import Resolver, resolve
 from graphcrawl.traversal.expansion import FAILED, Expansion
 

@@ -16,7 +16,8 @@ from urllib3.exceptions import NewConnectionError
 from urllib3.util.connection import create_connection
 
 from graphcrawl.sources import turns
-from graphcrawl.sources.web import attempts, urls
+from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.net import attempts
 
 HOSTS_KEPT_ALIVE = 256
 _BUFFER = 64 * 1024

@@ -12,11 +12,11 @@ from urllib.request import getproxies
 from urllib3.util.request import ACCEPT_ENCODING
 
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.messages import HttpRequest, HttpResponse, Limit
-from graphcrawl.sources.web.wire import Wire
+from graphcrawl.sources.web.net.messages import HttpRequest, HttpResponse, Limit
+from graphcrawl.sources.web.net.wire import Wire
 
 if TYPE_CHECKING:
-    from graphcrawl.sources.web.adapters import Adapter
+    from graphcrawl.sources.web.net.adapters import Adapter
 
 _URL = re.compile(r"https?://[^/@]+/[!-~]*")
 _HEADER = re.compile(r"(?!host\n)[\w-]+\n[ -~]*", re.ASCII | re.IGNORECASE)
@@ -36,7 +36,7 @@ class Direct:
 
     @cached_property
     def _adapter(self) -> Adapter:
-        from graphcrawl.sources.web.adapters import Adapter
+        from graphcrawl.sources.web.net.adapters import Adapter
 
         return Adapter(self._connections)
 

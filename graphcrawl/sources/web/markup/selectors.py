@@ -9,8 +9,8 @@ from typing import Any
 from lxml import etree
 
 from graphcrawl.errors import SettingError
-from graphcrawl.sources.web.document import Document, text_of
-from graphcrawl.sources.web.outline import scanner
+from graphcrawl.sources.web.markup.document import Document, text_of
+from graphcrawl.sources.web.markup.outline import scanner
 
 _PSEUDO = re.compile(r"(.*?)\s*::(?:(text)|attr\(\s*([\w:-]+)\s*\))\s*", re.DOTALL)
 _SIMPLE = re.compile(r"(?:[.#]?[a-zA-Z][\w-]*+|\[[a-z-]++(?:=[\w\"'./: -]++)?]| > | )++", re.ASCII)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from graphcrawl.sources.web.outline import Row, has_word
+from graphcrawl.sources.web.markup.outline import Row, has_word
 from graphcrawl.sources.web.urls import Resolver
 from graphcrawl.traversal.expansion import Attributes, Expansion
 

@@ -15,7 +15,7 @@ from typing import Any
 from urllib3 import exceptions
 
 from graphcrawl.sources.base import Fault, Retry
-from graphcrawl.sources.web.connections import PrivateAddressError
+from graphcrawl.sources.web.net.connections import PrivateAddressError
 from graphcrawl.sources.web.yields import TryAgain
 from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion
 

@@ -15,9 +15,9 @@ from urllib3 import HTTPHeaderDict
 from urllib3.connection import HTTPConnection
 
 from graphcrawl.sources import turns
-from graphcrawl.sources.web.connections import HOSTS_KEPT_ALIVE, Guarded
-from graphcrawl.sources.web.messages import CHUNK, HttpRequest, HttpResponse, Limit
-from graphcrawl.sources.web.wire import read_raw
+from graphcrawl.sources.web.net.connections import HOSTS_KEPT_ALIVE, Guarded
+from graphcrawl.sources.web.net.messages import CHUNK, HttpRequest, HttpResponse, Limit
+from graphcrawl.sources.web.net.wire import read_raw
 
 
 @cache

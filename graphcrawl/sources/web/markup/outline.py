@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 # The public functions compile the selectors for each page, or make a dict of each link.
 from frostwork._frostwork import Plan, audit_schema
 
-from graphcrawl.sources.web.document import text_of
+from graphcrawl.sources.web.markup.document import text_of
 
 #: A link's href, texts, alts, rel, src and content. Each is a list, which is empty if it has none.
 Row: TypeAlias = list[list[str]]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from graphcrawl.sources.base import Request
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.cookies import Cookies
-from graphcrawl.sources.web.credentials import Credentials
+from graphcrawl.sources.web.net.cookies import Cookies
+from graphcrawl.sources.web.net.credentials import Credentials
 from graphcrawl.traversal.expansion import Expansion, Route
 
 

@@ -1,0 +1,35 @@
+"""Hands each visit to the pipelines and listeners, once however many rounds the crawl has."""
+
+from __future__ import annotations
+
+from graphcrawl.crawler.controls import Events
+from graphcrawl.pipelines.chain import Chain
+from graphcrawl.pipelines.sinks import Item
+from graphcrawl.traversal.core import Visit
+from graphcrawl.traversal.expansion import VISITED, Node
+
+
+class Delivery:
+    def __init__(self, pipelines: Chain, events: Events, has_rounds: bool) -> None:
+        self._pipelines, self._events, self._has_rounds = pipelines, events, has_rounds
+        self._told: set[tuple[Node, str]] = set()
+        #: The items of the latest round. A page that recovers may yet change their order.
+        self.held: list[tuple[Node, list[Item]]] = []
+
+    def offer(self, visit: Visit) -> bool:
+        """False if an earlier round has told of this visit."""
+        if self._has_rounds:
+            if visit.items:
+                self.held.append((visit.node, visit.items))
+            if (visit.node, visit.state) in self._told:
+                return False
+            self._told.add((visit.node, visit.state))
+        elif visit.items:
+            self._pipelines.process(visit.node, visit.items)
+        name = "visit" if visit.state == VISITED else "error"
+        self._events.emit(name, visit.node, visit.attributes.get("reason"), visit)
+        return True
+
+    def release(self) -> None:
+        for node, items in self.held:
+            self._pipelines.process(node, items)

@@ -1,0 +1,1 @@
+"""What a page says: its text, its links, and what selectors find in it."""

@@ -1,0 +1,1 @@
+"""One request and its reply: connections, deadlines, credentials and faults."""
