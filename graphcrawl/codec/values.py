@@ -6,7 +6,6 @@ import json
 import math
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import MISSING, fields, is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -75,12 +74,12 @@ class Codec:
         self._names = {_identity(each): name for name, each in (named or {}).items()}
 
     def dumps(self, value: Any) -> str:
-        return orjson.dumps(self.plain(value)).decode()
+        is_flat = type(value) is dict and _FLAT.issuperset(map(type, value.values()))
+        return (is_flat and _untagged(value)) or orjson.dumps(self.plain(value)).decode()
 
     def loads(self, text: str | bytes) -> Any:
         data = orjson.loads(text)
-        is_tagged = '{"$":' in text if isinstance(text, str) else b'{"$":' in text
-        return self.restore(data) if is_tagged else data
+        return self.restore(data) if isinstance(text, bytes) or _has_tags(text) else data
 
     def dumps_links(self, links: dict[Any, dict[str, Any]]) -> str:
         """Most of a crawl is links, and most links can skip the walk through every value."""
@@ -192,13 +191,22 @@ class Codec:
         return text
 
 
+def _has_tags(text: str) -> bool:
+    return "$" in text and '"$":' in text  # the first test is ten times as fast
+
+
 def _flat(links: dict[Any, dict[str, Any]]) -> str | None:
     """Their JSON, if it needs no tag."""
-    if _FLAT.issuperset(map(type, chain.from_iterable(map(dict.values, links.values())))):
-        with suppress(orjson.JSONEncodeError):
-            if b'"$":' not in (text := orjson.dumps(links)):
-                return text.decode()
-    return None
+    values = chain.from_iterable(map(dict.values, links.values()))
+    return _untagged(links) if _FLAT.issuperset(map(type, values)) else None
+
+
+def _untagged(value: Any) -> str | None:
+    try:
+        text = orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:
+        return None
+    return None if _has_tags(text) else text
 
 
 def _tag(kind: str, value: Any) -> dict[str, Any]:

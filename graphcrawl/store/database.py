@@ -121,6 +121,7 @@ class Database:
             sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
         self._locks = self._resources.enter_context(ExitStack())
         self._connection = self._resources.enter_context(engine.connect())
+        self._driver: Any = self._connection.connection.driver_connection
 
     def _is_empty(self) -> bool:
         with self.transaction("open") as connection:
@@ -148,6 +149,8 @@ class Database:
             raise self._no_store("nothing has been crawled into it")
         self._lock()
         if self._is_empty():
+            if self._path:
+                self._driver.execute("PRAGMA page_size = 16384")
             with self.transaction() as connection:
                 tables.metadata.create_all(connection, checkfirst=False)
                 for view in tables.VIEWS.get(connection.dialect.name, ()):
@@ -176,7 +179,7 @@ class Database:
         """With a write-ahead log, readers and the writer never wait for each other."""
         import sqlite3
 
-        driver: Any = self._connection.connection.driver_connection
+        driver = self._driver
 
         def fold_log_in() -> None:
             # One file can be copied, and read from a read-only folder. An open reader prevents it.
