@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from datetime import datetime
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -26,6 +27,8 @@ from harness import (
     timed_with_memory,
     wall_time,
 )
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
 from graphcrawl import Web, crawl, load
 
@@ -95,6 +98,28 @@ class Table:
                 wall_time(command)
                 self.check(name)
                 seconds_row(f"{name}-first", "3x", times, tuned)
+
+    def doors(self):
+        """The other ways in, against the command line. Each includes its imports."""
+        with nginx(LARGE) as url:
+            code = f"import graphcrawl; graphcrawl.crawl({url!r}).export({str(self.our_file)!r})"
+            notebook = NotebookClient(
+                new_notebook(cells=[new_code_cell("pass"), new_code_cell(code)])
+            )
+
+            def in_notebook():
+                marks = notebook.execute().cells[1].metadata.execution
+                start, end = (marks[f"iopub.status.{name}"] for name in ("busy", "idle"))
+                return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
+
+            script = [sys.executable, "-c", code]
+            rounds = [
+                (wall_time(script), in_notebook(), wall_time(self.ours(url)))
+                for _ in range(self.runs)
+            ]
+        script, cell, command = zip(*rounds, strict=True)
+        seconds_row("A script, against the command line", "", script, command)
+        seconds_row("A notebook's cell, against the command line", "", cell, command)
 
     def small(self):
         for package in [each for each in SITES if each != LARGE]:
@@ -213,7 +238,7 @@ class Table:
             agree(
                 "pages of wget2",
                 load(self.our_file).graph,
-                [r["URL"] for r in csv.DictReader(file)],
+                [r["URL"].partition("#")[0] for r in csv.DictReader(file)],
             )
         seconds_row(f"{LARGE}, against wget2, which builds no graph", "", *times)
 
@@ -237,7 +262,7 @@ def traced_megabytes(function):
     return peak / 1e6
 
 
-PARTS = "large small handler hosts slow redirects offline start peers growth"
+PARTS = "large doors small handler hosts slow redirects offline start peers growth"
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -245,6 +245,7 @@ def test_what_cannot_travel_or_does_not_match_is_refused_by_name(site, staffed, 
     refusals = {
         "a Session cannot travel": Web(session=requests.Session()),
         "the header Authorization for .* cannot travel": Web(auth="nobody has this"),
+        "the proxy's URL cannot travel": Web(proxy=site().replace("//", "//ann:pw@")),
         "the code of handler differs in done": load_spider(other)["web"],
         "uses html, and its spider file has none": Web(handler=html),
     }
@@ -253,7 +254,7 @@ def test_what_cannot_travel_or_does_not_match_is_refused_by_name(site, staffed, 
         with pytest.raises(ValueError, match=message):
             crawl(site(), source=refusals[message], redis=staffed.url, max_time=30)
 
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(len(refusals)) as pool:
         list(pool.map(refused, refusals))
     assert not site.log
 

@@ -61,7 +61,7 @@ def run_crawl(
     from graphcrawl.export.formats import check_output
 
     outputs: Sequence[str] = given.pop("outputs")
-    quiet, store = given.pop("quiet"), take_store(given, outputs)
+    quiet, store = given.pop("quiet"), take_store(given)
     if not (outputs or store or given.get("pipelines")):
         raise SettingError("say where the graph goes, with -o or --output")
     strategy = read_strategy(*(given.pop(name, None) for name in ("strategy", "score", "batch")))

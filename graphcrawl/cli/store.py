@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +33,7 @@ def store_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def take_store(options: dict[str, Any], outputs: Iterable[str]) -> Store | None:
+def take_store(options: dict[str, Any]) -> Store | None:
     """Remove the store's options from `options`."""
     from graphcrawl import Store
 
@@ -42,8 +42,6 @@ def take_store(options: dict[str, Any], outputs: Iterable[str]) -> Store | None:
         if given:
             raise SettingError(f"--{next(iter(given)).replace('_', '-')} goes with --store")
         return None
-    if Path(given["store"]).resolve() in (Path(output).resolve() for output in outputs):
-        raise SettingError(f"{given['store']} cannot be both the store and the output")
     return Store(given.pop("store"), **given)
 
 

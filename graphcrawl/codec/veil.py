@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 _BASIC = "Basic "
 _ROUNDS = 2000
 # A shorter secret is hidden only where it is a whole value, or follows "=", ":" or a space.
-_SHORT = 8
+SHORT = 8
+# Such values as "1" are in many an environment by chance, and not in every worker's.
+_LEAST_WHOLE = 4
 
 
 class Veiled(NamedTuple):
@@ -29,7 +31,7 @@ class Veil:
         self._hidden = sorted(filter(None, set(hidden)), key=len, reverse=True)
         self._known = {*self._hidden, *known} - {""}
         alternatives = (
-            re.escape(each) if len(each) >= _SHORT else rf"(?<![^=: ]){re.escape(each)}(?![^; ])"
+            re.escape(each) if len(each) >= SHORT else rf"(?<![^=: ]){re.escape(each)}(?![^; ])"
             for each in self._hidden
         )
         self._pattern = re.compile(f"({'|'.join(alternatives) or '(?!)'})")
@@ -61,7 +63,7 @@ class Veil:
 
     def _hide_text(self, text: str, is_secret: bool) -> str | Veiled:
         login = basic_login(text)
-        whole = is_secret and text in self._known
+        whole = is_secret and len(text) >= _LEAST_WHOLE and text in self._known
         parts = ["", text, ""] if whole else self._pattern.split(login or text)
         parts[1::2] = map(self.hash, parts[1::2])
         return Veiled(parts, bool(login) and not whole) if parts[1:] else text

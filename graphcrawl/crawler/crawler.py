@@ -237,10 +237,8 @@ class Crawler:
             self._controls.check()
             whole, ending = (self._loop, self._delivery.held), "stopped"
             try:
-                self._loop, self._delivery.held = (
-                    self._new_loop({"started": self._loop.graph.graph["started"]}),
-                    [],
-                )
+                self._loop = self._new_loop({"started": self._loop.graph.graph["started"]})
+                self._delivery.held = []
                 self._loop.due += whole[0].added
                 session.begin(self._loop.reader, self._loop.graph)
                 ending = yield from self._round()

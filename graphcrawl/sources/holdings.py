@@ -8,7 +8,7 @@ from types import CodeType
 from typing import Any
 
 from graphcrawl.codec.user_code import UserCode
-from graphcrawl.codec.veil import Veil, looks_secret
+from graphcrawl.codec.veil import SHORT, Veil, looks_secret
 from graphcrawl.errors import SettingError
 from graphcrawl.sources.base import listed
 
@@ -37,6 +37,7 @@ class Holdings:
         """`leaders` has the hash of each secret that the leader will refer to, by its name."""
         hidden = [v for k, v in os.environ.items() if looks_secret(k) and k not in _PLACES]
         hidden += [v for k, v in self._spider.items() if looks_secret(k) and isinstance(v, str)]
+        hidden = [each for each in hidden if len(each) >= SHORT]
         known = [*os.environ.values(), *self._constants()]
         if web := self._spider.get("WEB"):
             known += web.secrets().values()

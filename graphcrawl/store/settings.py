@@ -11,6 +11,8 @@ from graphcrawl.errors import SettingError, check_count
 
 Location: TypeAlias = str | os.PathLike[str]
 
+_GRAPH_FILES = (".gexf", ".graphml", ".json", ".csv", ".html", ".gz")
+
 
 @dataclass(frozen=True)
 class Store:
@@ -38,6 +40,8 @@ class Store:
     def __post_init__(self) -> None:
         if not isinstance(self.location, str | os.PathLike) or not os.fspath(self.location):
             raise SettingError("store must be a path, a database URL or a Store")
+        if os.fspath(self.location).lower().endswith(_GRAPH_FILES):
+            raise SettingError(f"a store needs a name such as site.db, not {self.location}")
         name = self.run
         if name is not None and not (isinstance(name, str) and name and name.isprintable()):
             raise SettingError(f"a run's name must be a line of text, not {name!r}")

@@ -7,6 +7,8 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from graphcrawl.codec.values import CodecError
+from graphcrawl.errors import StoreError
 from graphcrawl.sources.base import KEPT, Errand, Request
 from graphcrawl.sources.keeping import Keeping, Settings
 from graphcrawl.sources.web import bodies, urls
@@ -39,7 +41,10 @@ class Recall(Keeping):
         if isinstance(node, Errand) or not (plan := self._reader.plans.for_request(node, via)):
             return ""
         own = [plan.handler, plan.params, plan.encoding, plan.downloader, plan.render]
-        return hashlib.sha256(self._reader.codec.dumps(own).encode()).hexdigest()[:16]
+        try:
+            return hashlib.sha256(self._reader.codec.dumps(own).encode()).hexdigest()[:16]
+        except CodecError as error:
+            raise StoreError(f"cannot store {node}: its link has {error}") from None
 
     def notes(self, node: Node, expansion: Expansion) -> dict[str, Any]:
         carry = expansion.carry or Carry((), False)

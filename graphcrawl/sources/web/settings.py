@@ -247,8 +247,8 @@ class Web(Source):
     def secrets(self) -> dict[str, str]:
         """Those that it holds whatever the seeds are."""
         found = Credentials(self, [("https://seeds/", None)]).secrets()
-        password = urlsplit(self.proxy or "").password
-        return found | ({"the proxy's password": password} if password else {})
+        has_login = self.proxy and urlsplit(self.proxy).password
+        return found | ({"the proxy's URL": str(self.proxy)} if has_login else {})
 
     def admits(self, url: str) -> bool:
         include, exclude = self._patterns

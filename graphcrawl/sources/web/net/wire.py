@@ -95,8 +95,8 @@ class _Reply(io.RawIOBase):
             if self.is_whole:
                 return
             if not self._feed():
-                headers = self.head.headers
-                if "Content-Length" in headers or "chunked" in headers.get("Transfer-Encoding", ""):
+                coding = self.head.headers.get("Transfer-Encoding", "").lower()
+                if "Content-Length" in self.head.headers or "chunked" in coding:
                     raise http.client.IncompleteRead(b"")
                 self.is_whole, self.keeps_alive = True, False
 
