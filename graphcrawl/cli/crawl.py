@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from graphcrawl.cli.allocator import share_one_arena
 from graphcrawl.cli.merging import merged, merging_options
 from graphcrawl.cli.running import run_crawl, traversal_options
 from graphcrawl.cli.spider import load_spider
@@ -44,6 +45,8 @@ def crawl(
     given = {name: value for name, value in options.items() if value is not None}
     if items and not spider:
         raise SettingError("--items goes with --spider; --extract puts its fields on the nodes")
+    if not spider:
+        share_one_arena()
     theirs = load_spider(spider) if spider else {}
     web = take_web(given, theirs.get("web"))
     pipelines = [*listed(theirs.get("pipelines") or ()), *items]

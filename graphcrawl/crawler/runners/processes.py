@@ -29,8 +29,9 @@ _MOST_WORKERS = 4
 _LEAST_BACKLOG = 200
 _LEAST_LOAD = 0.6
 _LOAD_WINDOW = 0.05
-# Parsing makes and frees millions of small blocks. glibc's fast bins slow that down.
-_ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.mxfast=0"}
+# Parsing makes and frees millions of small blocks. glibc's fast bins slow that down, and
+# with an arena for each thread, each would keep what its largest page took.
+_ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.mxfast=0:glibc.malloc.arena_max=1"}
 
 
 class _Worker:
