@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -26,6 +27,7 @@ PARTIAL = "partial"
 _PAGE = "page"
 _ANY = "any variant"
 _NOTED = ("reason", "redirect", "assets", "gist", "files")
+_NOTES_OF = attrgetter(*_NOTED)
 # A node's progress is written whole, so a large one is written only every so often.
 _SMALL_PROGRESS = 1_000_000
 _BYTES_A_SECOND = 2_000_000
@@ -144,7 +146,7 @@ class Cache(Rows):
             expansion.body = None
         if expansion.unanswered:
             return
-        notes = {name: getattr(expansion, name) for name in _NOTED}
+        notes = dict(zip(_NOTED, _NOTES_OF(expansion), strict=True))
         notes |= self._keeping.notes(key, expansion)
         dumps = self._codec.dumps
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -87,7 +88,7 @@ class Database:
     def _explained(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except sa.exc.SQLAlchemyError as error:
+        except (sa.exc.SQLAlchemyError, sqlite3.Error) as error:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             if cause == "file is not a database":
                 raise self._no_store("it is not a SQLite file") from None
@@ -118,7 +119,7 @@ class Database:
             extra = "; it comes with graphcrawl's postgres extra" * (error.name == "psycopg")
             raise SettingError(f"the store {self.name} needs {error.name}{extra}") from None
         if self._path:  # sqlite3 would begin no transaction for a SELECT or a CREATE
-            sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+            sa.event.listen(engine, "begin", lambda _: self._driver.execute("BEGIN"))
         self._locks = self._resources.enter_context(ExitStack())
         self._connection = self._resources.enter_context(engine.connect())
         self._driver: Any = self._connection.connection.driver_connection
@@ -177,8 +178,6 @@ class Database:
 
     def _use_log(self) -> None:
         """With a write-ahead log, readers and the writer never wait for each other."""
-        import sqlite3
-
         driver = self._driver
 
         def fold_log_in() -> None:
@@ -186,10 +185,7 @@ class Database:
             with suppress(sqlite3.Error):
                 driver.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
 
-        try:
-            driver.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-        except sqlite3.Error as error:
-            raise StoreError(f"cannot write the store {self.name}: {error}") from None
+        driver.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         self._resources.callback(fold_log_in)
 
 
