@@ -70,6 +70,8 @@ class Fetcher:
 class Prefetcher(Fetcher):
     """Fetches ahead all that is certain to be visited, and nothing else."""
 
+    _has_time = True
+
     def __init__(
         self,
         reader: Reader,
@@ -91,7 +93,9 @@ class Prefetcher(Fetcher):
 
             self._runner = RemoteRunner(redis, reader, notify)
         else:
-            self._runner = ProcessRunner(reader.step, processes, self._scheduler.backlog)
+            self._runner = ProcessRunner(
+                reader.step, processes, self._scheduler.backlog, self._has_time
+            )
         self._on_wait = on_wait
         self._notify = notify
         self._on_retry = on_retry

@@ -22,6 +22,8 @@ Ask = tuple[Node, Sequence[Expansion]]
 
 
 class StoredFetcher(Prefetcher):
+    _has_time = False  # each write would wait for the threads that fetch
+
     def __init__(self, session: Session, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._session, self._cache, self._keeping = session, session.cache, session.keeping

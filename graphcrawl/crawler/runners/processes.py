@@ -77,11 +77,16 @@ class _Worker:
 
 
 class ProcessRunner:
-    def __init__(self, step: Step, processes: int | None, backlog: Callable[[], int]) -> None:
-        """`processes` workers start at once; None starts some when they would pay."""
+    def __init__(
+        self, step: Step, processes: int | None, backlog: Callable[[], int], has_time: bool
+    ) -> None:
+        """`processes` workers start at once; None starts some when they would pay.
+
+        On two cores, a leader that `has_time` beside its commits fetches in place of one.
+        """
         self._step = step
         self._threads = ThreadRunner(step)
-        self._backlog = backlog
+        self._backlog, self._has_time = backlog, has_time
         self._workers: list[_Worker] = []
         self._moved = self._shares_work = False
         self._undecided = processes is None
@@ -142,8 +147,8 @@ class ProcessRunner:
         if load >= _LEAST_LOAD and self._backlog() >= _LEAST_BACKLOG:
             self._undecided = False
             if (cores := _cores()) > 1:
-                self._shares_work = cores == 2  # committing does not fill its own core
-                self._start(min(cores - 1, _MOST_WORKERS))
+                self._shares_work = cores == 2 and self._has_time
+                self._start(min(max(cores - 1, 2 - self._shares_work), _MOST_WORKERS))
 
     def close(self) -> None:
         self._threads.close()
