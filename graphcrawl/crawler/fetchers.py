@@ -25,6 +25,8 @@ PLENTY = 500
 _TICK = 0.05
 # Between commits, runners are served this often.
 _SERVE_EVERY = 0.001
+# With this many pages waiting, those that can be committed go before any more are taken in.
+_MOST_BEHIND = 5000
 
 
 class Fetcher:
@@ -135,7 +137,7 @@ class Prefetcher(Fetcher):
         if node not in self._arrived:
             self._scheduler.hurry(node)
             self._serve(0)
-        elif now - self._served > _SERVE_EVERY:
+        elif now - self._served > _SERVE_EVERY and len(self._arrived) < _MOST_BEHIND:
             self._serve(0)
         while node not in self._arrived:
             if self._scheduler.holding:
