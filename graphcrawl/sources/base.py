@@ -77,6 +77,7 @@ class Fault(Enum):
     STRAINED = auto()  # it accepts connections, but may be failing as a whole
     UNREACHABLE = auto()
     OFFLINE = auto()  # unreachable, perhaps because our own network is down
+    SHORTAGE = auto()  # nothing: this machine ran out of open files or memory
 
 
 @dataclass(slots=True)

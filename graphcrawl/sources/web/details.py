@@ -66,6 +66,8 @@ class Details(NamedTuple):
     #: From a store: the reply to use, or the headers that make the request conditional.
     kept: Body | None = None
     validators: dict[str, str] | None = None
+    #: Whether the certificate of this request's own site goes unchecked.
+    insecure: bool = False
 
     @property
     def secret_fields(self) -> tuple[str, ...]:
