@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 
 from w3lib.encoding import resolve_encoding
 
-from graphcrawl import Web, crawl
+from graphcrawl import HttpResponse, Web, crawl
 from graphcrawl.sources.web.markup.pages import decode, read_page
 from graphcrawl.sources.web.urls import resolve
 
@@ -25,7 +25,9 @@ def url_outcome(case):
     href = escape(case["input"]).replace("\r", "&#13;")
     body = f'<meta charset="utf-8"><a href="{href}">'.encode(errors="replace")
     page = resolve(base, base)
-    [link] = read_page(page, body, "text/html").links or [None]
+    [link] = read_page(page, HttpResponse(body, headers={"Content-Type": "text/html"})).links or [
+        None
+    ]
     if case.get("failure") or case["protocol"] not in ("http:", "https:"):
         return "agrees" if link is None else "differs"
     expected = f"{case['protocol']}//{case['host']}{case['pathname']}{case['search']}"

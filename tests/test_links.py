@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphcrawl import crawl
+from graphcrawl import HttpResponse, crawl
 from graphcrawl.sources.web.markup.document import Document
 from graphcrawl.sources.web.markup.pages import read_page
 from graphcrawl.sources.web.markup.selectors import selector
@@ -14,7 +14,8 @@ PAGE = "http://h.test/d/p"
 
 
 def read(body, content_type="text/html"):
-    return read_page(PAGE, body.encode() if isinstance(body, str) else body, content_type)
+    body = body.encode() if isinstance(body, str) else body
+    return read_page(PAGE, HttpResponse(body, headers={"Content-Type": content_type or ""}))
 
 
 def links(body, **options):

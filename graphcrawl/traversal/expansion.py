@@ -35,6 +35,11 @@ TRAP: Final = "trap"
 SWITCHED_OFF: Final = "switched off"
 OTHER_SHARD: Final = "other shard"
 SITE_BUDGET: Final = "max_pages_per_site"
+#: The reason of a node that only action links lead to, and the attribute that marks their edges.
+ACTION: Final = "action"
+#: Reasons of a node that was never requested. Each is followed by its cause in brackets.
+HOST_DOWN: Final = "host down"
+NO_ROBOTS: Final = "robots.txt unavailable"
 #: The reason of an image, script or stylesheet, and the kind of an edge to one.
 ASSET: Final = "asset"
 #: The `check` of a target that answered.
@@ -74,6 +79,8 @@ class Expansion:
     redirect: Node | None = None
     #: The images, scripts and stylesheets that it uses, if they are to be checked.
     assets: Sequence[Node] = ()
+    #: Where it tells a browser to go next, by a `Refresh` header or a meta refresh.
+    refresh: Node | None = None
     #: A hash of what it says, where the source wants to notice repeats.
     gist: int | None = None
     #: The source's own notes for later requests, such as cookies. Never part of the graph.

@@ -63,8 +63,7 @@ class Page:
     def _html(self) -> Html:
         if self._parsed is None:
             encoding, text = self._decoded if self._is_markup else ("utf-8", "")
-            tags = self.headers.getlist("X-Robots-Tag")
-            self._parsed = Html(self.url, text, encoding, self._reading, tags)
+            self._parsed = Html(self.url, text, encoding, self._reading, self.headers)
         return self._parsed
 
     @property
@@ -92,6 +91,7 @@ class Page:
         self._html.add_links(found, region or self._reading.region)
         if not region:
             self._findings.expansion.attributes.update(found.attributes)
+            self._findings.expansion.refresh = found.refresh
         for url, edge in found.links.items():
             yield Link(_Resolved(url), *arguments, **options, edge=edge)
 

@@ -10,7 +10,7 @@ from protego import Protego
 from graphcrawl.sources.base import Request
 from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.net.faults import TIMEOUT
-from graphcrawl.traversal.expansion import FAILED, SKIPPED, Expansion
+from graphcrawl.traversal.expansion import FAILED, NO_ROBOTS, SKIPPED, Expansion
 
 
 def product_token(user_agent: str) -> str:
@@ -46,6 +46,6 @@ class Robots:
             )
             return None if allowed else Expansion(SKIPPED, "robots")
         if "status" in self._outcome.attributes or reason == TIMEOUT:
-            return Expansion(SKIPPED, f"robots.txt unavailable ({reason})", unanswered=True)
+            return Expansion(SKIPPED, f"{NO_ROBOTS} ({reason})", unanswered=True)
         # The host itself is out of reach, which is the page's failure rather than a rule.
         return Expansion(FAILED, reason, unanswered=True)

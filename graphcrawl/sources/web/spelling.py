@@ -10,7 +10,7 @@ from urllib.parse import unquote_plus
 
 from graphcrawl.errors import blaming
 from graphcrawl.sources.web import urls
-from graphcrawl.traversal.expansion import Attributes, Expansion
+from graphcrawl.traversal.expansion import ACTION, Attributes, Expansion
 
 
 class Speller:
@@ -64,5 +64,6 @@ def merge_edge(first: Attributes, later: Attributes) -> None:
     first["count"] = first.get("count", 1) + later.get("count", 1)
     if "anchor" in later:
         first.setdefault("anchor", later["anchor"])
-    if "nofollow" not in later:
-        first.pop("nofollow", None)
+    for mark in "nofollow", ACTION:  # these hold only if they hold for every link
+        if mark not in later:
+            first.pop(mark, None)

@@ -208,9 +208,7 @@ class WebStep:
                 carry,
             )
         if response.body and response.media_type in _HTML:
-            page = read_page(
-                url, response.body, response.headers.get("Content-Type"), reading, tags
-            )
+            page = read_page(url, response, reading)
         else:
             directives = ", ".join(header_directives(tags, reading.token))
             page = Expansion(attributes={"robots": directives} if directives else {})

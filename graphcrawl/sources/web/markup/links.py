@@ -60,7 +60,10 @@ def add_links(
 
 
 def _other_href(src: list[str], content: list[str]) -> str:
-    if src:
-        return src[0]
-    match = _REFRESH.match("".join(content))
+    return src[0] if src else refresh_href("".join(content))
+
+
+def refresh_href(content: str) -> str:
+    """The URL in a `Refresh` header or a meta refresh, or nothing."""
+    match = _REFRESH.match(content)
     return (match[match.lastindex or 0] or "#") if match else ""

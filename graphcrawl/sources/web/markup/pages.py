@@ -9,15 +9,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from lxml import etree
+from urllib3 import HTTPHeaderDict
 from w3lib.encoding import html_to_unicode
 
 from graphcrawl import words
 from graphcrawl.sources.web import traps
+from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.markup.directives import header_directives, split_directives
 from graphcrawl.sources.web.markup.document import Document
-from graphcrawl.sources.web.markup.links import add_links
+from graphcrawl.sources.web.markup.links import add_links, refresh_href
 from graphcrawl.sources.web.markup.outline import LINK_TAGS, Outline, has_word, rows_of
 from graphcrawl.sources.web.markup.selectors import selector
+from graphcrawl.sources.web.net.messages import HttpResponse
 from graphcrawl.sources.web.urls import Resolver, resolve
 from graphcrawl.traversal.expansion import FAILED, Expansion
 
@@ -44,19 +47,16 @@ class Reading:
     terms: tuple[str, ...] = ()
     #: Fields to put on nodes, each with its CSS or XPath.
     extract: tuple[tuple[str, str], ...] = ()
+    #: None follows every link.
+    actions: ActionRule | None = None
 
 
-def read_page(
-    url: str,
-    body: bytes,
-    content_type: str | None,
-    reading: Reading = Reading(),
-    robots_headers: Iterable[str] = (),
-) -> Expansion:
-    encoding, text = decode(url, body, content_type, reading.encoding)
+def read_page(url: str, response: HttpResponse, reading: Reading = Reading()) -> Expansion:
+    headers = response.headers
+    encoding, text = decode(url, response.body, headers.get("Content-Type"), reading.encoding)
     if reason := excess(text):
         return Expansion(FAILED, reason)
-    html, page = Html(url, text, encoding, reading, robots_headers), Expansion()
+    html, page = Html(url, text, encoding, reading, headers), Expansion()
     html.add_links(page, reading.region)
     html.describe(page)
     return page
@@ -64,7 +64,7 @@ def read_page(
 
 class Html:
     def __init__(
-        self, url: str, text: str, encoding: str, reading: Reading, robots_headers: Iterable[str]
+        self, url: str, text: str, encoding: str, reading: Reading, headers: HTTPHeaderDict
     ) -> None:
         self._url, self._text, self._reading = url, text, reading
         outline = self._outline = Outline(text)
@@ -75,7 +75,8 @@ class Html:
                 self._base = resolve(url, outline.bases[0], encoding) or url
         meant = (content for name, content in outline.metas if name in ("robots", reading.token))
         self._directives = [each for content in meant for each in split_directives(content)]
-        self._directives += header_directives(robots_headers, reading.token)
+        self._directives += header_directives(headers.getlist("X-Robots-Tag"), reading.token)
+        self._refresh = headers.get("Refresh")
         self.resolver = Resolver(self._base, encoding)
 
     @property
@@ -95,13 +96,21 @@ class Html:
 
     def add_links(self, page: Expansion, region: str | None) -> None:
         rows = self._outline.links
+        if self._refresh:  # a header knows nothing of the page's <base>
+            for url in _resolved(Resolver(self._url, "utf-8"), [refresh_href(self._refresh)]):
+                rows = [[[], [], [], [], [], [f"0;{url}"]], *rows]
+        refreshes = [row for row in rows if row[-1] and not row[0]]
         if region or self._outline.is_tangled:
-            refreshes = [row for row in rows if row[-1] and not row[0]]
             tree = self.document
             rows = refreshes + rows_of(
                 _within(tree, region, page) if region else tree.find(*LINK_TAGS)
             )
         add_links(page, rows, self.resolver, in_page_jumps=self._base == self._url)
+        if refreshes:
+            hrefs = [refresh_href(row[-1][0]) for row in refreshes]
+            page.refresh = next(_resolved(self.resolver, hrefs), None)
+        if rule := self._reading.actions:
+            rule.mark(page, set(_resolved(self.resolver, self._outline.action_hrefs())))
         if self._reading.obey_nofollow:
             _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(self._directives))
 
@@ -111,16 +120,20 @@ class Html:
         if title := self._outline.title:
             page.attributes["title"] = title[:LONGEST_TITLE]
         for target in _resolved(self.resolver, self._outline.canonicals[:1]):
-            page.attributes["canonical"] = target
+            page.attributes["canonical"] = self._safe_id(target)
         if self._directives:
             page.attributes["robots"] = ", ".join(dict.fromkeys(self._directives))
         for name, query in reading.extract:
             if (value := self.first(query)) is not None:
                 page.attributes[name] = value
         if reading.assets:
-            page.assets = list(dict.fromkeys(_resolved(self.resolver, _asset_hrefs(self.document))))
+            assets = _resolved(self.resolver, _asset_hrefs(self.document))
+            page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
         if reading.terms or traps.may_repeat(self._url):
             _read_prose(page, self._url, self.document.prose(), reading.terms)
+
+    def _safe_id(self, url: str) -> str:
+        return self._reading.actions.safe_id(url) if self._reading.actions else url
 
 
 def decode(
