@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from graphcrawl.crawler.crawl import crawl as crawl
     from graphcrawl.crawler.crawler import Crawler as Crawler
     from graphcrawl.errors import GraphcrawlError as GraphcrawlError
+    from graphcrawl.errors import LoginError as LoginError
     from graphcrawl.export.formats import load as load
     from graphcrawl.result import Result as Result
     from graphcrawl.seeds import read_seeds as read_seeds
     from graphcrawl.sources.web.handling import Page as Page
+    from graphcrawl.sources.web.login.form import Login as Login
     from graphcrawl.sources.web.net.messages import HttpRequest as HttpRequest
     from graphcrawl.sources.web.net.messages import HttpResponse as HttpResponse
     from graphcrawl.sources.web.settings import Web as Web
@@ -52,6 +54,8 @@ _HOMES = {
     "HttpRequest": "sources.web.net.messages",
     "HttpResponse": "sources.web.net.messages",
     "Link": "sources.web.yields",
+    "Login": "sources.web.login.form",
+    "LoginError": "errors",
     "More": "sources.web.yields",
     "Page": "sources.web.handling",
     "TryAgain": "sources.web.yields",

@@ -43,6 +43,10 @@ class StoreError(GraphcrawlError, RuntimeError):
     """A store that cannot be opened, read or written."""
 
 
+class LoginError(GraphcrawlError, RuntimeError):
+    """The crawl's login failed, or has ended."""
+
+
 class MissingExtraError(GraphcrawlError, ImportError):
     """A feature whose optional packages are not installed."""
 

@@ -39,7 +39,7 @@ class Result:
 
     @property
     def stopped(self) -> str | None:
-        """`finished`, `max_pages`, `max_time`, `stopped`, `interrupted`, `closed` or `error`."""
+        """One of finished, max_pages, max_time, stopped, interrupted, closed, login and error."""
         return self.graph.graph.get("stopped")
 
     def find(self, name: Any) -> Node | None:

@@ -11,6 +11,7 @@ import click
 from graphcrawl import __version__
 from graphcrawl.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
 from graphcrawl.errors import GraphcrawlError, SettingError
+from graphcrawl.stderr import SafeStream, say
 
 # Each command with its module, which is imported only if it is needed.
 _COMMANDS = {name: name for name in ("crawl", "follows", "demo", "compare", "worker")}
@@ -36,8 +37,14 @@ def cli() -> None:
 def main() -> None:
     # Collections would scan a growing graph again and again, and free all of it only at exit.
     gc.set_threshold(100_000)
+    sys.stderr = SafeStream(sys.stderr)
     status = run(sys.argv[1:])
     gc.freeze()
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and print a traceback
+        sys.stdout = None
     sys.exit(status)
 
 
@@ -52,10 +59,12 @@ def run(arguments: list[str]) -> int:
         return _fail(error.format_message(), error.exit_code)
     except GraphcrawlError as error:
         return _fail(str(error), WRONG_USAGE if isinstance(error, SettingError) else FAILED)
+    except MemoryError:
+        return _fail("out of memory", FAILED)
     except click.Abort:
         return _fail("interrupted", INTERRUPTED)
 
 
 def _fail(message: str, status: int) -> int:
-    click.echo(f"graphcrawl: {message}", err=True)
+    say(f"graphcrawl: {message}")
     return status

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from signal import SIGINT
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,9 +11,11 @@ from click import option
 
 from graphcrawl.cli.orders import SCORES, read_strategy
 from graphcrawl.cli.output import deliver_graph
-from graphcrawl.cli.status import DONE, INTERRUPTED
+from graphcrawl.cli.status import DONE, SIGNALLED
 from graphcrawl.cli.store import store_options, take_store
+from graphcrawl.crawler.interrupt import Interrupt
 from graphcrawl.errors import GraphcrawlError, SettingError
+from graphcrawl.stderr import say
 
 if TYPE_CHECKING:
     from graphcrawl import Result
@@ -70,28 +73,41 @@ def run_crawl(
     )
     for output in outputs:
         check_output(output)
+    failure: BaseException | None = None
     try:
-        result = crawler.run()
-    except GraphcrawlError as error:
-        if error.result and error.result.reasons("visited"):  # what was crawled is not lost
-            deliver_graph(error.result, outputs, quiet)
-        raise
-    _report(result, quiet)
-    deliver_graph(reshape(result), outputs, quiet)
-    return INTERRUPTED if result.stopped == "interrupted" else DONE
+        crawler.run()
+    except Exception as error:
+        failure = error
+    result = crawler.result
+    # Outputs come before any message, and wait out a signal. An earlier output is worth more
+    # than a graph of nothing.
+    if has_pages := bool(result.reasons("visited")):
+        try:
+            with Interrupt(deferring=True):
+                deliver_graph(reshape(result), outputs, quiet)
+        except Exception as error:
+            if failure:
+                say(f"graphcrawl: {error}")
+            failure = failure or error
+    if failure and not has_pages:
+        raise failure
+    if not has_pages and result.stopped == "interrupted":
+        say("graphcrawl: interrupted")
+    else:
+        _report(result, quiet or bool(failure))
+    if failure:
+        raise failure
+    return SIGNALLED + (crawler.signal or SIGINT) if result.stopped == "interrupted" else DONE
 
 
 def _report(result: Result, quiet: bool) -> None:
     problems = result.seed_problems()
     if len(problems) > _PROBLEMS_SHOWN:
         problems[_PROBLEMS_SHOWN:] = [f"{len(problems) - _PROBLEMS_SHOWN:,} more seeds"]
-    # An earlier output is worth more than a graph of nothing.
     if not result.reasons("visited"):
-        if result.stopped == "interrupted":
-            raise click.Abort
         cause = "; ".join(problems) or f"{result.stopped} was reached first"
         raise GraphcrawlError(f"nothing could be crawled: {cause}")
     for problem in problems:
-        click.echo(f"graphcrawl: could not crawl {problem}", err=True)
+        say(f"graphcrawl: could not crawl {problem}")
     if not quiet:
-        click.echo(result.summary(), err=True)
+        say(result.summary())

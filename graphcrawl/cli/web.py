@@ -23,6 +23,7 @@ _OPTIONS = [
     option("--ignore-robots", is_flag=True, help="For a site of your own."),
     option("--drop-param", "drop_params", multiple=True, metavar="NAME", help="Such as 'utm_*'."),
     option("--keep-traps", is_flag=True, help="Do not cut calendars and other endless URLs."),
+    option("--follow-actions", is_flag=True, help="Also follow links that change the site."),
     option("--sitemaps", is_flag=True, help="Also visit what the site's sitemaps list."),
     option("--sitemap", multiple=True, metavar="URL", help="Likewise, for this sitemap."),
     option("--check", metavar="external,assets", help="Test that these answer."),
@@ -35,10 +36,14 @@ _OPTIONS = [
     option("--user-agent", metavar="TEXT", help="[graphcrawl/VERSION]"),
     option("-H", "--header", "headers", multiple=True, metavar="'NAME: VALUE'"),
     option("--cookie", "cookies", multiple=True, metavar="NAME=VALUE"),
+    option("--cookies", "cookie_file", metavar="FILE", help="A browser's cookies.txt."),
+    option("--login", metavar="URL", help="Type --auth into the login form there."),
+    option("--login-field", "login_fields", multiple=True, metavar="NAME=VALUE", help="Likewise."),
     option("--auth", metavar="NAME:PASSWORD", envvar="GRAPHCRAWL_AUTH", show_envvar=True),
     option("--bearer", metavar="TOKEN", envvar="GRAPHCRAWL_BEARER", show_envvar=True),
     option("--proxy", metavar="URL"),
     option("--ca-bundle", metavar="FILE"),
+    option("-k", "--insecure", is_flag=True, help="Trust any certificate on the seeds' sites."),
     option("--max-bytes", type=int, metavar="N", help="The largest page. [32 MiB]"),
     option("--encoding", metavar="NAME", help="For pages that declare theirs wrongly."),
     option("--extract", multiple=True, metavar="NAME=CSS", help="Put a field on each node."),
@@ -60,7 +65,7 @@ def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def take_web(options: dict[str, Any], base: Web | None) -> Web:
     """Remove the web's options from `options`, and make a `Web` of those given, over `base`."""
-    from graphcrawl import Web
+    from graphcrawl import Login, Web
 
     keep_traps = options.pop("keep_traps")
     options["extract"] = dict(_pair("--extract", each, "=") for each in options["extract"])
@@ -68,6 +73,18 @@ def take_web(options: dict[str, Any], base: Web | None) -> Web:
     options["headers"] = dict(_pair("--header", each, ":") for each in options["headers"])
     cookies = (each for text in options["cookies"] for each in text.split(";") if each.strip())
     options["cookies"] = dict(_pair("--cookie", each, "=") for each in cookies)
+    if cookie_file := options.pop("cookie_file", None):
+        if options["cookies"]:
+            raise SettingError("give --cookie or --cookies, not both")
+        options["cookies"] = cookie_file
+    login_fields = dict(_pair("--login-field", each, "=") for each in options.pop("login_fields"))
+    if "login" in options:
+        if "auth" not in options:
+            raise SettingError("--login needs NAME:PASSWORD in GRAPHCRAWL_AUTH or --auth")
+        name, password = _pair("--auth", options.pop("auth"), ":")
+        options["login"] = Login(options["login"], name, password, login_fields)
+    elif login_fields:
+        raise SettingError("--login-field goes with --login")
     if "auth" in options and "bearer" in options:
         raise SettingError("give --auth or --bearer, not both")
     if "auth" in options:

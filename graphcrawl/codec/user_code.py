@@ -90,7 +90,7 @@ class UserCode:
 def differences(before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
     """A dict stands for code: it holds a hash of each function."""
     for name, new in now.items():
-        old: Any = before.get(name)
+        old: Any = before.get(name, new)  # a store may be older than the setting
         if old == new:
             continue
         if isinstance(old, dict) and isinstance(new, dict):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -11,6 +10,7 @@ from graphcrawl.crawler.controls import Listeners
 from graphcrawl.crawler.crawler import Crawler, SourceLike, StoreLike
 from graphcrawl.pipelines.chain import Pipeline
 from graphcrawl.result import Result
+from graphcrawl.stderr import say
 from graphcrawl.traversal.strategy import Strategy
 
 logger = logging.getLogger("graphcrawl")
@@ -36,7 +36,7 @@ def crawl(
     redis: str | None = None,
     progress: bool | None = None,
 ) -> Result:
-    """Crawl from one seed or a list of them. Ctrl-C stops early and returns what there is.
+    """Crawl from one seed or a list of them. Ctrl-C or SIGTERM returns what there is.
 
     source       `Web(...)` for HTTP settings, or a networkx graph or a result to replay
     strategy     "bfs", "dfs", "best", or a strategy object
@@ -65,7 +65,7 @@ def crawl(
     crawler = Crawler(**locals())
     result = crawler.run()
     if crawler.progress:
-        print(result.summary(), file=sys.stderr)
+        say(result.summary())
     for problem in result.seed_problems():
         logger.warning("could not crawl %s", problem)
     return result

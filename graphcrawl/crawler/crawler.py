@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -22,7 +23,7 @@ from graphcrawl.crawler.fetchers import Fetcher, Prefetcher
 from graphcrawl.crawler.loop import Loop
 from graphcrawl.crawler.progress import Progress, has_audience
 from graphcrawl.crawler.resuming import StoredFetcher
-from graphcrawl.errors import GraphcrawlError, SettingError, check_count
+from graphcrawl.errors import GraphcrawlError, LoginError, SettingError, check_count
 from graphcrawl.pipelines.chain import Chain, Pipeline
 from graphcrawl.result import Result
 from graphcrawl.sources.base import Source, listed
@@ -112,6 +113,9 @@ class Crawler:
             self._pipelines, self._events, bool(self._store and self._store.retry_rounds)
         )
         self._result: Result | None = None
+        self._closing = "closed"
+        self._stopping_thread: int | None = None
+        self._late_error: GraphcrawlError | None = None
         self._visits = self._run()
 
     def _new_loop(self, record: dict[str, Any]) -> Loop:
@@ -134,16 +138,16 @@ class Crawler:
         return oriented(self._loop.graph) if self._loop.reader.walks_backward else self._loop.graph
 
     def __enter__(self) -> Self:
-        self._interrupt.install()
+        self._interrupt.__enter__()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
+            if kind and kind is not GeneratorExit:
+                self._closing = "interrupted" if kind is KeyboardInterrupt else "error"
             self.close()
-            if kind is KeyboardInterrupt and self.result.stopped == "closed":
-                self._loop.graph.graph["stopped"] = "interrupted"
         finally:
-            self._interrupt.uninstall()
+            self._interrupt.__exit__()
 
     def __iter__(self) -> Iterator[Visit]:
         return self._visits
@@ -152,7 +156,7 @@ class Crawler:
         """Stop fetching, and make the result final."""
         self._visits.close()
         if self._result is None:
-            self._finish("closed")
+            self._finish(self._closing)
 
     @property
     def result(self) -> Result:
@@ -186,7 +190,12 @@ class Crawler:
 
     def stop(self) -> None:
         """End the crawl after the page in hand."""
-        self._controls.stop = True
+        self._stopping_thread, self._controls.stop = threading.get_ident(), True
+
+    @property
+    def signal(self) -> int | None:
+        """The number of the signal that interrupted the crawl, if one did."""
+        return self._interrupt.signal
 
     @property
     def queues(self) -> Queues:
@@ -206,11 +215,16 @@ class Crawler:
             except EndedError as ended:
                 [stopped] = ended.args
             except (GeneratorExit, KeyboardInterrupt) as error:
-                stopped = "closed" if isinstance(error, GeneratorExit) else "interrupted"
+                stopped = self._closing if isinstance(error, GeneratorExit) else "interrupted"
+                raise
+            except LoginError:
+                stopped = "login"
                 raise
             finally:
                 self._loop.graph.graph["seconds"] = round(time.monotonic() - started, 3)
                 self._finish(stopped)
+            if self._late_error:
+                raise self._late_error
         except GraphcrawlError as error:
             error.result = self.result
             raise
@@ -225,7 +239,7 @@ class Crawler:
             self._session = Session(self._store, self._notify)
             self._session.begin(self._loop.reader, self._loop.graph)
             run = f"{self._session.run.name}/{self._session.run.token}"
-        self._pipelines.open(run)
+        self._pipelines.open(run, self._session.is_behind if self._session else None)
         self._events.emit("start")
 
     def _rounds(self) -> Generator[Visit, None, str]:
@@ -256,24 +270,54 @@ class Crawler:
             loop.fetcher = self._open_fetcher()
             resources.callback(loop.fetcher.close)
             try:
-                for visit in loop.commits():
-                    if self._bar:
-                        self._bar.advance(loop.traversal.pages, loop.traversal.queued)
-                    if self._session:
-                        self._session.keep_up()
-                    if visit and self._delivery.offer(visit):
-                        self._interrupt.deferring = False
-                        yield visit
-                        self._interrupt.deferring = True
-                ending = "max_pages" if loop.traversal.has_more else "finished"
-            except EndedError as ended:
-                if ended.args != ("stopped",):
-                    raise
-                ending = "stopped"
-            self._controls.stop = False
-            self.resume()
-            loop.run_extras(checks=ending != "stopped")
+                ending = yield from self._traverse()
+                self._controls.stop = False
+                self.resume()
+                loop.run_extras(checks=ending != "stopped")
+            except BaseException as cause:
+                # Leaving the loop early is the user's own choice of a last page.
+                if not isinstance(cause, GeneratorExit) or self._closing != "closed":
+                    yield from self._wind_down(yields=isinstance(cause, EndedError))
+                    loop.keep_arrived_extras()
+                raise
         return ending
+
+    def _traverse(self) -> Generator[Visit, None, str]:
+        loop = self._loop
+        try:
+            for visit in loop.commits():
+                if self._bar:
+                    self._bar.advance(loop.traversal.pages, loop.traversal.queued)
+                if visit and self._delivery.offer(visit):
+                    yield from self._hand_over(visit)
+                if self._session:
+                    self._session.keep_up()
+        except EndedError as ended:
+            if ended.args != ("stopped",):
+                raise
+            if self._stopping_thread != threading.get_ident():  # or else it chose this very page
+                yield from self._wind_down(yields=True)
+            return "stopped"
+        return "max_pages" if loop.traversal.has_more else "finished"
+
+    def _wind_down(self, yields: bool) -> Generator[Visit, None, None]:
+        """The one way out of a crawl that stops early: every page that was fetched is committed."""
+        for visit in self._loop.last_commits():
+            try:
+                is_new = visit and self._delivery.offer(visit)
+            except GraphcrawlError as error:  # a pipeline or a listener; the pages are still kept
+                self._late_error = self._late_error or error
+            else:
+                if visit and is_new and yields:
+                    yield from self._hand_over(visit)
+
+    def _hand_over(self, visit: Visit) -> Generator[Visit, None, None]:
+        """The body of the user's loop may be interrupted at any moment."""
+        self._interrupt.deferring = False
+        try:
+            yield visit
+        finally:
+            self._interrupt.deferring = True
 
     def _open_fetcher(self) -> Fetcher:
         reader = self._loop.reader
@@ -312,12 +356,15 @@ class Crawler:
     def _finish(self, stopped: str) -> None:
         self._loop.close_graph()
         self._loop.graph.graph["stopped"] = stopped
+        traversal = self._loop.traversal
+        if stopped not in ("finished", "max_pages"):
+            exact = traversal.exact_pages
+            self._loop.graph.graph["exact_order"] = traversal.pages if exact is None else exact
         self._result = Result(self.graph, self._pipelines.kept)
         with ExitStack() as closing:  # each of them, whichever fails
             closing.callback(self._pipelines.close, self._result)
             if self._session:
-                ran_its_course = stopped in ("finished", "max_pages", "stopped")
-                closing.callback(self._session.close, self._loop.graph, ran_its_course)
+                closing.callback(self._session.close, self._loop.graph)
             self._delivery.release()
             if self._pipelines.count:
                 self._loop.graph.graph["items"] = self._pipelines.count

@@ -7,7 +7,9 @@ from collections.abc import Callable
 
 from graphcrawl.crawler.fetchers import Fetcher
 from graphcrawl.sources.base import Errand, Reader
+from graphcrawl.traversal.discovery import is_action
 from graphcrawl.traversal.expansion import (
+    ACTION,
     ASSET,
     CHECK_OK,
     QUEUED,
@@ -25,6 +27,7 @@ class Extras:
         self._graph, self._reader, self._notify = graph, reader, notify
         self._used_by: dict[Node, list[Node]] = {}
         self._downloads: dict[str, Errand] = {}
+        self._checks: list[Errand] = []
 
     def note(self, page: Node, expansion: Expansion, fetcher: Fetcher) -> None:
         """At commit, so that the first page to ask for a name gets it. Downloads start at once."""
@@ -71,13 +74,28 @@ class Extras:
         wanted = self.needed() - {errand.node for errand in self._downloads.values()}
         nodes = self._graph.nodes(data=True)
         unfetched = [n for n, own in nodes if n in wanted and own["state"] in (SKIPPED, QUEUED)]
-        self._run([self._reader.check(node) for node in unfetched], fetcher)
+        for node in unfetched:
+            edges = self._graph.pred[node].values()
+            if nodes[node].get("reason") == ACTION or (edges and all(map(is_action, edges))):
+                nodes[node]["unchecked"] = ACTION
+            else:
+                self._checks.append(self._reader.check(node))
+        self._run(self._checks, fetcher)
+
+    def take_arrived(self, fetcher: Fetcher) -> None:
+        """For a crawl that stops early: note the outcomes that have come, and wait for no other."""
+        for errand in *self._downloads.values(), *self._checks:
+            if outcome := fetcher.arrived(errand):
+                self._note_outcome(errand, outcome)
 
     def _run(self, errands: list[Errand], fetcher: Fetcher) -> None:
         for errand, outcome in zip(errands, fetcher.run_errands(errands), strict=True):
-            own = self._graph.nodes[errand.node]
-            own.update(outcome.attributes)
-            if outcome.state == SKIPPED:
-                own["unchecked"] = outcome.reason
-            else:
-                own["check"] = outcome.reason or CHECK_OK
+            self._note_outcome(errand, outcome)
+
+    def _note_outcome(self, errand: Errand, outcome: Expansion) -> None:
+        own = self._graph.nodes[errand.node]
+        own.update(outcome.attributes)
+        if outcome.state == SKIPPED:
+            own["unchecked"] = outcome.reason
+        else:
+            own["check"] = outcome.reason or CHECK_OK

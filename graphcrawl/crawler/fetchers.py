@@ -7,11 +7,13 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from graphcrawl.crawler.runners.base import Job, Runner
+from graphcrawl.crawler.runners.base import Job, Report, Runner
 from graphcrawl.crawler.runners.processes import ProcessRunner
 from graphcrawl.crawler.scheduler import Scheduler
+from graphcrawl.errors import GraphcrawlError
 from graphcrawl.sources.base import MAX_REDIRECTS, Errand, Reader
 from graphcrawl.traversal.compact import Compactor
+from graphcrawl.traversal.discovery import is_action
 from graphcrawl.traversal.expansion import Expansion, Node
 from graphcrawl.traversal.limits import Limits
 
@@ -34,6 +36,7 @@ class Fetcher:
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
+        self.is_stopped = False
 
     def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
         """Hear that these nodes are certain to be visited."""
@@ -41,7 +44,8 @@ class Fetcher:
     def follow_links(self) -> None:
         """Hear that the scope is settled."""
 
-    def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion:
+    def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion | None:
+        """The expansion of `node`, as reached through `via`. None if it will not come any more."""
         expansion = self._reader.step(self._reader.request(node, via))
         assert isinstance(expansion, Expansion), "an instant source answers in one step"
         return expansion
@@ -56,14 +60,25 @@ class Fetcher:
     def run_errands(self, errands: Sequence[Errand]) -> Iterator[Expansion]:
         self.start_errands(errands)
         for errand in errands:
-            yield self.get(errand, (), math.inf)
+            outcome = self.get(errand, (), math.inf)
+            assert outcome is not None, "an errand is always waited for"
+            yield outcome
             self.release([errand])
+
+    def arrived(self, key: Node) -> Expansion | None:
+        return None
+
+    def stop(self) -> None:
+        """Take in the replies that have come. After this, no page is asked for or waited for."""
 
     def release(self, nodes: Iterable[Node]) -> None:
         """Hear that these expansions are not needed again."""
 
     def forget(self, node: Node) -> None:
-        """Make the next `get` of `node` ask its host again."""
+        """Drop what is known of `node`, so that the next `get` looks for it anew."""
+
+    def retry(self, node: Node, via: Sequence[Expansion], depth: float) -> None:
+        """Ask its host for `node` again, and let that answer take the first one's place."""
 
     def close(self) -> None:
         self._reader.step.close()
@@ -96,7 +111,11 @@ class Prefetcher(Fetcher):
             self._runner = RemoteRunner(redis, reader, notify)
         else:
             self._runner = ProcessRunner(
-                reader.step, processes, self._scheduler.backlog, self._has_time
+                reader.step,
+                processes,
+                self._scheduler.backlog,
+                self._has_time,
+                reader.runs_user_code,
             )
         self._on_wait = on_wait
         self._notify = notify
@@ -108,6 +127,9 @@ class Prefetcher(Fetcher):
         self._refused: set[Node] = set()
         self._redirected: dict[Node, Sequence[Expansion]] = {}
         self._arrived: dict[Node, Expansion] = {}
+        # The chain state that a node was requested with, if any. None: it is settled, whatever
+        # chain comes to it next.
+        self._chains: dict[Node, str | None] = {}
         # The links of an uncommitted page are certain only down to this depth.
         self._horizon = -math.inf
         self._unexplored: defaultdict[str, deque[Node]] = defaultdict(deque)
@@ -117,7 +139,7 @@ class Prefetcher(Fetcher):
     def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
         for node in nodes:
             if node not in self._requested:
-                self._request(node, (), depth(node))
+                self._prefetch(node, (), depth(node))
             elif depth(node) < self._requested[node]:
                 self._requested[node] = depth(node)
                 if node in self._arrived:
@@ -130,9 +152,29 @@ class Prefetcher(Fetcher):
             for node in list(self._arrived):
                 self._look_beyond(node)
 
-    def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion:
+    def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion | None:
+        if self.is_stopped and not isinstance(node, Errand):
+            return self._arrived.get(node)
+        # Which chain reached a page first is a matter of timing. The one in visit order counts.
+        chain = self._reader.chain_state(via) if via else ""
+        if self._chains.get(node, "") not in (chain, None) and node in self._requested:
+            self._wait_for(node)
+            self.forget(node)
         if node not in self._requested:
             self._request(node, via, depth)
+        expansion = self._wait_for(node)
+        self._chains[node] = None
+        return expansion
+
+    def arrived(self, key: Node) -> Expansion | None:
+        return self._arrived.get(key)
+
+    def stop(self) -> None:
+        if not self.is_stopped:
+            self.is_stopped = True
+            self._take_reports(self._runner.stop())
+
+    def _wait_for(self, node: Node) -> Expansion:
         started = now = time.monotonic()
         if node not in self._arrived:
             self._scheduler.hurry(node)
@@ -151,6 +193,7 @@ class Prefetcher(Fetcher):
 
     def release(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
+            self._chains.pop(node, None)
             if expansion := self._arrived.pop(node, None):
                 self._waiting_bytes -= expansion.size
 
@@ -158,7 +201,14 @@ class Prefetcher(Fetcher):
         return self._scheduler.backlog(), len(self._arrived), self._waiting_bytes
 
     def forget(self, node: Node) -> None:
-        del self._requested[node], self._arrived[node]
+        if not self.is_stopped:
+            self._requested.pop(node, None)
+            self.release([node])
+
+    def retry(self, node: Node, via: Sequence[Expansion], depth: float) -> None:
+        self.forget(node)
+        self._request(node, via, depth)
+        self._chains[node] = None
 
     def close(self) -> None:
         self._runner.close()
@@ -166,10 +216,15 @@ class Prefetcher(Fetcher):
         self._requested.clear()
         self._compact = Compactor()
 
+    def _prefetch(self, node: Node, via: Sequence[Expansion], depth: float) -> None:
+        self._request(node, via, depth)
+
     def _request(self, node: Node, via: Sequence[Expansion], depth: float) -> None:
         self._requested[node] = depth
         if via:
             self._redirected[node] = via
+            if chain := self._reader.chain_state(via):
+                self._chains[node] = chain
         self._ask(node, via)
 
     def _ask(self, key: Node, via: Sequence[Expansion]) -> None:
@@ -182,24 +237,31 @@ class Prefetcher(Fetcher):
     def _serve(self, timeout: float) -> None:
         """Take in the answers that have come, and start the requests that may go."""
         scheduler = self._scheduler
-        for report in self._runner.poll(timeout):
-            scheduler.receive(report, time.monotonic())
-        while scheduler.finished:
-            finished, scheduler.finished = scheduler.finished, []
-            self._take_in(finished)
+        self._take_reports(self._runner.poll(timeout))
+        if scheduler.error:
+            raise scheduler.error
         self._explore()
         while scheduler.notices:
             self._notify(scheduler.notices.pop(0))
         while scheduler.retried:
             self._on_retry(*scheduler.retried.pop(0))
-        scheduler.hold_back(self._waiting_bytes > MOST_WAITING_BYTES)
+        scheduler.hold_back(self.is_stopped or self._waiting_bytes > MOST_WAITING_BYTES)
         self._served = time.monotonic()
         self._dispatch(scheduler.dispatch(self._served, self._runner.room()))
 
-    def _take_in(self, finished: list[tuple[Node, Expansion]]) -> None:
-        for key, expansion in finished:
-            self._receive(key, expansion)
-            self._arrive(key, expansion)
+    def _take_reports(self, reports: list[Report]) -> None:
+        scheduler = self._scheduler
+        for report in reports:
+            scheduler.receive(report, time.monotonic())
+        while scheduler.finished:
+            try:
+                self._take_in(*scheduler.finished.popleft())
+            except GraphcrawlError as error:  # the other replies still belong in the result
+                scheduler.error = scheduler.error or error
+
+    def _take_in(self, key: Node, expansion: Expansion) -> None:
+        self._receive(key, expansion)
+        self._arrive(key, expansion)
 
     def _receive(self, key: Node, expansion: Expansion) -> None:
         if notice := not isinstance(key, Errand) and self._reader.receive(key, expansion):
@@ -209,8 +271,11 @@ class Prefetcher(Fetcher):
         self._waiting_bytes += expansion.size
         expansion.links = self._compact(expansion.links)
         self._arrived[key] = expansion
+        if isinstance(key, Errand) or self.is_stopped:
+            return
+        self._reader.observe(key, expansion)
         # Looking further while its host has plenty to do would only fetch pages out of turn.
-        if expansion.redirect is None and self._horizon > 0 and not isinstance(key, Errand):
+        if expansion.redirect is None and self._horizon > 0:
             self._unexplored[self._reader.host(key)].append(key)
         else:
             self._look_beyond(key)
@@ -245,10 +310,10 @@ class Prefetcher(Fetcher):
         else:
             return
         requested, refused = self._requested, self._refused
-        for target in expansion.links:
-            if target in requested or target in refused:
+        for target, edge in expansion.links.items():
+            if target in requested or target in refused or is_action(edge):
                 continue
             if self._reader.refusal(target):
                 refused.add(target)
             elif not self._reader.is_undecided(target, bool(via)):
-                self._request(target, via, depth)
+                self._prefetch(target, via, depth)

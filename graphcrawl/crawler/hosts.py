@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from graphcrawl.crawler.outages import Health
 from graphcrawl.sources.base import LOCAL, Request
-from graphcrawl.traversal.expansion import Node
+from graphcrawl.traversal.expansion import Expansion, Node
 
 # Where there is no delay, a job holds about this many seconds of requests.
 _JOB_SECONDS = 0.04
@@ -33,10 +33,14 @@ class Task:
     refetches: int = 0
     #: The rate limits that its request has met.
     refusals: int = 0
+    #: It asks again for a page that was good, to tell whether the host is down.
+    is_probe: bool = False
+    #: What its latest request met.
+    failure: Expansion | None = None
 
     @property
     def under_way(self) -> bool:
-        return self.urgent or self.continues or self.opens is not None
+        return self.urgent or self.continues or self.is_probe or self.opens is not None
 
 
 @dataclass(slots=True, eq=False)

@@ -1,27 +1,42 @@
-"""Holds Ctrl-C back until the graph is whole."""
+"""Turns Ctrl-C, SIGTERM and SIGHUP into a KeyboardInterrupt, raised when the graph is whole."""
 
 from __future__ import annotations
 
+import math
 import signal
 import threading
+import time
 from types import FrameType
+from typing import Any, Self
+
+_DEFAULT_HANDLERS: dict[int, Any] = {signal.SIGINT: signal.default_int_handler} | {
+    getattr(signal, name): signal.SIG_DFL for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)
+}
+# `timeout`, `uv run` and a closing terminal each deliver one signal twice.
+_ECHO_SECONDS = 0.5
 
 
 class Interrupt:
-    """While `deferring`, the first Ctrl-C waits for `check`. A second one does not wait."""
+    """While `deferring`, a first signal waits for `check`. A second one does not wait."""
 
-    def __init__(self) -> None:
-        self.deferring = False
+    def __init__(self, deferring: bool = False) -> None:
+        self.deferring = deferring
+        #: The number of the latest signal.
+        self.signal: int | None = None
         self._pending = False
+        self._received_at = -math.inf
 
-    def install(self) -> None:
-        # An application's own handler is its own business.
-        if _on_main_thread() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, self._handle)
+    def __enter__(self) -> Self:
+        # An application's own handler is its own business, and nohup's SIGHUP stays ignored.
+        for number, default in _DEFAULT_HANDLERS.items():
+            if _on_main_thread() and signal.getsignal(number) is default:
+                signal.signal(number, self._handle)
+        return self
 
-    def uninstall(self) -> None:
-        if _on_main_thread() and signal.getsignal(signal.SIGINT) == self._handle:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+    def __exit__(self, *_: object) -> None:
+        for number, default in _DEFAULT_HANDLERS.items():
+            if _on_main_thread() and signal.getsignal(number) == self._handle:
+                signal.signal(number, default)
 
     def check(self) -> None:
         if self._pending:
@@ -29,7 +44,11 @@ class Interrupt:
             raise KeyboardInterrupt
 
     def _handle(self, number: int, frame: FrameType | None) -> None:
-        if self._pending or not self.deferring:
+        if (now := time.monotonic()) - self._received_at < _ECHO_SECONDS:
+            return
+        is_repeat = self.signal is not None
+        self.signal, self._received_at = number, now
+        if is_repeat or not self.deferring:
             raise KeyboardInterrupt
         self._pending = True
 

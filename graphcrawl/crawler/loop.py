@@ -10,6 +10,7 @@ from graphcrawl.crawler.controls import Controls, Events
 from graphcrawl.crawler.extras import Extras
 from graphcrawl.crawler.fetchers import Fetcher
 from graphcrawl.crawler.redirects import Router
+from graphcrawl.errors import HookError
 from graphcrawl.sources.base import Reader
 from graphcrawl.traversal.core import Traversal, Visit
 from graphcrawl.traversal.expansion import Node, Route
@@ -39,6 +40,8 @@ class Loop:
         if not reader.looks_up_seeds:
             self.traversal.plant(reader.seeds)
         self.fetcher = Fetcher(reader)
+        self._router: Router | None = None
+        self._is_settled = self._has_begun = False
         self._extras = Extras(self.graph, reader, notify)
         #: The seeds that were added, after how many pages, and whether at the front.
         self.added: list[tuple[int, list[Any], bool]] = []
@@ -48,15 +51,18 @@ class Loop:
     def commits(self) -> Iterator[Visit | None]:
         """None for a commit that visited no page."""
         traversal, fetcher, controls = self.traversal, self.fetcher, self._controls
+        self.reader.log_in(fetcher.run_errands)
         if self.reader.looks_up_seeds:
             self.reader.seeds = self.reader.identify(self.reader.seeds, fetcher.run_errands)
             self.graph.graph["seeds"] = list(self.reader.seeds)
             traversal.plant(self.reader.seeds)
-        router = Router(self.reader, fetcher, traversal)
+        router = self._router = Router(self.reader, fetcher, traversal)
         self.reader.settle(router.resolve_seeds(controls.check))
+        self._is_settled = True
         fetcher.follow_links()
         traversal.begin(self.reader.listing(fetcher.run_errands))
-        while (node := self._next()) is not None:
+        self._has_begun = True
+        while (node := self._next()) is not None and not traversal.error:
             controls.check()
             if controls.additions:  # they came during a pause, and may go first
                 continue
@@ -64,6 +70,36 @@ class Loop:
             if notice := self.reader.outlook(self._unasked()):
                 self._notify(notice)
             yield self._commit(router.route(node))
+        if traversal.error:
+            raise traversal.error
+        if notice := self.reader.finish():
+            self._notify(notice)
+
+    def last_commits(self) -> Iterator[Visit | None]:
+        """For a crawl that stops early: commit the pages that have arrived, and pass over the rest.
+
+        They come in the strategy's order, as far as that can be told without the others.
+        """
+        traversal, fetcher, router = self.traversal, self.fetcher, self._router
+        fetcher.stop()
+        if router is None or "left_out" in self.graph.graph or not fetcher.load()[1]:
+            return
+        if not self._is_settled:
+            self.reader.settle(router.resolve_seeds(lambda: None))
+        if not self._has_begun:
+            traversal.begin()
+        while fetcher.load()[1] and (node := traversal.next()) is not None:
+            route = router.route(node)
+            last = next(reversed(route.values()), None)
+            if last is None or (last.redirect is not None and traversal.is_open(last.redirect)):
+                traversal.note_inexact()
+            try:
+                visit = self._commit(route) if route else None
+            except HookError:  # the user's function has failed on it before
+                route, visit = {}, None
+            if not route:
+                traversal.pass_over(node)
+            yield visit
 
     def _unasked(self) -> int:
         """The pages that a budget leaves room for, where only the next one is ever certain."""
@@ -110,6 +146,10 @@ class Loop:
         self._extras.finish_downloads(self.fetcher)
         if checks:
             self._extras.run_checks(self.fetcher)
+
+    def keep_arrived_extras(self) -> None:
+        self.close_graph()
+        self._extras.take_arrived(self.fetcher)
 
     def close_graph(self) -> None:
         if "left_out" not in self.graph.graph:

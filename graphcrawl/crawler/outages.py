@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from graphcrawl.sources.base import Fault, Retry
-from graphcrawl.traversal.expansion import Expansion
+from graphcrawl.traversal.expansion import FAILED, HOST_DOWN, SKIPPED, Expansion
 
-#: A host that still accepts connections is down once this many pages in a row have met a fault.
+#: A host that still accepts connections is probed once this many pages in a row have met a fault.
 PAGES_TO_SUSPECT = 8
+_MOST_PAGES_TO_SUSPECT = 64
 
 
 class Verdict(Enum):
     CHARGE = auto()  # the page uses up a try
-    WAIT = auto()  # probe again later, at no cost to the page
+    WAIT = auto()  # probe the host, at no cost to the page
     GIVE_UP = auto()
 
 
@@ -25,9 +26,27 @@ class Health:
     #: The requests that have met a fault since the host last answered, and when the first did.
     faulted: set[object] = field(default_factory=set)
     since: float = math.inf
+    #: How many faulted requests make the host suspect. It grows with each false alarm.
+    threshold: int = PAGES_TO_SUSPECT
     probes: int = 0
-    #: Once the host is given up, what becomes of each of its pages.
+    #: Whether a page that is known to be good has been asked for again, and has not yet answered.
+    is_probing: bool = False
+    #: Whether the user has been told that the host is down.
+    is_down: bool = False
+    #: Once the host is given up, what becomes of each page that it was never asked for.
     fate: Expansion | None = None
+
+    def give_up(self, retry: Retry) -> None:
+        """A host that could never be reached is dead, so the links to it are broken.
+
+        Of any other host's remaining pages, nothing is known.
+        """
+        reason = retry.failure.reason
+        if self.has_answered or retry.fault is Fault.STRAINED:
+            self.fate = Expansion(SKIPPED, f"{HOST_DOWN} ({reason})", unanswered=True)
+        else:
+            self.fate = Expansion(FAILED, reason, unanswered=True)
+        self.probes, self.is_down = 0, False
 
 
 class Outages:
@@ -36,9 +55,13 @@ class Outages:
         self._last_answer = -math.inf
         self._unreachable: set[Health] = set()
 
-    def answered(self, host: Health, now: float) -> None:
+    def answered(self, host: Health, now: float, to_probe: bool) -> None:
         self._last_answer = now
-        host.has_answered, host.since, host.probes = True, math.inf, 0
+        is_false_alarm = to_probe and not host.is_down
+        host.threshold = (
+            min(2 * host.threshold, _MOST_PAGES_TO_SUSPECT) if is_false_alarm else PAGES_TO_SUSPECT
+        )
+        host.has_answered, host.since, host.probes, host.is_down = True, math.inf, 0, False
         host.faulted.clear()
         self._unreachable.discard(host)
 
@@ -51,8 +74,10 @@ class Outages:
         host.since = min(host.since, now)
         patient = now - host.since < self.patience
         if retry.fault is Fault.STRAINED:
-            if patient:
-                return Verdict.WAIT if len(host.faulted) >= PAGES_TO_SUSPECT else Verdict.CHARGE
+            if len(host.faulted) < host.threshold:
+                return Verdict.CHARGE
+            if patient or not host.is_down:
+                return Verdict.WAIT
             return Verdict.GIVE_UP if len(host.faulted) >= 2 * PAGES_TO_SUSPECT else Verdict.CHARGE
         if patient and (host.has_answered or self._network_seems_down(host, retry)):
             if host.has_answered:

@@ -8,6 +8,7 @@ import time
 from importlib.util import find_spec
 from typing import Any
 
+from graphcrawl.stderr import safe_stderr
 from graphcrawl.traversal.expansion import Node
 from graphcrawl.words import duration
 
@@ -19,7 +20,7 @@ _FORMAT = "|{bar:12}| {n_fmt}/{total_fmt} pages in {elapsed}, {remaining} left{p
 
 
 def has_audience() -> bool:
-    return _in_notebook() or bool(sys.stderr and sys.stderr.isatty())
+    return _in_notebook() or bool(sys.stderr and not sys.stderr.closed and sys.stderr.isatty())
 
 
 def _in_notebook() -> bool:
@@ -37,10 +38,16 @@ class Progress:
         else:
             from tqdm import tqdm  # type: ignore[assignment]
 
-        self._max_pages = max_pages
+        self._max_pages, self._stderr = max_pages, safe_stderr()
         self._started = math.inf if is_stored else time.monotonic()
         self._bar: Any = tqdm(
-            total=1, bar_format=_FORMAT, leave=False, miniters=0, smoothing=0.05, dynamic_ncols=True
+            total=1,
+            file=self._stderr,
+            bar_format=_FORMAT,
+            leave=False,
+            miniters=0,
+            smoothing=0.05,
+            dynamic_ncols=True,
         )
 
     def advance(self, pages: int, queued: int) -> None:
@@ -64,7 +71,7 @@ class Progress:
         self._bar.update(0)
 
     def say(self, notice: str) -> None:
-        self._bar.write(notice, file=sys.stderr)
+        self._bar.write(notice, file=self._stderr)
 
     def close(self) -> None:
         self._bar.close()

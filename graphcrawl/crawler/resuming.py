@@ -8,9 +8,10 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from graphcrawl.crawler.fetchers import MOST_WAITING_BYTES, PLENTY, Prefetcher
-from graphcrawl.crawler.runners.base import Job
+from graphcrawl.crawler.runners.base import Job, Report
 from graphcrawl.sources.base import KEPT, Continue, Errand
-from graphcrawl.traversal.expansion import UNCHANGED, Expansion, Node
+from graphcrawl.sources.keeping import join_variant
+from graphcrawl.traversal.expansion import UNCHANGED, VISITED, Expansion, Node
 
 if TYPE_CHECKING:
     from graphcrawl.store.session import Session
@@ -29,14 +30,22 @@ class StoredFetcher(Prefetcher):
         self._session, self._cache, self._keeping = session, session.cache, session.keeping
         self._stored: OrderedDict[Node, None] = OrderedDict()
         self._variants: dict[Node, str] = {}
+        self._first_chains: dict[Node, str] = {}
         self._held: dict[Errand, list[Ask]] = {}
 
-    def forget(self, node: Node) -> None:
-        super().forget(node)
+    def retry(self, node: Node, via: Sequence[Expansion], depth: float) -> None:
         self._cache.anew.add(node)
+        self._first_chains[node] = self._cache.chain(node) or ""
+        super().retry(node, via, depth)
+
+    def _prefetch(self, node: Node, via: Sequence[Expansion], depth: float) -> None:
+        # If it is stored as another chain reached it, that chain will most likely come again.
+        if self._cache.chain(node) in (None, self._reader.chain_state(via) if via else ""):
+            self._request(node, via, depth)
 
     def _ask(self, key: Node, via: Sequence[Expansion]) -> None:
-        variant = self._keeping.variant(key, via)
+        chain = self._first_chains.pop(key, self._reader.chain_state(via) if via else "")
+        variant = join_variant(self._keeping.variant(key, via), chain)
         if self._cache.has(key, variant):
             self._stored[key] = None
             return
@@ -80,22 +89,30 @@ class StoredFetcher(Prefetcher):
     def _has_plenty(self, host: str) -> bool:
         return len(self._stored) > PLENTY or super()._has_plenty(host)
 
-    def _take_in(self, finished: list[tuple[Node, Expansion]]) -> None:
+    def _take_reports(self, reports: list[Report]) -> None:
+        super()._take_reports(reports)
+        self._take_progress(self._scheduler.continued)
+
+    def _take_in(self, key: Node, expansion: Expansion) -> None:
         self._session.has_fetched = True
         self._take_progress(self._scheduler.continued)
-        for key, expansion in finished:
-            if key in self._held:
-                self._reader.receive(key.node, expansion)
-                self._keeping.regain(key.node, expansion)
-                for ask in self._held.pop(key):
-                    self._send(*ask)
-                continue
-            if expansion.state == UNCHANGED:
-                expansion = self._as_before(key, expansion)
-            else:
-                self._receive(key, expansion)
-            self._cache.add(key, self._variants.pop(key, ""), expansion)
-            self._arrive(key, expansion)
+        if key in self._held:
+            self._reader.receive(key.node, expansion)
+            self._keeping.regain(key.node, expansion)
+            for ask in self._held.pop(key):
+                self._send(*ask)
+            return
+        if expansion.state == UNCHANGED:
+            expansion = self._as_before(key, expansion)
+        else:
+            self._receive(key, expansion)
+        self._cache.add(key, self._variants.pop(key, ""), expansion)
+        self._arrive(key, expansion)
+
+    def _arrive(self, key: Node, expansion: Expansion) -> None:
+        if expansion.state == VISITED and not isinstance(key, Errand):
+            self._session.start_writing()
+        super()._arrive(key, expansion)
 
     def _as_before(self, node: Node, reply: Expansion) -> Expansion:
         previous = self._session.previous
@@ -109,6 +126,8 @@ class StoredFetcher(Prefetcher):
     def _take_progress(self, continued: list[tuple[Node, Continue]]) -> None:
         for key, answer in continued:
             if key not in self._held:
+                if not isinstance(key, Errand):
+                    self._session.start_writing()
                 if answer.body:
                     self._cache.shelf.add(answer.body)
                 self._cache.add_progress(key, self._variants.get(key, ""), answer.request)
@@ -116,8 +135,7 @@ class StoredFetcher(Prefetcher):
 
     def _dispatch(self, jobs: list[Job]) -> None:
         # Before any further request, so that a crash costs only those that are in flight.
-        self._take_progress(self._scheduler.continued)
-        self._cache.flush()
+        self._session.flush()
         for job in jobs:
             if job.requests[0].host == KEPT:
                 for request in job.requests:

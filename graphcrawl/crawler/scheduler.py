@@ -5,7 +5,8 @@ It does no I/O and reads no clock: the caller passes `now`.
 Invariants:
 - A host has at most `connections` jobs running, and its requests are sent at least `delay` apart.
 - No gated request is sent before its server's rules have allowed it.
-- Every key that is added comes out of `finished` exactly once.
+- Every key that is added comes out of `finished` exactly once, unless `error` ends the crawl.
+- A request that is not idempotent is sent again only if it cannot have been processed.
 """
 
 from __future__ import annotations
@@ -13,11 +14,13 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
+from collections import deque
 from dataclasses import replace
 
 from graphcrawl.crawler.hosts import Host, Task
 from graphcrawl.crawler.outages import Health, Outages, Verdict
 from graphcrawl.crawler.runners.base import Job, Report
+from graphcrawl.errors import GraphcrawlError
 from graphcrawl.sources.base import LOCAL, Answer, Continue, Fault, Reader, Request, Retry, Rules
 from graphcrawl.traversal.expansion import FAILED, Expansion, Node
 from graphcrawl.words import duration
@@ -32,6 +35,7 @@ _LONGEST_BETWEEN_PROBES = 10.0
 _PAUSE_WORTH_TELLING = 5.0
 # A page that crashes its worker must end, and its neighbours must not end with it.
 _MOST_LOSSES = 2
+_MOST_SHORTAGES = 10
 
 
 class Scheduler:
@@ -49,11 +53,14 @@ class Scheduler:
         self._running: dict[int, tuple[Host, int, dict[int, Task]]] = {}
         self._serial = itertools.count()
         self._openers: dict[str, Task] = {}
+        self._shortages = 0
         self.holding = False
+        #: Why the crawl cannot go on. It is not raised here, so that no other answer is lost.
+        self.error: GraphcrawlError | None = None
         #: The caller empties these four.
         self.continued: list[tuple[Node, Continue]] = []
         self.retried: list[tuple[Node, str | None]] = []
-        self.finished: list[tuple[Node, Expansion]] = []
+        self.finished: deque[tuple[Node, Expansion]] = deque()
         self.notices: list[str] = []
 
     def backlog(self) -> int:
@@ -71,6 +78,8 @@ class Scheduler:
         task = self._tasks.get(key)
         if task:
             task.urgent = True
+            if self._host(task).servers[task.request.server].is_probing:
+                return
             for each in task, self._openers.get(task.request.server):
                 if each and each in (host := self._host(each)).queue:
                     host.queue.move_to_end(each, last=False)
@@ -167,10 +176,11 @@ class Scheduler:
     def _enqueue(self, task: Task, *, front: bool) -> None:
         host = self._host(task)
         if fate := host.servers[task.request.server].fate:
-            self._finish(task, replace(fate, attributes=fate.attributes.copy()))
+            failure = task.failure or fate
+            self._finish(task, replace(failure, attributes={**failure.attributes}, unanswered=True))
             return
         host.queue[task] = None
-        if front:
+        if front and (task.is_probe or not host.servers[task.request.server].is_probing):
             host.queue.move_to_end(task, last=False)
         self._line_up(host)
 
@@ -193,15 +203,24 @@ class Scheduler:
         return job
 
     def _settle(self, task: Task, answer: Answer, host: Host, now: float) -> None:
+        if isinstance(answer, Retry) and answer.fault is Fault.SHORTAGE:
+            self._make_do_with_less(task, answer, now)
+            return
+        self._shortages = 0
         health = host.servers[task.request.server]
+        health.is_probing &= not task.is_probe
         if not isinstance(answer, Retry) or answer.fault in (Fault.PAGE, Fault.QUOTA):
             host.notice = None
-            if health.probes:
+            if health.is_down:
                 self.notices.append(f"{host.name} is back")
                 host.slowdown = min(host.slowdown, FIRST_BACKOFF)
+            elif task.is_probe:  # only some of its pages fail
+                host.slowdown = 0.0
             if host.name != LOCAL:
-                self._outages.answered(health, now)
+                self._outages.answered(health, now, task.is_probe)
             host.speed_up()
+            if task.is_probe:
+                return
         if not isinstance(answer, Retry) and answer.pause:
             self._wait_for_quota(host, answer.pause, now)
         if isinstance(answer, Expansion):
@@ -220,13 +239,21 @@ class Scheduler:
             self.retried.append((task.request.node, answer.failure.reason))
             self._enqueue(task, front=True)
 
+    def _make_do_with_less(self, task: Task, retry: Retry, now: float) -> None:
+        """Our own lack of files or memory is no fault of the page, which uses up no try."""
+        self._concurrency = max(1, min(self._concurrency, len(self._running) - 1))
+        self._shortages += len(self._running) == 1
+        if self._shortages > _MOST_SHORTAGES:
+            self.error = GraphcrawlError(f"this machine cannot go on: {retry.failure.reason}")
+        heapq.heappush(self._retries, (now + FIRST_BACKOFF, next(self._serial), task))
+
     def _wait_for_quota(self, host: Host, seconds: float, now: float) -> None:
         seconds = min(seconds, _LONGEST_QUOTA_WAIT)
         host.paused_until = max(host.paused_until, now + seconds)
         host.notice = f"the rate limit of {host.name} is reached; waiting {duration(seconds)}"
 
     def _continue(self, task: Task, request: Request) -> None:
-        task.request, task.continues, task.refusals = request, True, 0
+        task.request, task.continues, task.refusals, task.failure = request, True, 0, None
         if request.host == LOCAL and not task.has_tab:  # the open tabs finish before another opens
             task.has_tab = True
             self._enqueue(task, front=task.urgent)
@@ -240,22 +267,24 @@ class Scheduler:
             host = self._host(task)
         tries, health = task.request.tries, host.servers[task.request.server]
         wait = min(retry.after or FIRST_BACKOFF * 2 ** min(tries, 10), LONGEST_PAUSE)
-        if retry.pause_host:
+        if retry.is_refusal or (retry.pause_host and not tries):
             self._push_back(host, retry, wait, now)
-        last_try = tries >= self._reader.retries or retry.final
-        verdict = Verdict.CHARGE
+        may_resend = not task.is_probe and (task.request.idempotent or retry.was_not_processed)
+        last_try = tries >= self._reader.retries or retry.final or not may_resend
+        task.failure, verdict = retry.failure, Verdict.CHARGE
         if retry.fault is not Fault.PAGE:
             verdict = self._outages.judge(health, task, retry, last_try, now)
-        if verdict is Verdict.WAIT or (verdict is Verdict.CHARGE and not last_try):
-            self.retried.append((task.request.node, retry.failure.reason))
         if verdict is Verdict.WAIT:
-            self._probe_later(host, health, retry, now)
-            self._enqueue(task, front=False)  # each probe is another page, in case this one is bad
-        elif verdict is Verdict.GIVE_UP or last_try:
-            if verdict is Verdict.GIVE_UP:
-                self._give_up(host, health, retry)
-                retry.failure.unanswered = True
+            self._probe(task, host, retry, now)
+        elif verdict is Verdict.GIVE_UP:
+            self._give_up(host, health, retry)
+            retry.failure.unanswered = True
+        if not may_resend or verdict is Verdict.GIVE_UP or (verdict is Verdict.CHARGE and last_try):
             self._finish(task, retry.failure)
+            return
+        self.retried.append((task.request.node, retry.failure.reason))
+        if verdict is Verdict.WAIT:
+            self._enqueue(task, front=False)  # each probe is another page, in case this one is bad
         else:
             task.request.tries += 1
             heapq.heappush(self._retries, (now + wait, next(self._serial), task))
@@ -270,20 +299,37 @@ class Scheduler:
                 )
         host.paused_until = max(host.paused_until, now + wait)
 
-    def _probe_later(self, host: Host, health: Health, retry: Retry, now: float) -> None:
+    def _probe(self, task: Task, host: Host, retry: Retry, now: float) -> None:
+        """Have the host asked one request at a time, until it answers or is given up.
+
+        If it accepts connections, a page that was good tells its outage from a failing section.
+        Such pages take turns with those in the queue.
+        """
+        health = host.servers[task.request.server]
+        if health.is_probing:  # this reply was already on its way
+            return
+        may_be_section = retry.fault is Fault.STRAINED and not (retry.is_refusal or task.is_probe)
+        if may_be_section and (request := self._reader.probe(task.request, health.probes // 2)):
+            health.is_probing = True
+            self._enqueue(Task(request, is_probe=True), front=True)
+            if not health.probes:
+                health.probes = 1
+                return
         give_up_at = health.since + self._outages.patience
-        if not health.probes:
-            cause, seconds = retry.failure.reason, math.ceil(give_up_at - now)
+        if not health.is_down:
+            cause, seconds = retry.failure.reason, max(math.ceil(give_up_at - now), 0)
             self.notices.append(f"{host.name} is down ({cause}); trying for {seconds} s")
-        if host.paused_until <= now or not health.probes:
+        if host.paused_until <= now or not health.is_down:
             health.probes += 1
+        health.is_down = True
         wait = min(FIRST_BACKOFF * 2 ** min(health.probes - 1, 10), _LONGEST_BETWEEN_PROBES)
         host.paused_until = max(host.paused_until, min(now + wait, give_up_at))
 
     def _give_up(self, host: Host, health: Health, retry: Retry) -> None:
-        if health.probes:
+        if health.is_down:
             self.notices.append(f"gave up on {host.name}")
-        health.fate, health.probes = Expansion(FAILED, retry.failure.reason, unanswered=True), 0
+        if not health.fate:
+            health.give_up(retry)
         waiting = list(host.queue)
         host.queue.clear()
         for task in waiting:
@@ -291,20 +337,29 @@ class Scheduler:
 
     def _lose(self, task: Task) -> None:
         task.losses += 1
-        if task.losses > _MOST_LOSSES:
+        if task.losses > _MOST_LOSSES or not task.request.idempotent:
             self._finish(task, Expansion(FAILED, "worker lost", unanswered=True))
         else:
             self._enqueue(task, front=True)
 
     def _finish(self, task: Task, expansion: Expansion) -> None:
+        if task.is_probe:
+            self._host(task).servers[task.request.server].is_probing = False
+            return
         if task.opens is None:
-            outcome = self._reader.conclude(task.request, expansion)
+            try:
+                outcome = self._reader.conclude(task.request, expansion)
+            except GraphcrawlError as error:
+                self.error = self.error or error
+                return
             if isinstance(outcome, Request):
                 self._continue(task, outcome)
             else:
                 del self._tasks[task.key]
                 self.finished.append((task.key, outcome))
             return
+        if task.continues:
+            expansion.attributes["redirected"] = True
         rules = self._rules[task.opens] = self._reader.rules(task.opens, expansion)
         held = self._held.pop(task.opens)
         del self._openers[task.opens]

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from graphcrawl.errors import GraphcrawlError, SettingError, blaming, function_name
-from graphcrawl.pipelines.sinks import Console, Csv, Item, JsonLines, Sink
+from graphcrawl.errors import GraphcrawlError, HookError, SettingError, blaming, function_name
+from graphcrawl.pipelines.sinks import Console, Csv, Deferred, Item, JsonLines, Sink
 from graphcrawl.pipelines.sql import Sql
 
 if TYPE_CHECKING:
@@ -23,42 +23,61 @@ class Drop(Exception):
 
 
 class Chain:
-    """The pipelines of one crawl."""
+    """The pipelines of one crawl. One that fails is not called again, and its items are kept."""
 
     def __init__(self, pipelines: Iterable[Pipeline]) -> None:
         self._pipelines = [_as_pipeline(each) for each in pipelines]
         self._has_sink = any(isinstance(each, Sink) for each in self._pipelines)
         self._opened: list[Any] = []
+        self._failed: set[int] = set()
         self.kept: list[Item] = []
         self.count = 0
 
-    def open(self, run: str | None) -> None:
-        for pipeline in self._pipelines:
+    def open(self, run: str | None, is_behind: Callable[[], bool] | None = None) -> None:
+        """`is_behind` says whether the stored `run` has more pages than the crawl so far."""
+        for place, pipeline in enumerate(self._pipelines):
             if isinstance(pipeline, Sink):
                 pipeline.run = run
             if hasattr(pipeline, "open"):
                 _guarded(pipeline.open, pipeline, "opening")
+            is_ours = isinstance(pipeline, JsonLines | Csv | Sql)
+            if is_ours and is_behind and is_behind() and pipeline.has_output():
+                pipeline = self._pipelines[place] = Deferred(pipeline, is_behind)
             self._opened.append(pipeline)
 
     def process(self, node: object, items: list[Item]) -> None:
+        errors: list[HookError] = []
         for done, item in enumerate(items):
             try:
-                self._pass(node, item)
-            except BaseException:
-                self.kept += items[done:]  # so that none is lost
+                self._pass(node, item, errors)
+            except BaseException:  # a second Ctrl-C
+                self.kept += items[done:]
                 raise
+        if errors:
+            raise errors[0]
 
-    def _pass(self, node: object, item: Item) -> None:
+    def _pass(self, node: object, item: Item, errors: list[HookError]) -> None:
+        is_kept = not self._has_sink
         for pipeline in self._pipelines:
-            with blaming(f"the pipeline {function_name(pipeline)}", node):
+            if id(pipeline) not in self._failed:
                 try:
-                    changed = pipeline(item)
-                except Drop:
-                    return
-            # Returning nothing keeps the item, so a forgotten `return` loses no data.
-            item = changed if isinstance(changed, dict) else item
+                    with blaming(f"the pipeline {function_name(pipeline)}", node):
+                        try:
+                            changed = pipeline(item)
+                        except Drop:
+                            return
+                    # Returning nothing keeps the item, so a forgotten `return` loses no data.
+                    item = changed if isinstance(changed, dict) else item
+                    continue
+                except HookError as error:
+                    errors.append(error)
+                    self._failed.add(id(pipeline))
+            if not isinstance(pipeline, Sink):  # those after it expect what it would have made
+                self.kept.append(item)
+                return
+            is_kept = True
         self.count += 1
-        if not self._has_sink:
+        if is_kept:
             self.kept.append(item)
 
     def close(self, result: Result) -> None:
@@ -75,7 +94,7 @@ class Chain:
 
 
 def _guarded(call: Callable[..., object], pipeline: object, moment: str) -> None:
-    if isinstance(pipeline, JsonLines | Csv) or (isinstance(pipeline, Sql) and moment == "opening"):
+    if isinstance(pipeline, Csv) or (isinstance(pipeline, JsonLines | Sql) and moment == "opening"):
         call()  # its own error names the cause
     else:
         with blaming(f"the pipeline {function_name(pipeline)}", moment):

@@ -6,8 +6,10 @@ import json
 import os
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TextIO, TypeAlias
 
 from graphcrawl.export.columns import to_json
 from graphcrawl.export.files import check_writable, replacing
@@ -55,6 +57,9 @@ class JsonLines(Sink):
     def open(self) -> None:
         check_writable(self.path)
 
+    def has_output(self) -> bool:
+        return self.path.is_file()
+
     def __call__(self, item: Item) -> None:
         self._file = self._file or self.path.open("w", 1, "utf-8", errors="replace")
         self._file.write(to_json(item) + "\n")
@@ -76,7 +81,10 @@ class Csv(Sink):
     def open(self) -> None:
         check_writable(self.path)
         self._columns: dict[str, None] = {}
-        self._spool = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="\n")  # noqa: SIM115
+        self._spool = _new_spool()
+
+    def has_output(self) -> bool:
+        return self.path.is_file()
 
     def __call__(self, item: Item) -> None:
         self._columns.update(dict.fromkeys(map(str, item)))
@@ -91,6 +99,42 @@ class Csv(Sink):
                 file.write(",".join(map(text_cell, self._columns)) + "\r\n")
                 for item in map(json.loads, spool):
                     file.write(",".join(_cell(item.get(name)) for name in self._columns) + "\r\n")
+
+
+class Deferred(Sink):
+    """Keeps a sink's earlier output until the crawl has as many pages as its stored run."""
+
+    def __init__(self, sink: Sink, is_behind: Callable[[], bool]) -> None:
+        self.__name__ = type(sink).__name__
+        self._sink, self._is_behind = sink, is_behind
+        self._spool, self._next_look = _new_spool(), 0.0
+
+    def __call__(self, item: Item) -> None:
+        if not self._spool.closed and time.monotonic() > self._next_look:
+            self._catch_up()
+            self._next_look = time.monotonic() + 1  # each look counts the crawl's pages
+        if self._spool.closed:
+            self._sink(item)
+        else:
+            self._spool.write(to_json(item) + "\n")
+
+    def _catch_up(self) -> None:
+        if not (self._spool.closed or self._is_behind()):
+            with self._spool as spool:
+                spool.seek(0)
+                for line in spool:
+                    self._sink(json.loads(line))
+
+    def close(self, result: Result) -> None:
+        self._catch_up()
+        has_caught_up = self._spool.closed
+        self._spool.close()
+        # A sink leaves its earlier output alone after a crawl of nothing.
+        self._sink.close(result if has_caught_up else type(result)(type(result.graph)()))
+
+
+def _new_spool() -> IO[str]:
+    return tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="\n")
 
 
 def _cell(value: Any) -> str:

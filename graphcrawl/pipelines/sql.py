@@ -44,6 +44,11 @@ class Sql(Sink):
             cause = getattr(error, "orig", None) or type(error).__name__
             raise OutputError(f"cannot open the database for {self.table}: {cause}") from None
 
+    def has_output(self) -> bool:
+        import sqlalchemy as sa
+
+        return bool(sa.inspect(self._engine).has_table(self.table))
+
     def __call__(self, item: Item) -> None:
         values = json.loads(to_json(item | {_RUN: self.run} if self.run else item)).items()
         self._rows.append({k: to_json(v) if isinstance(v, list | dict) else v for k, v in values})

@@ -43,6 +43,8 @@ class Request:
     tries: int = 0
     #: Whether it must run on the leader's machine.
     stays: bool = False
+    #: False if sending it twice could do something twice, as a POST can.
+    idempotent: bool = True
 
 
 class Errand(NamedTuple):
@@ -94,6 +96,16 @@ class Retry:
     final: bool = False
     #: The request to try again, if not the one that was just made.
     request: Request | None = None
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the host asked us to come back later. A bare 503 may be one page's fault."""
+        return self.pause_host and bool(self.after or self.failure.attributes.get("status") != 503)
+
+    @property
+    def was_not_processed(self) -> bool:
+        never_sent = self.fault in (Fault.UNREACHABLE, Fault.OFFLINE)
+        return never_sent or self.is_refusal or self.failure.attributes.get("status") == 408
 
 
 Answer: TypeAlias = Expansion | Continue | Retry
@@ -185,6 +197,9 @@ class Reader(ABC):
         """The id of a seed that is added in mid-crawl."""
         return seed
 
+    def log_in(self, run: RunErrands) -> None:  # noqa: B027
+        """Called before any other request."""
+
     def identify(self, seeds: list[Node], run: RunErrands) -> list[Node]:
         """The nodes that seeds stand for, if `looks_up_seeds`."""
         return seeds
@@ -216,6 +231,21 @@ class Reader(ABC):
         """Amend an expansion as it arrives. Return anything that the user should hear at once."""
         return None
 
+    def observe(self, node: Node, expansion: Expansion) -> None:  # noqa: B027
+        """Hear of an expansion as it arrives, whether it was fetched or stored."""
+
+    def finish(self) -> str | None:
+        """Called when the traversal has run its course. Return anything to tell the user."""
+        return None
+
+    def probe(self, request: Request, attempt: int) -> Request | None:
+        """A request that the server of `request` has answered well before, to test an outage."""
+        return None
+
+    def chain_state(self, via: Sequence[Expansion]) -> str:
+        """What these redirects add to their target's request. Equal states give equal requests."""
+        return ""
+
     def review(self, node: Node, expansion: Expansion, known: Container[Node]) -> None:  # noqa: B027
         """Apply the rules that count, just before a commit. They take effect through `refusal`."""
 
@@ -235,10 +265,6 @@ class Reader(ABC):
 
     def settle(self, routes: Sequence[Route]) -> None:  # noqa: B027
         """Learn where the seeds led. Called once, before any link is followed."""
-
-    def may_break_loop(self, via: Sequence[Expansion]) -> bool:
-        """Whether a redirect loop is worth one more try."""
-        return False
 
     def politeness(self, host: str) -> Politeness:
         return Politeness()

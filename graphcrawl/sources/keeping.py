@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 Settings: TypeAlias = dict[str, Any]
 
 
+def join_variant(own: str, chain: str) -> str:
+    """What a stored expansion depends on: its own link's settings, and its redirects' state."""
+    return f"{own}|{chain}" if chain else own
+
+
 class Keeping:
     """As it stands, it suits a source whose expansions hold nothing secret."""
 

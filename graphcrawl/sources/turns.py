@@ -14,15 +14,18 @@ from contextlib import contextmanager
 class _Thread(threading.local):
     turn: threading.Lock | None = None
     on_sent: Callable[[], None] | None = None
+    on_received: Callable[[], None] | None = None
 
 
 _thread = _Thread()
 
 
 @contextmanager
-def taking(turn: threading.Lock, on_sent: Callable[[], None] | None) -> Iterator[None]:
+def taking(
+    turn: threading.Lock, on_sent: Callable[[], None] | None, on_received: Callable[[], None]
+) -> Iterator[None]:
     with turn:
-        _thread.turn, _thread.on_sent = turn, on_sent
+        _thread.turn, _thread.on_sent, _thread.on_received = turn, on_sent, on_received
         try:
             yield
         finally:
@@ -34,6 +37,12 @@ def sent() -> None:
     tell, _thread.on_sent = _thread.on_sent, None
     if tell:
         tell()
+
+
+def received() -> None:
+    """Say that the reply is in, so that a crawl which stops now waits for what is made of it."""
+    if _thread.on_received:
+        _thread.on_received()
 
 
 @contextmanager

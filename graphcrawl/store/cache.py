@@ -25,8 +25,7 @@ from graphcrawl.traversal.expansion import FAILED, SKIPPED, Expansion, Node
 #: The state of a node that has had some of its requests.
 PARTIAL = "partial"
 _PAGE = "page"
-_ANY = "any variant"
-_NOTED = ("reason", "redirect", "assets", "gist", "files")
+_NOTED = ("reason", "redirect", "assets", "gist", "files", "refresh")
 _NOTES_OF = attrgetter(*_NOTED)
 # A node's progress is written whole, so a large one is written only every so often.
 _SMALL_PROGRESS = 1_000_000
@@ -35,7 +34,7 @@ _MOST_BYTES_READ = 8_000_000
 
 
 def may_pass(status: object) -> bool:
-    return not isinstance(status, int) or status == 429 or not 400 <= status < 500
+    return not isinstance(status, int) or status in (408, 429) or not 400 <= status < 500
 
 
 class Cache(Rows):
@@ -51,6 +50,8 @@ class Cache(Rows):
         self._outdated: set[Node] = set()
         self._partial: set[Node] = set()
         self._variants: dict[Node, str] = {}
+        # However a page is read, an error or a robots.txt rule stands.
+        self._standing: set[Node] = set()
         self._next_checkpoint = 0.0
         self._row_bytes = _MOST_BYTES_READ / 16
         self._read_index(run.id)
@@ -65,20 +66,18 @@ class Cache(Rows):
                 self._partial.add(key)
             elif state == FAILED:
                 self.failed[key] = status
-            # However a page is read, an error or a robots.txt rule stands.
-            if state == SKIPPED or (state == FAILED and not 200 <= (status or 0) < 300):
-                self._variants[key] = _ANY
-                continue
             if variant:
                 self._variants[key] = variant
-            if reading != self._reading and purpose == _PAGE:
+            if state == SKIPPED or (state == FAILED and not 200 <= (status or 0) < 300):
+                self._standing.add(key)
+            elif reading != self._reading and purpose == _PAGE:
                 self._outdated.add(key)
 
     def outdate(self, reading: int) -> None:
         """Pages are read in another way from now on."""
         self._reading = reading
         keys = (key for key in self.ids if not isinstance(key, Errand))
-        self._outdated.update(key for key in keys if self._variants.get(key) != _ANY)
+        self._outdated.update(key for key in keys if key not in self._standing)
 
     def forget_validators(self) -> None:
         """Pages that were read under other settings must not live on in later runs."""
@@ -90,7 +89,16 @@ class Cache(Rows):
     def _is_current(self, key: Node, variant: str) -> bool:
         if key not in self.ids or key in self.anew or key in self._outdated:
             return False
-        return self._variants.get(key, "") in (variant, _ANY)
+        if key in self._standing:
+            return self.chain(key) == variant.partition("|")[2]
+        return self.variant(key) == variant and self.ids[key] not in self.pending
+
+    def variant(self, key: Node) -> str:
+        return self._variants.get(key, "")
+
+    def chain(self, key: Node) -> str | None:
+        """The state of the redirects that it was stored with; None if it is not stored."""
+        return self.variant(key).partition("|")[2] if key in self.ids else None
 
     def has(self, key: Node, variant: str) -> bool:
         is_whole = self._is_current(key, variant) and key not in self._partial
@@ -141,11 +149,11 @@ class Cache(Rows):
         return {key: json.loads(text) for key in keys if (text := rows[self.ids[key]][1])}
 
     def add(self, key: Node, variant: str, expansion: Expansion) -> None:
-        if expansion.body:
-            self.shelf.add(expansion.body)
-            expansion.body = None
+        body, expansion.body = expansion.body, None
         if expansion.unanswered:
             return
+        if body:
+            self.shelf.add(body)
         notes = dict(zip(_NOTED, _NOTES_OF(expansion), strict=True))
         notes |= self._keeping.notes(key, expansion)
         dumps = self._codec.dumps
@@ -180,7 +188,7 @@ class Cache(Rows):
         row["purpose"], row["node"] = _columns(key)
         row.update(state=state, status=status, reading=self._reading, variant=variant)
         if key in self.ids:
-            for marked in self._outdated, self._partial:
+            for marked in self._outdated, self._partial, self._standing:
                 marked.discard(key)
             self._variants.pop(key, None)
             self.failed.pop(key, None)

@@ -37,19 +37,36 @@ class Run:
         own = json.loads(self.settings)
         return own.get("fetching", {}), own.get("reading", {}), own.get("keep_bodies", False)
 
+    def seeds(self) -> list[str]:
+        """As they were given. An older run has only their ids, which are no accounts' handles."""
+        record = json.loads(self.record)
+        ids = [] if "service" in record else record.get("seeds", [])
+        return list(json.loads(self.settings).get("seeds", ids))
+
+    def starts_like(self, seeds: list[str]) -> bool:
+        """Whether `seeds` are its own, perhaps with some added or with some left out."""
+        own, given = set(self.seeds()), set(seeds)
+        return own <= given or given <= own
+
 
 def all_runs(database: Database) -> list[Run]:
     return [Run(*row) for row in database.rows(sa.select(tables.runs).order_by(tables.runs.c.id))]
 
 
-def choose(runs: list[Run], store: Store) -> Run:
-    """One of `runs`, or a new one, which has no settings yet."""
+def choose(runs: list[Run], store: Store, seeds: list[str]) -> Run:
+    """The run to go on with, or a new one, which has no settings yet."""
     by_name = {run.name: run for run in runs}
     name = store.run or str(store.date or "")
-    if name in by_name:
-        return by_name[name]
-    if not name and runs and not (store.recrawl and runs[-1].stopped in _COMPLETE):
-        return runs[-1]
+    if run := by_name.get(name):
+        if not (run.starts_like(seeds) or store.accept_changes):
+            raise SettingError(
+                f"the run {name} began at {run.seeds()[0]}. Name a new run for other seeds (--run),"
+                " or replace its graph (--accept-changes)"
+            )
+        return run
+    latest = next((run for run in reversed(runs) if run.starts_like(seeds)), None)
+    if not name and latest and not (store.recrawl and latest.stopped in _COMPLETE):
+        return latest
     moment = store.moment()
     day = moment.date().isoformat()
     names = (f"{day}.{count}" if count > 1 else day for count in range(1, len(runs) + 2))
@@ -57,7 +74,9 @@ def choose(runs: list[Run], store: Store) -> Run:
     return Run(runs[-1].id + 1 if runs else 1, name, moment.isoformat(), secrets.token_hex(4))
 
 
-def take_settings(run: Run, store: Store, fetching: Settings, reading: Settings) -> bool:
+def take_settings(
+    run: Run, store: Store, fetching: Settings, reading: Settings, seeds: list[str]
+) -> bool:
     """Return whether changes were accepted."""
     fetched, read, keeps_bodies = run.parts()
     changes = []
@@ -78,10 +97,20 @@ def take_settings(run: Run, store: Store, fetching: Settings, reading: Settings)
                 " Name a new run (--run), or keep its pages as they are (--accept-changes)"
             )
     keeps_bodies |= store.keep_bodies
+    if not store.accept_changes:
+        seeds = list(dict.fromkeys([*run.seeds(), *seeds]))
     run.settings = json.dumps(
-        {"fetching": fetching, "reading": reading, "keep_bodies": keeps_bodies}
+        {"fetching": fetching, "reading": reading, "keep_bodies": keeps_bodies, "seeds": seeds}
     )
     return bool(changes)
+
+
+def are_alike(earlier: Run, later: Run) -> bool:
+    """Whether the two fetch and read pages in the same way."""
+    *before, kept = earlier.parts()
+    *now, keeps = later.parts()
+    changes = (change for pair in zip(before, now, strict=True) for change in differences(*pair))
+    return all(before[:1]) and kept == keeps and not any(changes)
 
 
 def save(connection: sa.Connection, run: Run) -> None:

@@ -59,9 +59,10 @@ class Snapshot:
     def _row(self, position: int, node: Node, own: Attributes, page: int | None) -> dict[str, Any]:
         links = self._successors[node]
         # A visited page has the links of its stored expansion, unless assets were added to them.
-        are_stored = own["state"] == VISITED and not (
-            links and next(reversed(links.values())).get("kind") == ASSET
-        )
+        has_assets = links and next(reversed(links.values())).get("kind") == ASSET
+        # An account that is known under two ids becomes one node only when its list is committed.
+        may_differ = has_assets or "service" in self.graph.graph
+        are_stored = own["state"] == VISITED and page is not None and not may_differ
         return {
             "run": self._run,
             "position": position,

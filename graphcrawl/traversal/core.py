@@ -3,6 +3,8 @@
 Invariants:
 - A queued node is waiting (the strategy holds it) or taken (its turn is fixed), never both.
 - Nothing here depends on when an expansion arrived, so the order is the same at any concurrency.
+  Only a crawl that stops early calls `pass_over`, and gives that up.
+- A strategy that fails leaves the graph whole: its error waits in `error`.
 """
 
 from __future__ import annotations
@@ -13,7 +15,7 @@ from dataclasses import dataclass
 from itertools import filterfalse
 from typing import Any
 
-from graphcrawl.errors import StrategyError
+from graphcrawl.errors import GraphcrawlError, StrategyError
 from graphcrawl.traversal.discovery import Change, Discovery, is_parked
 from graphcrawl.traversal.expansion import (
     FAILED,
@@ -86,6 +88,12 @@ class Traversal:
         self._offered: list[Node] = []
         self._skipped: list[Node] = []
         self._added: list[Node] = []
+        self._passed: list[Node] = []
+        self._offers = 0
+        #: How many pages were visited before the order stopped being the strategy's own.
+        self.exact_pages: int | None = None
+        #: Why the strategy was given up. Nodes are then taken as they come.
+        self.error: GraphcrawlError | None = None
 
     def plant(self, seeds: Sequence[Node]) -> None:
         self._seeds = seeds
@@ -107,6 +115,10 @@ class Traversal:
         """Whether `node` still lacks an outcome."""
         attributes = self._nodes.get(node)
         return attributes is None or attributes["state"] == QUEUED or is_parked(attributes)
+
+    def is_redirect(self, node: Node) -> bool:
+        """Whether `node` has been committed as a redirect."""
+        return node in self._nodes and self._nodes[node]["state"] == REDIRECT
 
     def forward(self, node: Node) -> Node:
         """The node that stands in for `node`, if that was a seed's redirect."""
@@ -167,6 +179,16 @@ class Traversal:
                 return node
             self._turn += 1
         return None
+
+    def pass_over(self, node: Node) -> None:
+        """Leave the next node queued, and go on without it."""
+        self._passed.append(node)
+        self._turn += 1
+
+    def note_inexact(self) -> None:
+        """From the next page on, the order may differ from that of a crawl that went on."""
+        if self.exact_pages is None:
+            self.exact_pages = self.pages
 
     def add(self, seeds: Sequence[Node], front: bool) -> list[Node]:
         """Make seeds of those that have not had their turn, and return them."""
@@ -249,7 +271,7 @@ class Traversal:
         """The queued nodes, in the order that they would come if nothing changed."""
         if not self._open:
             return []
-        nodes = dict.fromkeys([*self._taken[self._turn :], *self._frontier.peek()])
+        nodes = dict.fromkeys([*self._passed, *self._taken[self._turn :], *self._frontier.peek()])
         return [node for node in nodes if node in self._open]
 
     def finish(self, keep: Container[Node] = ()) -> dict[str, int]:
@@ -264,7 +286,11 @@ class Traversal:
         self._open.discard(node)
         self._waiting.discard(node)
         change = self._discovery.record(node, route[node])
-        self._frontier.observe(node, change.nearer)
+        try:
+            if not self.error:
+                self._frontier.observe(node, change.nearer)
+        except Exception as error:
+            self._give_up_strategy(error)
         return change
 
     def _own_links(self, page: Node, change: Change) -> list[Node]:
@@ -285,7 +311,12 @@ class Traversal:
             self._offered += new
         again = new if self._frontier.first_in_first_out else nodes
         if waiting := list(filter(self._waiting.__contains__, again)):
-            self._frontier.offer(waiting)
+            self._offers += len(waiting)
+            try:
+                if not self.error:
+                    self._frontier.offer(waiting)
+            except Exception as error:
+                self._give_up_strategy(error)
 
     def _adopt(self, links: list[Node], page: Node) -> None:
         for node in links:
@@ -293,6 +324,17 @@ class Traversal:
                 self._nodes[node]["parent"] = page
 
     def _take(self, count: float) -> None:
+        if not self.error:
+            try:
+                self._take_from_strategy(count)
+            except Exception as error:
+                self._give_up_strategy(error)
+        if self.error:
+            self._taken += sorted(self._waiting, key=self._discovery.rank.__getitem__)
+            self._waiting.clear()
+
+    def _take_from_strategy(self, count: float) -> None:
+        misses = 0
         while count and self._waiting:
             try:
                 node = self._frontier.take()
@@ -301,10 +343,19 @@ class Traversal:
             if node in self._waiting:
                 self._waiting.remove(node)
                 self._taken.append(node)
-                count -= 1
-            elif node is None:
+                count, misses = count - 1, 0
+            # It may repeat each offer, or even draw at random from the whole graph.
+            elif node is None or (misses := misses + 1) > self._offers + 50 * len(self._nodes):
                 raise self._lost_nodes()
 
     def _lost_nodes(self) -> StrategyError:
         node = min(self._waiting, key=self._discovery.rank.__getitem__)
         return StrategyError(f"{self._frontier!r} was offered {node!r} but never gave it back")
+
+    def _give_up_strategy(self, error: Exception) -> None:
+        self.note_inexact()
+        if isinstance(error, GraphcrawlError):
+            self.error = error
+        else:
+            self.error = StrategyError(f"{self._frontier!r} failed: {error!r}")
+            self.error.__cause__ = error

@@ -3,6 +3,7 @@
 Invariants:
 - `depth` is the shortest distance from a seed over the edges so far; a redirect has length 0.
 - A node beyond `max_depth` is parked: skipped for now, and queued if its depth comes in range.
+- A node that only action links lead to is skipped, and queued if an ordinary link comes.
 - A node that is listed (in a sitemap) but that no path reaches has infinite depth until the end.
 - Successors stand in document order, and nodes in order of discovery, so a result can be replayed.
 """
@@ -18,6 +19,7 @@ import networkx as nx
 
 from graphcrawl.traversal.compact import dict_maker
 from graphcrawl.traversal.expansion import (
+    ACTION,
     QUEUED,
     SKIPPED,
     TOO_DEEP,
@@ -35,6 +37,10 @@ _LIKELY_ATTRIBUTES = ("depth", "parent", "order", "status", "content_type", "tit
 
 def is_parked(attributes: Attributes) -> bool:
     return attributes.get("reason") == TOO_DEEP
+
+
+def is_action(edge: Attributes) -> bool:
+    return edge.get(ACTION) is True
 
 
 @dataclass(slots=True)
@@ -65,16 +71,22 @@ class Discovery:
         self._queued = dict_maker({"state": QUEUED}, *_LIKELY_ATTRIBUTES)
         self._redirects: dict[Node, Node] = {}
         self._committed: set[Node] = set()
+        self._actions: set[Node] = set()
         self._max_depth = math.inf if limits.max_depth is None else limits.max_depth
         self._refusal, self._profile = refusal, profile
 
-    def discover(self, node: Node, depth: float, parent: Node | None) -> Attributes:
+    def discover(
+        self, node: Node, depth: float, parent: Node | None, by_action: bool = False
+    ) -> Attributes:
         attributes = self._queued()
         attributes["depth"] = depth
         if parent is not None:
             attributes["parent"] = parent
-        reason = self._refusal(node) or (TOO_DEEP if depth > self._max_depth else None)
-        if reason:
+        reason = self._refusal(node)
+        if by_action and not reason:
+            reason = ACTION
+            self._actions.add(node)
+        if reason := reason or (TOO_DEEP if depth > self._max_depth else None):
             attributes.update(state=SKIPPED, reason=reason)
         attributes.update(self._profile(node))
         self.rank[node] = len(self.nodes)
@@ -88,6 +100,7 @@ class Discovery:
         if node in self._committed:
             return False
         attributes = self.nodes.get(node) or self.discover(node, 0, None)
+        self._actions.discard(node)
         attributes.pop("reason", None)
         attributes.pop("parent", None)
         attributes.update(state=QUEUED, depth=0)
@@ -101,15 +114,19 @@ class Discovery:
         own["state"] = expansion.state
         if expansion.reason:
             own["reason"] = expansion.reason
+        else:
+            own.pop("reason", None)
         if expansion.redirect is not None:
             self._redirects[node] = expansion.redirect
 
         depth = self._depth_beyond(node)
         nodes, successors, predecessors = self.nodes, self.successors[node], self._predecessors
         change = Change()
+        if self._actions:
+            self._queue_linked_actions(node, expansion, change)
         shortens = False
         for target, edge in expansion.links.items():
-            attributes = nodes.get(target) or self.discover(target, depth, node)
+            attributes = nodes.get(target) or self.discover(target, depth, node, is_action(edge))
             successors[target] = predecessors[target][node] = edge
             if attributes["depth"] > depth:
                 shortens = True
@@ -120,6 +137,19 @@ class Discovery:
             change.queued = [each for each in successors if self.nodes[each]["state"] == QUEUED]
         vars(self.graph)["__networkx_cache__"].clear()
         return change
+
+    def _queue_linked_actions(self, page: Node, expansion: Expansion, change: Change) -> None:
+        """A delete button may share its URL with the page that it deletes."""
+        for target, edge in expansion.links.items():
+            if target in self._actions and not is_action(edge):
+                self._actions.remove(target)
+                attributes = self.nodes[target]
+                if attributes["depth"] > self._max_depth:
+                    attributes["reason"] = TOO_DEEP
+                else:
+                    del attributes["reason"]
+                    attributes.update(state=QUEUED, parent=page)
+                    change.woken.add(target)
 
     def _depth_beyond(self, node: Node) -> float:
         depth: float = self.nodes[node]["depth"]

@@ -43,5 +43,8 @@ class Runner(Protocol):
     def poll(self, timeout: float) -> list[Report]:
         """Wait at most `timeout` seconds for news."""
 
+    def stop(self) -> list[Report]:
+        """Start none of the requests in hand, and report every reply that is in or about to be."""
+
     def close(self) -> None:
         """Stop without waiting for requests in flight."""

@@ -14,12 +14,12 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from threading import Thread
+from threading import Event, Thread
 from typing import BinaryIO, cast
 
 from graphcrawl.crawler.runners import worker
 from graphcrawl.crawler.runners.base import Job, Report
-from graphcrawl.crawler.runners.threads import ThreadRunner
+from graphcrawl.crawler.runners.threads import HANDLER_GRACE, ThreadRunner
 from graphcrawl.errors import SettingError
 from graphcrawl.sources.base import Step
 
@@ -35,7 +35,9 @@ _ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.mxfast=0:glibc.malloc.arena_max=1"
 
 
 class _Worker:
-    def __init__(self, step: Step, deliver: Callable[[Report], None]) -> None:
+    def __init__(self, step: Step, has_user_code: bool, deliver: Callable[[Report], None]) -> None:
+        #: Set when it has reported all that it has for a crawl that stops, or has died.
+        self.stopped = Event()
         self.ready = False
         self.alive = True
         self.jobs: set[int] = set()
@@ -49,9 +51,15 @@ class _Worker:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._input = cast(BinaryIO, self._process.stdin)
-        Thread(target=self._listen, args=(deliver,), name="graphcrawl-pipe", daemon=True).start()
         try:
-            self.send(step)
+            Thread(
+                target=self._listen, args=(deliver,), name="graphcrawl-pipe", daemon=True
+            ).start()
+        except RuntimeError as error:
+            self.close()
+            raise OSError from error
+        try:
+            self.send((step, has_user_code))
         except (TypeError, pickle.PicklingError) as error:
             self.close()
             raise SettingError(f"this crawl cannot move to processes: {error}") from error
@@ -62,12 +70,16 @@ class _Worker:
 
     def _listen(self, deliver: Callable[[Report], None]) -> None:
         output = cast(BinaryIO, self._process.stdout)
-        with output, suppress(EOFError, pickle.UnpicklingError):
+        with output, suppress(Exception):  # after any message that cannot be read, it is as dead
             while True:
-                for report in pickle.load(output):
+                if (reports := pickle.load(output)) == worker.STOP:
+                    self.stopped.set()
+                    continue
+                for report in reports:
                     deliver(report)
                 self.ready = True
         self.alive = False
+        self.stopped.set()
 
     def close(self) -> None:
         self._process.kill()
@@ -78,13 +90,18 @@ class _Worker:
 
 class ProcessRunner:
     def __init__(
-        self, step: Step, processes: int | None, backlog: Callable[[], int], has_time: bool
+        self,
+        step: Step,
+        processes: int | None,
+        backlog: Callable[[], int],
+        has_time: bool,
+        has_user_code: bool,
     ) -> None:
         """`processes` workers start at once; None starts some when they would pay.
 
         On two cores, a leader that `has_time` beside its commits fetches in place of one.
         """
-        self._step = step
+        self._step, self._has_user_code = step, has_user_code
         self._threads = ThreadRunner(step)
         self._backlog, self._has_time = backlog, has_time
         self._workers: list[_Worker] = []
@@ -98,7 +115,9 @@ class ProcessRunner:
             return
         with suppress(OSError):  # threads can do all the work
             for _ in range(count):
-                self._workers.append(_Worker(self._step, self._threads.inbox.put))
+                self._workers.append(
+                    _Worker(self._step, self._has_user_code, self._threads.inbox.put)
+                )
 
     def room(self) -> float:
         return math.inf
@@ -130,6 +149,16 @@ class ProcessRunner:
         if self._moved and (moves or was_busy) and not (self._threads.busy or self._shares_work):
             self._step.close()  # idle connections count against the host's limit too
         return reports
+
+    def stop(self) -> list[Report]:
+        busy = [each for each in self._workers if each.jobs]
+        for each in busy:
+            each.send(worker.STOP)
+        deadline = time.monotonic() + HANDLER_GRACE + 1
+        reports = self._threads.stop()
+        for each in busy:
+            each.stopped.wait(max(deadline - time.monotonic(), 0))
+        return reports + self._threads.poll(0)
 
     def _replace(self, dead: _Worker) -> list[Report]:
         dead.close()

@@ -13,6 +13,7 @@ from threading import Lock, Thread
 from typing import TypeVar
 
 from graphcrawl.crawler.runners.base import Job, Report
+from graphcrawl.errors import GraphcrawlError
 from graphcrawl.sources import turns
 from graphcrawl.sources.base import LOCAL, Answer, Continue, Fault, Retry, Step, Unread
 from graphcrawl.traversal.expansion import FAILED, Expansion
@@ -21,6 +22,8 @@ T = TypeVar("T")
 
 #: Once one request has taken this long, its job gives back those that it has not started.
 PATIENCE = 0.1
+#: A crawl that stops waits this long for replies, and longer for the handlers that have theirs.
+REPLY_GRACE, HANDLER_GRACE = 0.2, 3.0
 _MOST_UNREAD_BYTES = 1024 * 1024
 
 
@@ -31,6 +34,7 @@ class _Running:
         self.paced = job.paced
         self.seconds = 0.0
         self.request_started = math.inf
+        self.awaits_reply = False
         self.todo = deque(enumerate(job.requests))
         self.returned: deque[int] = deque()
         self.unread: deque[tuple[int, Unread]] = deque()
@@ -41,9 +45,9 @@ class _Running:
         started = time.monotonic()
         held = 0
         for index, request in _drain(self.todo):
-            self.request_started = time.monotonic()
+            self.request_started, self.awaits_reply = time.monotonic(), True
             answer = _guarded(step, request)
-            self.request_started = math.inf
+            self.request_started, self.awaits_reply = math.inf, False
             if not isinstance(answer, Unread):
                 self.done.append((index, answer))
                 if isinstance(answer, Retry) and answer.fault is not Fault.PAGE:
@@ -63,6 +67,9 @@ class _Running:
         self._read()
         self.seconds = time.monotonic() - started
 
+    def note_reply(self) -> None:
+        self.awaits_reply = False
+
     def _read(self) -> None:
         for index, reply in _drain(self.unread):
             self.done.append((index, _guarded(reply.read)))
@@ -78,9 +85,11 @@ class _Running:
         return Report(self.id, answers, returned, last, self.seconds)
 
 
-def _guarded(work: Callable[..., T], *arguments: object) -> T | Expansion:
+def _guarded(work: Callable[..., T], *arguments: object) -> T | Answer:
     try:
         return work(*arguments)
+    except MemoryError:
+        return Retry(Expansion(FAILED, "out of memory"), fault=Fault.SHORTAGE)
     except BaseException as error:  # a panic in a Rust library is no Exception
         return Expansion(FAILED, f"error: {type(error).__name__}: {error}")
 
@@ -110,10 +119,14 @@ class ThreadRunner:
         return bool(self._running)
 
     def submit(self, job: Job) -> None:
+        if len(self._running) >= self._threads:
+            try:
+                Thread(target=self._work, name="graphcrawl-step", daemon=True).start()
+                self._threads += 1
+            except RuntimeError as error:
+                if not self._threads:  # or else the job waits for one of those that there are
+                    raise GraphcrawlError(f"this machine cannot go on: {error}") from error
         running = self._running[job.id] = _Running(job)
-        if len(self._running) > self._threads:
-            self._threads += 1
-            Thread(target=self._work, name="graphcrawl-step", daemon=True).start()
         self._jobs.put(running)
 
     def poll(self, timeout: float) -> list[Report]:
@@ -127,6 +140,17 @@ class ThreadRunner:
             for each in filter(None, arrivals)
         ]
         return reports + self._sweep()
+
+    def stop(self) -> list[Report]:
+        jobs, reports, started = self._running, [], time.monotonic()
+        for running in list(jobs.values()):
+            running.give_back()
+        while jobs:
+            are_waiting = all(running.awaits_reply for running in list(jobs.values()))
+            if time.monotonic() - started > (REPLY_GRACE if are_waiting else HANDLER_GRACE):
+                break
+            reports += self.poll(PATIENCE)
+        return reports + self.poll(0) + [each.report(last=False) for each in list(jobs.values())]
 
     def _sweep(self) -> list[Report]:
         now = time.monotonic()
@@ -143,7 +167,7 @@ class ThreadRunner:
     def _work(self) -> None:
         while running := self._jobs.get():
             tell = partial(self.inbox.put, Report(running.id, [], [], last=False))
-            with turns.taking(self._turn, tell if running.paced else None):
+            with turns.taking(self._turn, tell if running.paced else None, running.note_reply):
                 running.run(self._step, self._hold)
             self.inbox.put(running)
 

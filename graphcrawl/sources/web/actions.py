@@ -12,6 +12,7 @@ from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
 from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.net.messages import HttpRequest
 from graphcrawl.sources.web.spelling import merge_edge
 from graphcrawl.traversal.expansion import ACTION, Attributes, Expansion
 
@@ -66,9 +67,10 @@ _SUBJECT_NAME = re.compile(
 )
 _SCRIPT = re.compile(r"\.(?:php|aspx?|ashx|jsp|do|action|cgi|pl|cfm)$")
 _ID = re.compile(r"\d++|[0-9a-f-]{24,}+")
-# These only look like pages: WordPress starts a draft or locks the post, and DokuWiki locks the page.
+# These only look like pages: WordPress starts a draft or locks a post, and DokuWiki locks a page.
 _OPENS_AN_EDITOR = re.compile(r"/post-new\.php|/post\.php\?[^?]*?\baction=edit\b|[?&]do=edit\b")
 _LOGIN = re.compile(r"(?:^|_)(?:(?:log|sign)_?(?:in|on)|sso|saml|oauth2?|sessions?_new)(?:_|$)")
+_GRAPHQL = re.compile(r'"query"\s*+:\s*+"(?:\s|\\[nrt])*+(query|mutation|\{)')
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
 
 
@@ -93,6 +95,25 @@ class ActionRule:
         if self.logged_in or "?" in url or ";" in url or "form_key" in url:
             return _action_id(url, self.logged_in)
         return None
+
+    def refuses(self, request: HttpRequest) -> bool:
+        """Whether a request that a rendered page's script makes could change the site.
+
+        Scripts also read by POST. That is let through where nothing suggests an action.
+        """
+        if self.action_id(request.url) or request.method not in ("GET", "HEAD", "OPTIONS", "POST"):
+            return True
+        if request.method != "POST":
+            return False
+        body = (request.body or b"").decode("latin-1")
+        if graphql := _GRAPHQL.findall(body):
+            return "mutation" in graphql
+        has_token = any(_TOKEN_NAME.search(_snake(name)) for name in request.headers)
+        return (
+            self.logged_in
+            or has_token
+            or any(_is_token(*p, False) for p in _parameters(f"?{body}"))
+        )
 
     def mark(self, page: Expansion, by_markup: Collection[str] = ()) -> None:
         """Give the edge of each action link `action=True`, and take the tokens out of its URL."""
@@ -134,9 +155,13 @@ def _has_parameters(links: Collection[str]) -> bool:
 @lru_cache(maxsize=16384)
 def _action_id(url: str, logged_in: bool) -> str | None:
     start = len(urls.origin(url))
-    has_token = REDACTED in url or _TOKEN_FORM.search(url, start)
-    has_token = has_token or any(_is_token(*pair, logged_in) for pair in _parameters(url))
-    if has_token or (logged_in and (is_logout(url) or _has_verb(url))):
+    tokens = (pair for pair in _parameters(url) if _is_token(*pair, logged_in))
+    if (
+        f"={REDACTED}" in url
+        or _TOKEN_FORM.search(url, start)
+        or any(tokens)
+        or (logged_in and (is_logout(url) or _has_verb(url)))
+    ):
         return _redacted(url, logged_in)
     return None
 

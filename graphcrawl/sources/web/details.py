@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 PAGE, ROBOTS, SITEMAP, CHECK, FILE = "page", "robots", "sitemap", "check", "file"
 # A turn of the browser, and a request that a rendered page makes.
 RENDER, RESOURCE = "render", "resource"
+# A step of logging in through a form, and a good page that is asked for again to test the login.
+LOGIN, LOGIN_CHECK = "login", "login check"
 
 
 class Carry(NamedTuple):
@@ -26,6 +28,10 @@ class Carry(NamedTuple):
     plan: Target | None = None
     #: Its node, if it comes from a store, which was not given the cookies that it set.
     lost: Node | None = None
+    #: Whether its request carried a login, which the requests that follow from it then do too.
+    logged_in: bool = False
+    #: What the reply showed of the login.
+    login_status: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -57,7 +63,8 @@ class Details(NamedTuple):
     hops: int = 0
     plan: Target | None = None
     progress: Progress | None = None
-    #: The path of a FILE within the folder.
+    #: The path of a FILE within the folder; for a LOGIN, what the last form asked for; and for a
+    #: LOGIN_CHECK, the node that waits for it.
     name: str | None = None
     #: While rendering: the tab, the details of its page, and what a RESOURCE asks for.
     tab: Tab | None = None
@@ -68,6 +75,10 @@ class Details(NamedTuple):
     validators: dict[str, str] | None = None
     #: Whether the certificate of this request's own site goes unchecked.
     insecure: bool = False
+    #: Whether it may carry a login, and so could change the site.
+    logged_in: bool = False
+    #: Whether it is for a page that is read as a sitemap if it is one.
+    may_be_sitemap: bool = False
 
     @property
     def secret_fields(self) -> tuple[str, ...]:

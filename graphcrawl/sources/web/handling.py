@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from typing import Any
@@ -11,14 +10,14 @@ from typing import Any
 from lxml import etree
 
 from graphcrawl.errors import function_name
-from graphcrawl.sources.web import saving
+from graphcrawl.sources.web import saving, tracebacks
 from graphcrawl.sources.web.markup.document import text_of
 from graphcrawl.sources.web.markup.links import LONGEST_ANCHOR
 from graphcrawl.sources.web.markup.pages import Html, Reading, decode
 from graphcrawl.sources.web.markup.selectors import selector
 from graphcrawl.sources.web.net.messages import HttpResponse
 from graphcrawl.sources.web.spelling import merge_edge
-from graphcrawl.sources.web.yields import Fields, Handler, Link, More, Target, check_field_name
+from graphcrawl.sources.web.yields import Fields, Handler, Link, More, Target, field_name
 from graphcrawl.traversal.expansion import FAILED, Expansion
 
 
@@ -146,9 +145,9 @@ def handle(page: Page, handler: Handler) -> Findings:
             findings.expansion.items.append(_item(each))
     page._html.describe(findings.expansion)
     for name, value in fields.items():
-        check_field_name(name)
+        attribute = field_name(name)
         if value is not None:
-            findings.fields[name] = value
+            findings.fields[attribute] = value
     return findings
 
 
@@ -183,9 +182,8 @@ def _item(value: Any) -> dict[str, Any]:
 
 def failure_of(error: Exception, culprit: str) -> Expansion:
     """The reason names only the error's type, so that reasons can be counted."""
-    text = "".join(traceback.format_exception(error))
     reason = f"exception: {type(error).__name__} in {culprit}"
-    return Expansion(FAILED, reason, {"traceback": text})
+    return Expansion(FAILED, reason, {"traceback": tracebacks.describe(error)})
 
 
 def name_of(function: object) -> str:

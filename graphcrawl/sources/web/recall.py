@@ -12,6 +12,7 @@ from graphcrawl.errors import StoreError
 from graphcrawl.sources.base import KEPT, Errand, Request
 from graphcrawl.sources.keeping import Keeping, Settings
 from graphcrawl.sources.web import bodies, urls
+from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.details import FILE, PAGE, Carry, Details, Withheld
 from graphcrawl.sources.web.yields import Target
 from graphcrawl.traversal.expansion import Body, Expansion, Node, Route
@@ -51,6 +52,9 @@ class Recall(Keeping):
         return {
             "private": carry.private if expansion.carry else None,
             "sets_cookies": bool(carry.cookies or carry.lost) or None,
+            "logged_in": carry.logged_in or None,
+            "login_status": carry.login_status,
+            "actions": self._strictness(),
             "plan": carry.plan and _public(carry.plan, node),
             "plans": {to: _public(plan, node) for to, plan in expansion.plans.items()} or None,
         }
@@ -59,7 +63,21 @@ class Recall(Keeping):
         super().restore(node, expansion, notes)
         if "private" in notes:
             lost = node if notes.get("sets_cookies") else None
-            expansion.carry = Carry((), notes["private"], notes.get("plan"), lost)
+            expansion.carry = Carry(
+                (),
+                notes["private"],
+                notes.get("plan"),
+                lost,
+                notes.get("logged_in", False),
+                notes.get("login_status"),
+            )
+        # A page that was stored under a laxer rule must not lead this crawl to an action.
+        if notes.get("actions", 0) < self._strictness() and not isinstance(node, Errand):
+            ActionRule(self._reader.access.logged_in).mark(expansion)
+
+    def _strictness(self) -> int:
+        """0 if action links are followed, 1 if they are not, and 2 if verbs count too."""
+        return 0 if self._reader.step.settings.follow_actions else 1 + self._reader.access.logged_in
 
     def settle(self, routes: Sequence[Route]) -> None:
         for route in routes:
@@ -140,6 +158,7 @@ def _public(plan: Target, page: Node) -> Target:
     if not plan.secret_part():
         return plan
     own: dict[str, Any] = {
-        name: getattr(plan, name, None) for name in ("encoding", "downloader", "render", "kind")
+        name: getattr(plan, name, None)
+        for name in ("encoding", "downloader", "render", "kind", "idempotent")
     }
     return Withheld(plan.url, plan.handler, plan.params, page=page, **own)

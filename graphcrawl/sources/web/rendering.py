@@ -97,6 +97,8 @@ class Browser:
             executable_path=find_chromium(self._program),
             args=_FLAGS,
             handle_sigint=False,
+            handle_sigterm=False,
+            handle_sighup=False,
             chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
         )
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -15,9 +15,12 @@ from urllib.parse import urlsplit
 from w3lib.encoding import resolve_encoding
 
 from graphcrawl import __version__
+from graphcrawl.codec.veil import looks_secret
 from graphcrawl.errors import SettingError, check_count, check_seconds
 from graphcrawl.sources.base import Reader, Source, listed
 from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.login.cookie_file import SavedCookie, read_cookies
+from graphcrawl.sources.web.login.form import Login
 from graphcrawl.sources.web.markup.pages import Reading
 from graphcrawl.sources.web.markup.selectors import selector
 from graphcrawl.sources.web.net.credentials import Credentials
@@ -26,7 +29,7 @@ from graphcrawl.sources.web.reader import LOOPBACK, WebReader
 from graphcrawl.sources.web.robots import product_token
 from graphcrawl.sources.web.scope import RULES, Rule
 from graphcrawl.sources.web.step import Settings
-from graphcrawl.sources.web.yields import Handler, check_field_name
+from graphcrawl.sources.web.yields import Handler, field_name
 from graphcrawl.words import as_terms
 
 if TYPE_CHECKING:
@@ -34,7 +37,7 @@ if TYPE_CHECKING:
 
 Patterns: TypeAlias = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 Pairs: TypeAlias = Mapping[str, str] | Mapping[str, Mapping[str, str]]
-Login: TypeAlias = tuple[str, str] | str
+Auth: TypeAlias = tuple[str, str] | str
 
 _SET_ON_THE_SESSION = ("headers", "cookies", "auth", "proxy", "ca_bundle")
 
@@ -52,6 +55,7 @@ class Web(Source):
       drop_params       query parameters to remove, such as "utm_*"
       normalize         a function from a URL to the spelling to use
       cut_traps         stop at calendars, session ids, repeating paths and endless queries
+      follow_actions    also follow links that log out, delete or otherwise change the site
       sitemaps          True, or their URLs: mark their pages, and visit those that no link reaches
       check             "external", "assets" or both: test that they answer
       shard             "I/N": crawl only this share of the seeds' sites
@@ -63,7 +67,9 @@ class Web(Source):
       retries           further tries after a timeout, a reset, a 429 or a 5xx
       max_outage        seconds to wait for a host that has gone down
       user_agent        it names our group in robots.txt
-      headers, cookies  a dict for the seeds' site, or such dicts by site
+      login             a `Login`: the form to fill in before the crawl
+      insecure          do not check the certificates of the seeds' own sites
+      headers, cookies  a dict for the seeds' site, or such dicts by site; or a cookies.txt
       auth              (name, password) or a bearer token, or a dict of them by site
       proxy, ca_bundle  in place of those in the environment
       session           your own requests.Session, in place of the last five
@@ -96,6 +102,7 @@ class Web(Source):
     drop_params: str | Iterable[str] = ()
     normalize: Callable[[str], str] | None = None
     cut_traps: bool = True
+    follow_actions: bool = False
     sitemaps: bool | str | Iterable[str] = False
     check: str | Iterable[str] = ()
     shard: str | None = None
@@ -107,8 +114,10 @@ class Web(Source):
     max_outage: float = 120.0
     user_agent: str | None = None
     headers: Pairs | None = field(default=None, repr=False)
-    cookies: Pairs | None = field(default=None, repr=False)
-    auth: Login | Mapping[str, Login] | None = field(default=None, repr=False)
+    cookies: Pairs | str | os.PathLike[str] | None = field(default=None, repr=False)
+    auth: Auth | Mapping[str, Auth] | None = field(default=None, repr=False)
+    login: Login | None = None
+    insecure: bool = False
     proxy: str | None = field(default=None, repr=False)
     ca_bundle: str | os.PathLike[str] | None = None
     session: requests.Session | None = None
@@ -130,6 +139,9 @@ class Web(Source):
     downloader: Downloader | None = None
 
     def __post_init__(self) -> None:
+        for each in fields(self):  # a generator would be empty from its second reading on
+            if isinstance(value := getattr(self, each.name), Iterator):
+                object.__setattr__(self, each.name, list(value))
         self._check_numbers()
         self._check_connection()
         self._check_code()
@@ -149,8 +161,6 @@ class Web(Source):
             for function in listed(getattr(self, name) or ()):
                 if not callable(function) or inspect.iscoroutinefunction(function):
                     raise SettingError(f"{name} must be a plain function, not {function!r}")
-        for name in self.extract or ():
-            check_field_name(name)
         queries = [
             *[("region", self.region)] * bool(self.region),
             *(("extract", q) for q in (self.extract or {}).values()),
@@ -176,6 +186,8 @@ class Web(Source):
         check_count("max_bytes", self.max_bytes, 1)
 
     def _check_connection(self) -> None:
+        if not isinstance(self.login, Login | None):
+            raise SettingError("login must be Login(url, name, password)")
         if self.session is not None:
             import requests
 
@@ -197,6 +209,25 @@ class Web(Source):
             theirs = None
         return str(self.user_agent or theirs or f"graphcrawl/{__version__}")
 
+    @property
+    def has_cookie_file(self) -> bool:
+        return bool(self.cookies) and isinstance(self.cookies, str | os.PathLike)
+
+    @cached_property
+    def saved_cookies(self) -> list[SavedCookie]:
+        return read_cookies(self.cookies) if isinstance(self.cookies, str | os.PathLike) else []
+
+    @property
+    def session_has_login(self) -> bool:
+        if (session := self.session) is None:
+            return False
+        return bool(
+            session.cookies
+            or session.auth
+            or session.cert
+            or any(map(looks_secret, session.headers))
+        )
+
     @cached_property
     def checks(self) -> frozenset[str]:
         return frozenset(re.findall(r"[^,\s]+", ",".join(listed(self.check))))
@@ -210,7 +241,7 @@ class Web(Source):
             self.obey_nofollow,
             "assets" in self.checks,
             as_terms(self.count_words) if self.count_words else (),
-            tuple((self.extract or {}).items()),
+            tuple((field_name(name), query) for name, query in (self.extract or {}).items()),
         )
 
     @cached_property
@@ -242,11 +273,15 @@ class Web(Source):
             render=self.render,
             chromium=self.chromium,
             files=Path(self.files).expanduser().absolute(),
+            follow_actions=self.follow_actions,
+            login=self.login,
         )
 
     def secrets(self) -> dict[str, str]:
         """Those that it holds whatever the seeds are."""
-        found = Credentials(self, [("https://seeds/", None)]).secrets()
+        given = replace(self, cookies=None) if self.has_cookie_file else self
+        found = Credentials(given, [("https://seeds/", None)]).secrets()
+        found |= {f"the cookie {c.name} for {c.host}": c.value for c in self.saved_cookies}
         has_login = self.proxy and urlsplit(self.proxy).password
         return found | ({"the proxy's URL": str(self.proxy)} if has_login else {})
 

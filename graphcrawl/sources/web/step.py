@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ from graphcrawl.export.files import replacing
 from graphcrawl.sources import turns
 from graphcrawl.sources.base import LOCAL, Answer, Continue, Request, Retry, Unread
 from graphcrawl.sources.web import bodies, onward, saving, sitemaps
+from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.details import (
     CHECK,
     FILE,
+    LOGIN,
     PAGE,
     RENDER,
     RESOURCE,
@@ -27,20 +30,37 @@ from graphcrawl.sources.web.details import (
     Withheld,
 )
 from graphcrawl.sources.web.handling import Page, failure_of, handle, name_of
+from graphcrawl.sources.web.login.form import Login, LoginPage
+from graphcrawl.sources.web.login.status import login_status
 from graphcrawl.sources.web.markup.directives import header_directives
 from graphcrawl.sources.web.markup.pages import Reading, decode, excess, read_page
 from graphcrawl.sources.web.net import faults
 from graphcrawl.sources.web.net.attempts import seconds_for
+from graphcrawl.sources.web.net.cookies import Cookies, pair_of, values_of
 from graphcrawl.sources.web.net.exchange import Exchange
-from graphcrawl.sources.web.net.messages import Downloader, HttpResponse, Middleware
+from graphcrawl.sources.web.net.messages import Downloader, HttpRequest, HttpResponse, Middleware
 from graphcrawl.sources.web.yields import Handler, TryAgain
-from graphcrawl.traversal.expansion import FAILED, UNCHANGED, VISITED, Attributes, Body, Expansion
+from graphcrawl.traversal.expansion import (
+    ACTION,
+    FAILED,
+    SKIPPED,
+    UNCHANGED,
+    VISITED,
+    Attributes,
+    Body,
+    Expansion,
+)
 
 LONGEST_URL = 8000
 LARGEST_ROBOTS = 512 * 1024
 LARGEST_FILE = 2**30
 FILE_DEADLINE_FACTOR = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
+# A site may answer a wrong password with one of these, and show its form again.
+_REJECTIONS = (400, 401, 403, 422)
+_SITEMAP_TYPE = re.compile(r"(?:text|application)/(?:(?:rss\+|atom\+)?xml|(?:x-)?gzip|plain)")
+_SHORTEST_SESSION_ID = 16
+_ANONYMOUS_RULE = ActionRule()
 _HTML = ("text/html", "application/xhtml+xml", "")
 
 
@@ -63,6 +83,8 @@ class Settings:
     render: bool
     chromium: str | None
     files: Path
+    follow_actions: bool
+    login: Login | None
     is_stored: bool = False
     keeps_bodies: bool = False
 
@@ -88,11 +110,14 @@ class WebStep:
             return self._read_again(request, details.kept)
         if isinstance(details.plan, Withheld):
             return Expansion(FAILED, "link no longer on its page")
+        if details.purpose in (CHECK, SITEMAP, RESOURCE) and self._is_action(request):
+            return Expansion(SKIPPED, ACTION)
         if details.purpose == FILE:
             return self._save(request, seconds * FILE_DEADLINE_FACTOR)
         outcome = self._exchange(request, seconds, partial(self._limit, details))
         if not isinstance(outcome, tuple):
             return outcome
+        turns.received()
         answer = partial(self._answer, request, *outcome)
         # Only our own reading may be put off, since it may then run on the leader's thread.
         is_ours = details.purpose == PAGE and not (self._handler(details) or self._renders(details))
@@ -112,18 +137,28 @@ class WebStep:
 
     def _reading(self, details: Details) -> Reading:
         encoding = details.plan and details.plan.encoding
-        return (
-            replace(self.settings.reading, encoding=encoding) if encoding else self.settings.reading
-        )
+        return _reading_with(self.settings.reading, encoding or None, self._action_rule(details))
+
+    def _action_rule(self, details: Details) -> ActionRule | None:
+        if self.settings.follow_actions:
+            return None
+        return _logged_in_rule(details.cookies) if details.logged_in else _ANONYMOUS_RULE
+
+    def _is_action(self, request: Request) -> bool:
+        if not (rule := self._action_rule(request.details)):
+            return False
+        return rule.refuses(request.details.asks or HttpRequest(request.node))
 
     def _limit(self, details: Details, response: HttpResponse) -> int:
         largest = self.settings.max_bytes
-        if details.purpose == RESOURCE:
+        if details.purpose in (RESOURCE, LOGIN):
             return largest
         if not 200 <= response.status < 300 or details.purpose == CHECK:
             return 0
-        if details.purpose != PAGE:
-            return LARGEST_ROBOTS if details.purpose == ROBOTS else sitemaps.LARGEST
+        if details.purpose == ROBOTS:
+            return LARGEST_ROBOTS
+        if details.purpose == SITEMAP or self._may_be_sitemap(details, response):
+            return sitemaps.LARGEST
         if response.media_type in _HTML:
             return largest
         length = response.headers.get("Content-Length", "")
@@ -132,11 +167,16 @@ class WebStep:
         is_wanted = self._handler(details) or self.settings.keeps_bodies
         return largest if is_wanted and not (is_media or too_big_a_file) else 0
 
+    def _may_be_sitemap(self, details: Details, response: HttpResponse) -> bool:
+        is_listing = details.may_be_sitemap and _SITEMAP_TYPE.fullmatch(response.media_type)
+        return bool(is_listing) and not self._handler(details)
+
     def _answer(self, request: Request, response: HttpResponse, private: bool) -> Answer:
         url = request.node.partition("#")[0]
-        set_cookies = response.headers.getlist("Set-Cookie")
-        carry = Carry(tuple((url, header) for header in set_cookies), private)
         details: Details = request.details
+        carry = Carry(_new_cookies(url, response, details), private)
+        if details.logged_in:
+            carry = carry._replace(logged_in=True, login_status=login_status(url, response))
         if response.status == 304 and details.validators:
             return Expansion(UNCHANGED, carry=carry)
         answer = self._outcome(url, request, response, carry)
@@ -160,6 +200,7 @@ class WebStep:
 
     def _read_again(self, request: Request, body: Body) -> Answer:
         response, carry = bodies.reopen(body)
+        carry = carry._replace(logged_in=request.details.logged_in)
         if body.notes["rendered"] and response.body:
             request = replace(request, details=_as_rendered(request.details))
         answer = self._outcome(request.node.partition("#")[0], request, response, carry)
@@ -169,7 +210,7 @@ class WebStep:
 
     def _outcome(self, url: str, request: Request, response: HttpResponse, carry: Carry) -> Answer:
         if response.status in _REDIRECTS and "Location" in response.headers:
-            return onward.redirect(request, response, carry)
+            return onward.redirect(request, response, carry, self._action_rule(request.details))
         answer = self._meaning(url, request.details, response, carry)
         if not isinstance(answer, Continue):
             expansion = answer.failure if isinstance(answer, Retry) else answer
@@ -185,17 +226,30 @@ class WebStep:
         if purpose == RESOURCE and details.tab and not (is_fault or response.overflows):
             details.tab.answer(response)
             return Continue(onward.back_to_tab(details, carry.cookies))
+        if purpose == LOGIN and self.settings.login and (status < 300 or status in _REJECTIONS):
+            encoding, text = decode(url, response.body, response.headers.get("Content-Type"))
+            page = LoginPage(url, text, encoding)
+            if status < 300 or page.password_form() is not None:
+                return onward.after_login_page(url, details, page, carry, self.settings.login)
         if not 200 <= status < 300:
             return faults.from_status(status, response.headers.get("Retry-After"), _facts(response))
         if response.overflows:
             return Expansion(FAILED, "too large", _facts(response))
         if purpose == SITEMAP:
-            return sitemaps.read_sitemap(url, response.body)
+            return self._sitemap(url, details, response)
         if purpose != PAGE:
             return Expansion(attributes=_facts(response))
         if self._renders(details) and response.body and response.media_type in _HTML:
             return self._open_tab(url, details, response, carry)
         return self._page(url, details, response, carry)
+
+    def _sitemap(self, url: str, details: Details, response: HttpResponse) -> Expansion:
+        sitemap = sitemaps.read_sitemap(url, response.body)
+        if rule := self._action_rule(details):
+            sitemap.attributes = {
+                k: list(map(rule.safe_id, v)) for k, v in sitemap.attributes.items()
+            }
+        return sitemap
 
     def _page(self, url: str, details: Details, response: HttpResponse, carry: Carry) -> Answer:
         reading, tags = self._reading(details), response.headers.getlist("X-Robots-Tag")
@@ -212,6 +266,12 @@ class WebStep:
         else:
             directives = ", ".join(header_directives(tags, reading.token))
             page = Expansion(attributes={"robots": directives} if directives else {})
+            if self._may_be_sitemap(details, response):
+                listed = sitemaps.read_sitemap(url, response.body).attributes
+                page.links = {to: {"kind": "link", "count": 1} for to in listed.get("pages", ())}
+                page.links |= {to: {"kind": SITEMAP} for to in listed.get("sitemaps", ())}
+                if reading.actions:
+                    reading.actions.mark(page)
         page.attributes = _facts(response) | page.attributes
         return page
 
@@ -255,7 +315,10 @@ class WebStep:
         if len(tab.response.body) > self.settings.max_bytes:
             return Expansion(FAILED, "too large")
         tab.response.body += onward.as_anchors(tab.navigations)
-        carry = Carry(page.chain, not page.public_only)
+        status = login_status(tab.url, tab.response) if page.logged_in else None
+        carry = Carry(
+            page.chain, not page.public_only, logged_in=page.logged_in, login_status=status
+        )
         answer = self._page(tab.url, _as_rendered(page)._replace(chain=()), tab.response, carry)
         if self.settings.is_stored:
             self._remember(answer, tab.url, page, tab.response, carry)
@@ -292,6 +355,24 @@ class WebStep:
 
 class _NotSavedError(Exception):
     pass
+
+
+@lru_cache(maxsize=64)
+def _reading_with(reading: Reading, encoding: str | None, rule: ActionRule | None) -> Reading:
+    return replace(reading, encoding=encoding or reading.encoding, actions=rule)
+
+
+@lru_cache(maxsize=64)
+def _logged_in_rule(cookies: Cookies) -> ActionRule:
+    return ActionRule(True, tuple(v for v in values_of(cookies) if len(v) >= _SHORTEST_SESSION_ID))
+
+
+def _new_cookies(url: str, response: HttpResponse, details: Details) -> Cookies:
+    """Many sites set the crawl's own cookies again with each reply, which changes nothing."""
+    if not (headers := response.headers.getlist("Set-Cookie")):
+        return ()
+    held = () if details.chain else [pair_of(header) for _, header in details.cookies]
+    return tuple((url, header) for header in headers if pair_of(header) not in held)
 
 
 def _as_rendered(details: Details) -> Details:

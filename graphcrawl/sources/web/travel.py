@@ -18,7 +18,7 @@ from graphcrawl.sources.web.step import WebStep
 if TYPE_CHECKING:
     from graphcrawl.sources.web.reader import WebReader
 
-_PLAIN = ("timeout", "max_bytes", "per_host", "proxy", "handler_threads")
+_PLAIN = ("timeout", "max_bytes", "per_host", "proxy", "handler_threads", "follow_actions")
 _HOOKS = ("handler", "on_error", "downloader")
 
 

@@ -20,6 +20,12 @@ from graphcrawl.traversal.expansion import TRAVERSAL_ATTRIBUTES, Attributes
 Handler: TypeAlias = Callable[[Any], Any]
 
 _PUBLIC_HEADER = re.compile("accept.*|content-type|origin|referer|x-requested-with", re.IGNORECASE)
+# The crawl's findings, which its analyses rely on. A field may well give a better `title`.
+_OUR_ATTRIBUTES = frozenset(
+    """status content_type check unchecked canonical robots in_sitemap file traceback words
+    relevance duplicates deeper_links outside_links nofollow_links malformed_links
+    blocked_requests region_missing""".split()  # noqa: SIM905
+)
 
 
 @dataclass
@@ -43,6 +49,8 @@ class Target:
     encoding: str | None = None
     downloader: Downloader | None = None
     render: bool | None = None
+    #: True lets a POST be sent again after a fault, though it may have been processed.
+    idempotent: bool | None = None
 
     secret_fields: ClassVar = ("form", "json", "headers", "cookies")
 
@@ -109,9 +117,11 @@ class Fields(dict[str, Any]):
     """Attributes for the page's node: `Fields(name="Ann")`."""
 
 
-def check_field_name(name: object) -> None:
+def field_name(name: object) -> str:
+    """The attribute that holds a user's field. One named like ours gets a trailing underscore."""
     if not isinstance(name, str) or name in TRAVERSAL_ATTRIBUTES:
         raise SettingError(f"a field cannot be named {name!r}")
+    return f"{name}_" if name in _OUR_ATTRIBUTES else name
 
 
 class TryAgain(Exception):

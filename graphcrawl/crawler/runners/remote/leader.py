@@ -19,7 +19,7 @@ from graphcrawl.codec.veil import Veil
 from graphcrawl.crawler.runners.base import Job, Report
 from graphcrawl.crawler.runners.remote.broker import GREETING_SECONDS
 from graphcrawl.crawler.runners.remote.channel import Channel
-from graphcrawl.crawler.runners.threads import ThreadRunner
+from graphcrawl.crawler.runners.threads import REPLY_GRACE, ThreadRunner
 from graphcrawl.errors import GraphcrawlError, SettingError
 from graphcrawl.sources.base import Reader
 
@@ -105,6 +105,14 @@ class RemoteRunner:
         if (now := time.monotonic()) - self._reviewed > _REVIEW_EVERY:
             self._reviewed = now
             reports += self._review(now)
+        return reports
+
+    def stop(self) -> list[Report]:
+        reports, deadline = self._threads.stop(), time.monotonic() + 2 * REPLY_GRACE
+        while self._sent and time.monotonic() < deadline:
+            reports += self._threads.poll(REPLY_GRACE)
+            while self._mail:
+                reports += self._read(*self._mail.popleft())
         return reports
 
     def _read(self, arrived: float, message: bytes) -> list[Report]:

@@ -18,6 +18,15 @@ def cookie_header(cookies: Cookies, url: str) -> str | None:
     return request.get_header("Cookie")
 
 
+def pair_of(header: str) -> str:
+    """The `name=value` of a `Set-Cookie` header."""
+    return header.partition(";")[0].strip()
+
+
+def values_of(cookies: Cookies) -> list[str]:
+    return [pair_of(header).partition("=")[2] for _, header in cookies]
+
+
 @lru_cache(maxsize=256)
 def _jar(cookies: Cookies) -> CookieJar:
     jar = CookieJar()

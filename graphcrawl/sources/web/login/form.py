@@ -1,0 +1,140 @@
+"""Fills in a login form as a person would."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+from graphcrawl.errors import LoginError, SettingError
+from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.markup.document import Document, text_of
+from graphcrawl.sources.web.net.messages import HttpRequest
+from graphcrawl.sources.web.scope import domain
+
+_TYPED = ("text", "email", "tel", "")
+_NAME_FIELD = re.compile("user|login|mail|name|account|ident", re.IGNORECASE)
+_COMPLAINTS = "//*[@role='alert' or contains(@class, 'error') or contains(@id, 'error')]"
+_LONGEST_COMPLAINT = 200
+
+
+@dataclass(frozen=True)
+class Login:
+    """The login form at `url`, which is filled in before the crawl begins.
+
+    `fields` gives any other fields by name, such as a domain or a one-time code.
+    """
+
+    url: str
+    name: str | None = None
+    password: str = field(default="", repr=False)
+    fields: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        urls.read_seed(self.url)
+        if not (isinstance(self.password, str) and self.password):
+            raise SettingError("a login needs a password")
+
+
+class LoginPage:
+    """A page that was met on the way to being logged in."""
+
+    def __init__(self, url: str, text: str, encoding: str) -> None:
+        self._url, self._encoding = url, encoding
+        self._document = Document(text)
+        self._forms = list(self._document.find("form"))
+
+    def password_form(self) -> Any:
+        """A form to register has two password fields, or marks its one as new."""
+        for form in self._forms:
+            match _inputs(form, "password"):
+                case [only] if only.get("autocomplete") != "new-password":
+                    return form
+        return None
+
+    def name_form(self) -> Any:
+        """Some sites ask for the name on one page, and for the password on the next."""
+        for form in self._forms:
+            match _inputs(form, *_TYPED):
+                case [only] if _is_name_field(only) and form.get("method", "").lower() == "post":
+                    return form
+        return None
+
+    def complaint(self) -> str:
+        """What the site says went wrong, if it can be told."""
+        texts = map(text_of, self._document.root.xpath(_COMPLAINTS))
+        text = next((each for each in texts if 0 < len(each) <= _LONGEST_COMPLAINT), "")
+        return "".join(filter(str.isprintable, text))
+
+    def submit(self, form: Any, login: Login) -> HttpRequest:
+        if form.get("method", "").lower() != "post":
+            raise LoginError(
+                "a script sends its form, so log in with a browser and use its cookies"
+            )
+        given = {each.get("name"): login.password for each in _inputs(form, "password")}
+        typed = _inputs(form, *_TYPED)
+        if login.name is not None and typed:
+            given[next(filter(_is_name_field, typed), typed[0]).get("name")] = login.name
+        given |= login.fields
+        pairs = [(name, value) for name, value in _defaults(form) if name not in given]
+        body = urlencode(
+            [*pairs, *given.items()], encoding=self._encoding, errors="xmlcharrefreplace"
+        )
+        headers = {
+            "Content-Type": "application/x-www-form-urlencoded",
+            "Origin": urls.origin(self._url),
+            "Referer": self._url,
+        }
+        return HttpRequest(self._target(form, login), "POST", headers, body.encode())
+
+    def _target(self, form: Any, login: Login) -> str:
+        """The password stays within the domain that the user named, and stays encrypted."""
+        named = urls.read_seed(login.url)[0]
+        bases = (each.get("href") for each in self._document.find("base") if each.get("href"))
+        try:
+            base = urls.resolve(self._url, next(bases, "")) or self._url
+            target = urls.resolve(base, form.get("action")) if form.get("action") else self._url
+        except ValueError:
+            target = None
+        if target is None:
+            raise LoginError(
+                "its form leads to no URL, so log in with a browser and use its cookies"
+            )
+        is_downgrade = named.startswith("https:") and target.startswith("http:")
+        if is_downgrade or domain(urls.site(target)) != domain(urls.site(named)):
+            raise LoginError(f"its form would send the password to {urls.origin(target)}")
+        return target
+
+
+def _inputs(form: Any, *kinds: str) -> list[Any]:
+    named = (each for each in form.iter("input") if each.get("name"))
+    return [each for each in named if each.get("type", "").lower() in kinds]
+
+
+def _is_name_field(element: Any) -> bool:
+    hints = " ".join(element.get(name, "") for name in ("autocomplete", "type", "name", "id"))
+    return bool(_NAME_FIELD.search(hints))
+
+
+def _defaults(form: Any) -> list[tuple[str, str]]:
+    """What a browser sends of a form as it stands, when Enter is pressed."""
+    pairs, has_button = [], False
+    for element in form.iter("input", "button", "select", "textarea"):
+        kind = element.get("type", "submit" if element.tag == "button" else "").lower()
+        value = element.get("value", "on" if kind in ("checkbox", "radio") else "")
+        if kind == "submit":
+            is_sent, has_button = not has_button, True
+        elif kind in ("checkbox", "radio"):
+            is_sent = "checked" in element.attrib
+        else:
+            is_sent = kind not in ("button", "reset", "file", "image")
+        if element.tag == "select":
+            options = element.xpath(".//option[@selected]") or element.xpath(".//option")
+            value = options[0].get("value", text_of(options[0])) if options else ""
+        elif element.tag == "textarea":
+            value = element.text or ""
+        if is_sent and element.get("name") and "disabled" not in element.attrib:
+            pairs.append((element.get("name"), value))
+    return pairs

@@ -1,0 +1,134 @@
+"""Notices that a login has failed or ended.
+
+A login form, a 401 or a redirect may be just what a page is. So such a reply is held back while
+a page that was good is asked for again. If that has changed too, the login has ended.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from graphcrawl.errors import LoginError
+from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.actions import is_login
+from graphcrawl.sources.web.login.status import LOGGED_IN, LOGGED_OUT, LOGIN_PAGE, UNKNOWN
+from graphcrawl.traversal.expansion import VISITED, Expansion
+
+_TEMPORARY = (302, 303, 307)
+_ADVICE = "Run the crawl again with a fresh login; with a store, it goes on from here"
+
+
+@dataclass
+class _Site:
+    #: Pages that were good: the first, the first that offered to log out, and the first by folder.
+    first: str | None = None
+    logged_in: str | None = None
+    by_folder: dict[str, str] = field(default_factory=dict)
+    latest: str | None = None
+    login_pages: set[str] = field(default_factory=set)
+    #: How many pages were good, and how many asked for a login.
+    good: int = 0
+    walled: int = 0
+
+
+class LoginMonitor:
+    def __init__(self) -> None:
+        self._sites: defaultdict[str, _Site] = defaultdict(_Site)
+        # The pages that seeds redirect to, each with its seed.
+        self._seed_of: dict[str, str] = {}
+
+    def observe(self, url: str, page: Expansion) -> None:
+        site = self._sites[urls.site(url)]
+        if _is_wall(url, page):
+            site.walled += 1
+        if _status(page) == LOGIN_PAGE:
+            site.login_pages.add(url.partition("?")[0])
+        elif page.state == VISITED and "#" not in url and not is_login(url):
+            site.good += 1
+            site.first, site.latest = site.first or url, url
+            site.by_folder.setdefault(_folder(url), url)
+            if _status(page) == LOGGED_IN:
+                site.logged_in = site.logged_in or url
+
+    def check_seed(self, url: str, page: Expansion, has_login: bool, has_handler: bool) -> None:
+        """Raise if a seed that was asked for with a login ends at a login page.
+
+        A handler may be there to fill in the form of a seed that is named like one.
+        """
+        if (seed := self._seed_of.get(url, url if has_login else None)) is None:
+            return
+        if page.redirect is not None:
+            self._seed_of.setdefault(page.redirect, seed)
+            return
+        is_login_page = _status(page) == LOGIN_PAGE or (is_login(url) and not is_login(seed))
+        if is_login_page and not (has_handler and is_login(seed)):
+            where = "" if url == seed else f" at {url.partition('?')[0]}"
+            hint = ". To fill in a form, use --login" * (page.attributes.get("status") != 401)
+            raise LoginError(f"the login failed: {seed} still asks for one{where}{hint}")
+
+    def pages_to_ask_again(self, url: str, page: Expansion) -> list[str]:
+        """The good pages that would tell whether the login has ended, if `page` suggests so."""
+        site = self._sites[urls.site(url)]
+        if not self._is_suspect(url, page, site):
+            return []
+        if site.logged_in:
+            return [site.logged_in]
+        # The first page may be a public one, so one nearer to the suspect is asked for too.
+        near = site.by_folder.get(_folder(url))
+        pages = [site.first, site.latest if near in (None, site.first) else near]
+        return list(dict.fromkeys(filter(None, pages)))
+
+    def _is_suspect(self, url: str, page: Expansion, site: _Site) -> bool:
+        status = page.attributes.get("status")
+        if _is_wall(url, page) or status == 403:
+            return True
+        if (target := page.redirect) is None:
+            return _status(page) == LOGGED_OUT and site.logged_in is not None
+        address = target.partition("?")[0]
+        is_home = address in (site.first, f"{urls.origin(url)}/", *site.login_pages)
+        return status in _TEMPORARY and (is_home or urls.site(target) != urls.site(url))
+
+    def check_again(self, good: str, url: str, page: Expansion) -> None:
+        """Raise if the page that was `good` now shows the login to be over. It ended at `url`."""
+        was_logged_in = good == self._sites[urls.site(good)].logged_in
+        if (
+            url != good
+            or page.redirect is not None
+            or page.attributes.get("status") in (401, 403)
+            or _status(page) == LOGIN_PAGE
+            or (was_logged_in and page.state == VISITED and _status(page) != LOGGED_IN)
+        ):
+            raise LoginError(f"the login at {urls.site(good)} has ended. {_ADVICE}")
+
+    def finish(self) -> str | None:
+        """A login that was never good changes nothing in mid-crawl, so it shows only in the end."""
+        for name, site in self._sites.items():
+            if site.walled and not site.logged_in:
+                text = f"{site.walled:,} of the pages at {name} asked for a login"
+                if site.walled > site.good:
+                    raise LoginError(f"the login failed: {text}. {_ADVICE}")
+                return f"{text}, so the crawl's own may have expired"
+        return None
+
+
+def may_outlast_login(page: Expansion) -> bool:
+    """Whether a fresh login could not change it, so that a store may keep it."""
+    status = page.attributes.get("status")
+    is_login_redirect = page.redirect is not None and is_login(page.redirect)
+    return not (is_login_redirect or status in (*_TEMPORARY, 403) or _status(page) == LOGIN_PAGE)
+
+
+def _status(page: Expansion) -> str:
+    return (page.carry and page.carry.login_status) or UNKNOWN
+
+
+def _is_wall(url: str, page: Expansion) -> bool:
+    """Whether it asks for a login in place of the page that `url` names."""
+    leads_to_login = page.redirect is not None and is_login(page.redirect)
+    return (leads_to_login or _status(page) == LOGIN_PAGE) and not is_login(url)
+
+
+def _folder(url: str) -> str:
+    top, slash, _ = url.split("/", 3)[3].partition("?")[0].partition("/")
+    return top if slash else ""

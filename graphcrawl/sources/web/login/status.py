@@ -1,0 +1,46 @@
+"""What a reply shows of the visitor's login."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.actions import is_login, is_logout
+from graphcrawl.sources.web.markup.outline import login_signs
+from graphcrawl.sources.web.net.messages import HttpResponse
+
+#: It offers to log out; it offers to log in; it is there to ask for a password; none of these.
+LOGGED_IN, LOGGED_OUT, LOGIN_PAGE, UNKNOWN = "logged in", "logged out", "login page", "unknown"
+
+_MAY_CONCERN_LOGIN = re.compile("log|sign|sso|saml|oauth|sess|meld|conn|sesion", re.IGNORECASE)
+_LOGIN_TITLE = re.compile(r"<title[^<]{0,300}?\b(?:log|sign)[ -]?(?:in|on)\b", re.IGNORECASE)
+_RETURN_PARAMETER = re.compile(
+    r"[?&](?:next|return|redirect|back|dest|continue)\w*+=", re.IGNORECASE
+)
+# With more links than this, it may be an ordinary page with a login box in its margin.
+_FEW_LINKS = 10
+
+
+def login_status(url: str, response: HttpResponse) -> str:
+    if response.status == 401:
+        return LOGIN_PAGE
+    if "html" not in (response.media_type or "html"):
+        return UNKNOWN
+    text = response.body.decode("latin-1")  # only ASCII matters here
+    passwords, hrefs = login_signs(text)
+    targets = [_resolved(url, href) for href in filter(_MAY_CONCERN_LOGIN.search, hrefs)]
+    offers_logout = any(map(is_logout, filter(None, targets)))
+    if passwords == 1:
+        is_bare = len(hrefs) <= _FEW_LINKS and not offers_logout
+        if is_bare or is_login(url) or _RETURN_PARAMETER.search(url) or _LOGIN_TITLE.search(text):
+            return LOGIN_PAGE
+    if offers_logout:
+        return LOGGED_IN
+    return LOGGED_OUT if passwords == 1 or any(map(is_login, filter(None, targets))) else UNKNOWN
+
+
+def _resolved(url: str, href: str) -> str | None:
+    with suppress(ValueError):
+        return urls.resolve(url, href)
+    return None
