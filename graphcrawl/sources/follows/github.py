@@ -13,7 +13,7 @@ from graphcrawl.sources.follows.replies import Account, Reply
 from graphcrawl.sources.follows.service import Service
 from graphcrawl.sources.web import urls
 
-_LOGIN = re.compile(r"(?:(?:https?://)?[\w.:-]+[.:]\w+/)?@?([\w-]+(?:\[bot])?)/?(?:\?.*)?")
+_LOGIN = re.compile(r"(?:(?:https?://)?[\w.:-]+[.:]\w+/)?@?([\w-]+(?:\[bot])?)/?(?:[?#].*)?")
 
 
 class GitHub(Service):
@@ -21,10 +21,9 @@ class GitHub(Service):
 
     default_api = "https://api.github.com"
     token_variables = ("GH_TOKEN", "GITHUB_TOKEN")
-    headers: ClassVar[dict[str, str]] = {
-        "Accept": "application/vnd.github+json",
-        "X-GitHub-Api-Version": "2022-11-28",
-    }
+    # No X-GitHub-Api-Version: a named version gets 410 once it is retired, whereas a request that
+    # names none gets the oldest that is still supported.
+    headers: ClassVar[dict[str, str]] = {"Accept": "application/vnd.github+json"}
     token_advice = "With a token in GITHUB_TOKEN, GitHub gives 5,000 requests an hour."
 
     def variables(self) -> Sequence[str]:
@@ -40,7 +39,9 @@ class GitHub(Service):
         return f"{self.api}/users/{quote(match[1])}"
 
     def list_url(self, account: Account, which: str) -> str:
-        return f"{self.api}/users/{quote(account.key, safe='')}/{which}?per_page={self.page_size}"
+        """By id, as in GitHub's own links to later pages, since a login can change hands."""
+        number = quote(account.id.removeprefix("github:"), safe="")
+        return f"{self.api}/user/{number}/{which}?per_page={self.page_size}"
 
     def account(self, data: Any, reply: Reply) -> Account:
         attributes = {
