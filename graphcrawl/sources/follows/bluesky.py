@@ -10,7 +10,10 @@ from graphcrawl.errors import SettingError
 from graphcrawl.sources.follows.replies import FOLLOWING, NOT_FOUND, SUSPENDED, Account, Reply
 from graphcrawl.sources.follows.service import Service
 
-_ACTOR = re.compile(r"(?:\S+/profile/)?@?(did:[\w:.%-]+|[\w.-]+)/?")
+_ACTOR = re.compile(r"@?(did:[\w:.%-]++|[\w.-]++)/?")
+_PROFILE = re.compile(r"/profile/([^/?#]+)")
+#: The handle of every account whose own handle failed verification.
+_INVALID_HANDLE = "handle.invalid"
 _ERRORS = {"AccountTakedown": SUSPENDED, "AccountDeactivated": "deactivated"}
 
 
@@ -20,9 +23,11 @@ class Bluesky(Service):
     default_api = "https://public.api.bsky.app"
     window = 300.0
     lookup_explains = True
+    lists_can_be_hidden = False
 
     def lookup_url(self, name: str) -> str:
-        if not (match := _ACTOR.fullmatch(name)):
+        profile = _PROFILE.search(name)
+        if not (match := _ACTOR.fullmatch(profile[1] if profile else name)):
             raise SettingError(f"{name!r} is not a Bluesky handle")
         actor = match[1] if re.search("[.:]", match[1]) else f"{match[1]}.bsky.social"
         return f"{self.api}/xrpc/app.bsky.actor.getProfile?actor={quote(actor)}"
@@ -37,7 +42,7 @@ class Bluesky(Service):
         if any(label.get("val") == "!no-unauthenticated" for label in data.get("labels") or ()):
             return None
         attributes = {
-            "label": data["handle"],
+            "label": data["did"] if data["handle"] == _INVALID_HANDLE else data["handle"],
             "name": data.get("displayName"),
             "bio": data.get("description"),
             "url": f"https://bsky.app/profile/{data['did']}",
