@@ -63,12 +63,16 @@ class Result:
         return Counter(own.get("reason", "") for _, own in nodes if own.get("state") == state)
 
     def seed_problems(self) -> list[str]:
-        """A line for each seed that failed, was skipped, or has no links in the chosen region."""
-        return [
-            f"{node}: {own.get('reason', 'nothing in it matches the region')}"
-            for node, own in self.graph.nodes(data=True)
-            if own.get("depth") == 0 and ("reason" in own or "region_missing" in own)
-        ]
+        """A line for each seed that failed, was skipped, has moved, or lacks the chosen region."""
+        problems = []
+        for node, own in self.graph.nodes(data=True):
+            if own.get("depth") != 0:
+                continue
+            if "reason" in own or "region_missing" in own:
+                problems.append(f"{node}: {own.get('reason', 'nothing in it matches the region')}")
+            if "moved_to" in own and "service" in self.graph.graph:
+                problems.append(f"{node}: moved to {own['moved_to']}")
+        return problems
 
     def summary(self) -> str:
         """What became of the nodes, and why the crawl stopped."""

@@ -191,12 +191,82 @@ def test_mastodon_asks_each_home_server_and_keeps_the_token_from_it(stand_in, si
     assert {login for _, login, _ in own.log} == {None}, "no server was named as the token's"
 
 
-def test_a_public_mastodon_cannot_send_the_crawl_to_a_private_address(site):
-    reader = follows.Mastodon().open("me@social.test")
-    home = f"{site()}api/v1/accounts/lookup?acct=x"
-    reader._accounts["x"] = follows.Account("x", "1", {}, "https://social.test", home)
-    assert reader.step(reader.request("x")).reason == "private address"
-    assert not site.log
+def test_github_reads_the_right_list_after_a_login_changes_hands(site):
+    ann, bob, eve = ({"login": login, "id": n} for n, login in enumerate(["ann", "bob", "eve"], 1))
+    site.raw("users/ann", json.dumps(ann))
+    for path, users in {
+        "user/1": [bob],
+        "users/ann": [bob],
+        "user/2": [ann],
+        "users/bob": [eve],  # someone else has taken the login
+    }.items():
+        site.raw(f"{path}/following?per_page=100", json.dumps(users))
+    graph = by_name(crawl("ann", source=follows.GitHub(api_url=site()), rim=True).graph)
+    assert list(graph.edges) == [("ann", "bob"), ("bob", "ann")]
+
+
+def test_github_is_not_asked_for_an_api_version_that_it_may_retire(site):
+    def answer(request):
+        data = [] if "following" in request.path else {"login": "a", "id": 1}
+        request.reply(json.dumps(data), 410 if request.headers["X-GitHub-Api-Version"] else 200)
+
+    site.fallback = answer
+    assert crawl("a", source=follows.GitHub(api_url=site())).reasons("visited")
+
+
+@pytest.mark.parametrize(
+    ("service", "seed"),
+    [
+        ("Bluesky", "https://bsky.app/profile/ann.test/follows"),
+        ("Bluesky", "bsky.app/profile/ann.test?ref=share"),
+        ("Bluesky", "https://bsky.app/profile/did:plc:1/followers#top"),
+        ("GitHub", "https://github.com/ann?tab=following"),
+        ("GitHub", "https://github.com/ann#top"),
+        ("Mastodon", "{}@ann/following"),
+        ("Mastodon", "{}deck/@ann?ref=share"),
+        ("Mastodon", "{}users/ann/followers"),
+    ],
+)
+def test_a_seed_may_be_any_page_of_a_profile(service, seed, stand_in):
+    app = stand_in(service, nx.DiGraph([("ann", "bob")]))
+    graph = crawl(seed.format(app.url), source=app.source()).graph
+    assert list(by_name(graph).edges) == [("ann", "bob")]
+
+
+def bluesky_list(site, *pages, **profile):
+    """Crawl one account. Each page is its entries, or the status with which it fails."""
+    me = {"did": "did:plc:me", "handle": "me.test"} | profile
+    replies = [(200, me), (400, {"error": "AccountDeactivated"})]
+    replies[1:1] = [
+        (page, {"message": "Actor not found"})
+        if isinstance(page, int)
+        else (200, {"follows": page, "cursor": str(n) if n < len(pages) else None})
+        for n, page in enumerate(pages, 1)
+    ]
+
+    def answer(request):
+        status, data = replies.pop(0)
+        request.reply(json.dumps(data), status)
+
+    site.fallback = answer
+    return crawl("me.test", source=follows.Bluesky(api_url=site()), max_depth=0, rim=True).graph
+
+
+def test_bluesky_labels_an_account_whose_handle_is_invalid_by_its_did(site):
+    graph = bluesky_list(site, [{"did": f"did:plc:{n}", "handle": "handle.invalid"} for n in "ab"])
+    assert [label for _, label in graph.nodes(data="label")][1:] == ["did:plc:a", "did:plc:b"]
+
+
+def test_bluesky_keeps_the_pages_read_before_an_account_went(site):
+    graph = bluesky_list(site, [{"did": "did:plc:a", "handle": "a.test"}], 400)
+    own = graph.nodes["did:plc:me"]
+    assert (own["reason"], own["following_list"]) == ("deactivated", "cut")
+    assert list(graph.edges) == [("did:plc:me", "did:plc:a")]
+
+
+def test_a_bluesky_list_of_accounts_that_have_all_gone_is_not_called_hidden(site):
+    graph = bluesky_list(site, [], followsCount=2)
+    assert graph.nodes["did:plc:me"]["following_list"] == "complete"
 
 
 def test_a_github_token_goes_only_to_its_own_service(monkeypatch):

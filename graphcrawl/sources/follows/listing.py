@@ -5,11 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from graphcrawl.sources.base import Request
-from graphcrawl.sources.follows.replies import FOLLOWING, NOT_FOUND, Account, Quota, Reply
+from graphcrawl.sources.base import MAX_REDIRECTS, Request
+from graphcrawl.sources.follows.accounts import add_link, is_same
+from graphcrawl.sources.follows.replies import (
+    FOLLOWING,
+    MALFORMED,
+    NOT_FOUND,
+    Account,
+    Quota,
+    Reply,
+)
 from graphcrawl.sources.web import urls
-from graphcrawl.traversal.direction import FOLLOWED_BY, FOLLOWS, MUTUAL
-from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion, Node
+from graphcrawl.traversal.direction import FOLLOWED_BY, FOLLOWS
+from graphcrawl.traversal.expansion import FAILED, TOO_MANY_REDIRECTS, Expansion, Node
 
 if TYPE_CHECKING:
     from graphcrawl.sources.follows.service import Service
@@ -24,6 +32,8 @@ _MOST_EMPTY_PAGES = 100
 
 @dataclass
 class Listing:
+    """Stores hold it by its field names, so a new field needs a default."""
+
     url: str
     stage: str
     #: The servers that the user chose, which may be on private addresses; "*" for any.
@@ -31,9 +41,11 @@ class Listing:
     account: Account | None = None
     #: The lists that are still to be read, the current one first.
     lists: list[str] = field(default_factory=list)
+    #: What has been read so far. For a seed, its `reason` is why the latest lookup failed.
     found: Expansion = field(default_factory=Expansion)
-    #: Of the current list: the pages asked for, and the entries that they had.
-    asked: list[str] = field(default_factory=list)
+    #: The URLs asked for so far: a seed's lookups, or the pages of the current list.
+    asked: set[str] = field(default_factory=set)
+    #: How many entries those pages had.
     entries: int = 0
     hops: int = 0
     #: Why the account fails with no request.
@@ -41,28 +53,51 @@ class Listing:
     #: The latest news of a host's quota.
     quota: tuple[str, Quota] | None = None
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.asked, set):  # older stores hold a list
+            self.asked = set(self.asked)
+
     def begin(self, service: Service, account: Account) -> Listing:
         url = service.list_url(account, self.lists[0])
-        return replace(self, url=url, stage=LIST, account=account, asked=[url], entries=0, hops=0)
+        return replace(self, url=url, stage=LIST, account=account, asked={url}, entries=0, hops=0)
 
-    def read(self, service: Service, reply: Reply) -> Listing | Expansion:
+    def ask(self, url: str) -> Listing:
+        self.asked.add(url)
+        return replace(self, url=url, hops=0)
+
+    def redirect(self, url: str) -> Listing | Expansion:
+        if self.hops == MAX_REDIRECTS:
+            return Expansion(FAILED, TOO_MANY_REDIRECTS)
+        return replace(self.ask(url), hops=self.hops + 1)
+
+    def read(self, service: Service, node: Node, reply: Reply) -> Listing | Expansion:
         """Changes nothing until the whole reply has been understood."""
-        if self.stage == LIST:
-            return self._read_page(service, reply)
-        if self.stage == EXPLANATION:
-            return self.failed(NOT_FOUND)
+        if self.stage == SEED:
+            return self._read_seed(service, node, reply)
+        if self.stage == HOME:
+            return self._read_home(service, reply)
+        return self._read_page(service, reply) if self.stage == LIST else self.failed(NOT_FOUND)
+
+    def _read_seed(self, service: Service, name: str, reply: Reply) -> Listing | Expansion:
+        account = service.read_lookup(name, reply)
+        if isinstance(account, str):
+            if self.found.reason and account in self.asked:  # that lookup's failure stands
+                return self.failed(self.found.reason)
+            return self.redirect(account)
+        return Expansion(plans={account.id: account}) if account else self.failed(UNLISTED)
+
+    def _read_home(self, service: Service, reply: Reply) -> Listing | Expansion:
+        assert self.account is not None
         if (account := service.account(reply.data, reply)) is None:
             return self.failed(UNLISTED)
-        if self.stage == SEED:
-            return Expansion(plans={account.id: account})
-        if not self.account or account.id != self.account.id:
+        if not is_same(service, account, self.account):
             raise ValueError("it is another account")
-        self.found.attributes.update(known(account))
-        return (
-            self.failed(account.gone)
-            if account.gone
-            else self.begin(service, account._replace(home=None))
-        )
+        self.found.attributes.update(account.known())
+        # A server leaves the domain out of its own accounts' handles, so the label is no better.
+        self.found.attributes.pop("label", None)
+        if account.gone:
+            return self.failed(account.gone)
+        return self.begin(service, account._replace(home=None))
 
     def _read_page(self, service: Service, reply: Reply) -> Listing | Expansion:
         assert self.account is not None
@@ -71,16 +106,20 @@ class Listing:
         if not isinstance(entries, list):
             raise TypeError("it is no list")
         taken = entries if cap is None else entries[: cap - self.entries]
-        for account in [service.account(entry, reply) for entry in taken]:
-            self._add(account, which)
-        count, stated = self.entries + len(taken), self.account.attributes.get(f"{which}_count")
+        for entry in taken:
+            try:
+                self._add(service.account(entry, reply), which)
+            except MALFORMED:
+                self._count("unreadable_accounts")
+        count, stated = self.entries + len(taken), self.account.known().get(f"{which}_count")
         is_endless = after in self.asked or len(self.asked) > count + _MOST_EMPTY_PAGES
         if after and count != cap and not is_endless:
-            return replace(self, url=after, asked=[*self.asked, after], entries=count, hops=0)
+            return replace(self.ask(after), entries=count)
 
+        should_have_entries = stated and service.lists_can_be_hidden and not self.account.home
         if len(taken) < len(entries) or (after and count != stated):
             outcome = CUT
-        elif not count and (self.account.hides_lists or (stated and not self.account.home)):
+        elif not count and (self.account.hides(which) or should_have_entries):
             outcome = HIDDEN
         else:
             outcome = PARTIAL if self.account.home else COMPLETE
@@ -90,13 +129,14 @@ class Listing:
         return self.found
 
     def _add(self, account: Account | None, which: str) -> None:
-        found, kind = self.found, FOLLOWS if which == FOLLOWING else FOLLOWED_BY
         if account is None:
-            found.attributes["unlisted_accounts"] = found.attributes.get("unlisted_accounts", 0) + 1
-        elif (edge := found.links.setdefault(account.id, {"kind": kind}))["kind"] != kind:
-            edge["kind"] = MUTUAL
+            self._count("unlisted_accounts")
         else:
-            found.plans.setdefault(account.id, account)
+            add_link(self.found.links, account.id, FOLLOWS if which == FOLLOWING else FOLLOWED_BY)
+            self.found.plans.setdefault(account.id, account)
+
+    def _count(self, name: str) -> None:
+        self.found.attributes[name] = self.found.attributes.get(name, 0) + 1
 
     def refused(self, service: Service, reason: str, status: int) -> Listing | Expansion:
         if reason == NOT_FOUND and self.stage == LIST and service.lookup_explains and self.account:
@@ -112,7 +152,3 @@ class Listing:
 
 def request_for(node: Node, listing: Listing) -> Request:
     return Request(node, urls.site(listing.url), urls.origin(listing.url), details=listing)
-
-
-def known(account: Account) -> Attributes:
-    return {name: value for name, value in account.attributes.items() if value not in (None, "")}

@@ -1,8 +1,7 @@
-"""One crawl's view of a service: the accounts that it has met, and how each is asked for."""
+"""One crawl's view of a service: how each account is asked for, and what a failure leads to."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Container, Sequence
 from typing import Any
 
@@ -16,14 +15,22 @@ from graphcrawl.sources.base import (
     RunErrands,
     listed,
 )
+from graphcrawl.sources.follows.accounts import Accounts
 from graphcrawl.sources.follows.forecast import Forecast
-from graphcrawl.sources.follows.listing import HOME, LIST, SEED, Listing, known, request_for
-from graphcrawl.sources.follows.replies import FOLLOWING, NOT_FOUND, SUSPENDED, Account, Quota
+from graphcrawl.sources.follows.listing import HOME, SEED, Listing, request_for
+from graphcrawl.sources.follows.replies import (
+    DELETED,
+    FOLLOWING,
+    NOT_FOUND,
+    SUSPENDED,
+    Account,
+    Quota,
+)
 from graphcrawl.sources.follows.service import Service
 from graphcrawl.sources.follows.step import BAD_TOKEN, FollowStep
 from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.net.attempts import seconds_for
-from graphcrawl.traversal.expansion import FAILED, Attributes, Expansion, Node
+from graphcrawl.traversal.expansion import VISITED, Attributes, Expansion, Node
 from graphcrawl.words import MENTIONS, count, split
 
 NAMED = {each.__name__: each for each in (Account, Listing, Quota)}
@@ -46,66 +53,56 @@ class FollowReader(Reader):
         self.seeds = list(dict.fromkeys(map(self.add_seed, listed(seeds))))
         if all(urls.is_loopback(urls.site(server)) for server in self._trusted):
             self._trusted.append("*")
-        self._accounts: dict[Node, Account] = {}
+        self._accounts = Accounts(service)
         self._ids: dict[str, Node] = {}
-        #: Why each seed that has no account has none.
-        self._missing: dict[Node, str | None] = {}
+        #: The outcome of each seed's lookup that found no account.
+        self._missing: dict[Node, Expansion] = {}
         self._terms: Sequence[str] = ()
-        self._costs: dict[Node, tuple[str, int]] = {}
-        self._forecast = Forecast(service.window, "" if self.step.token else service.token_advice)
+        self._forecast = Forecast(service, "" if self.step.token else service.token_advice)
 
     def add_seed(self, seed: Any) -> Node:
         if not isinstance(seed, str):
             raise SettingError(f"a seed must be an account's handle, not {seed!r}")
-        server = urls.origin(self._service.lookup_url(seed.strip()))
-        if server not in self._trusted:
-            self._trusted.append(server)
-        return seed.strip()
+        name = seed.strip()
+        for url in self._service.lookup_url(name), *self._service.other_lookups(name):
+            if urls.origin(url) not in self._trusted:
+                self._trusted.append(urls.origin(url))
+        return name
 
     def identify(self, seeds: list[Node], run: RunErrands) -> list[Node]:
         new = [seed for seed in dict.fromkeys(seeds) if seed not in self._ids]
         for seed, outcome in zip(new, run([Errand(_LOOKUP, seed) for seed in new]), strict=True):
-            if not outcome.plans:
-                self._missing[seed] = outcome.reason
-            account = next(iter(outcome.plans.values()), Account(seed, seed, {}))
-            self._ids[seed] = self._accounts.setdefault(account.id, account).id
+            if outcome.plans:
+                self._ids[seed] = self._accounts.add(*outcome.plans.values())
+            else:
+                self._ids[seed], self._missing[seed] = seed, outcome
         return list(dict.fromkeys(self._ids[seed] for seed in seeds))
 
     def request(self, node: Node, via: Sequence[Expansion] = ()) -> Request:
         service = self._service
         if isinstance(node, Errand) or node in self._missing:
             name = node.node if isinstance(node, Errand) else node
-            listing = Listing(service.lookup_url(name), SEED, self._trusted)
-            listing.ending = self._missing.get(node)
+            listing = Listing("", SEED, self._trusted).ask(service.lookup_url(name))
+            listing.ending = self._missing[node].reason if node in self._missing else None
             return request_for(name, listing)
         account = self._accounts[node]
         listing = Listing(account.home or "", HOME, self._trusted, account, service.lists)
-        listing.ending = account.gone
-        request = request_for(node, listing if account.home else listing.begin(service, account))
-        self._costs[node] = request.host, self._cost(account)
-        self._forecast.needed[request.host] += self._costs[node][1]
+        # Another server may have suspended an account that is alive on its own.
+        request = request_for(node, listing) if account.home else self._begin(node, listing)
+        self._forecast.expect(node, request.host, account)
         return request
 
-    def _cost(self, account: Account) -> int:
-        service, requests = self._service, int(bool(account.home))
-        for which in service.lists:
-            stated = account.attributes.get(f"{which}_count")
-            entries = min(stated if isinstance(stated, int) else 0, service.max_follows or math.inf)
-            requests += max(1, math.ceil(entries / service.page_size))
-        return requests
-
-    def _spend(self, node: Node, news: tuple[str, Quota] | None, *, is_done: bool) -> None:
-        if news:
-            self._forecast.quotas[news[0]] = news[1]
-        host, left = self._costs.pop(node, ("", 0))
-        spent = left if is_done else int(left > 1)
-        self._forecast.needed[host] -= spent
-        if left > spent:
-            self._costs[node] = host, left - spent
+    def _begin(self, node: Node, listing: Listing) -> Request:
+        """The request for an account's next list, at the server that first named the account."""
+        account = self._accounts[node]
+        listing = listing.begin(self._service, account)
+        listing.ending = account.gone
+        return request_for(node, listing)
 
     def resume(self, request: Request) -> Request:
         listing: Listing = request.details
-        self._spend(request.node, listing.quota, is_done=False)
+        self._forecast.learn(listing.quota)
+        self._forecast.spend(request.node, is_later_page=bool(listing.entries))
         listing.quota, listing.trusted = None, self._trusted
         return request
 
@@ -114,22 +111,47 @@ class FollowReader(Reader):
         if expansion.reason == BAD_TOKEN:
             origin = self.step.token_origin or "a worker"
             raise GraphcrawlError(
-                f"{request.host} refused the token in {origin}: it is wrong, has"
-                " expired or was revoked. Replace it, or go without one"
+                f"{request.host} refused the token in {origin}: {expansion.carry}."
+                " Replace it, or go without one"
             )
-        is_certain = listing.ending or expansion.reason in (NOT_FOUND, SUSPENDED, "deleted")
-        if listing.stage == HOME and expansion.state == FAILED and not is_certain:
-            assert listing.account is not None  # its own server is closed, down, or no Mastodon
-            return request_for(request.node, listing.begin(self._service, listing.account))
-        self._spend(request.node, expansion.carry, is_done=True)
-        if listing.ending and request.node in self._missing:
-            expansion.unanswered = True  # its lookup is what a store keeps
-        if listing.stage == LIST and expansion.state == FAILED and not listing.ending:
-            partial = listing.failed(expansion.reason)
-            partial.attributes |= expansion.attributes
-            partial.unanswered = expansion.unanswered
-            return partial
-        return expansion
+        self._forecast.learn(expansion.carry)
+        if listing.stage == SEED:
+            return self._conclude_lookup(request, expansion)
+        if self._home_refused(request, expansion):
+            return self._begin(request.node, listing)
+        self._forecast.finish(request.node)
+        if listing.ending:  # it needed no request, so its host's being down is beside the point
+            return listing.failed(listing.ending)
+        if expansion.state == VISITED or not (listing.entries or listing.found.attributes):
+            return expansion
+        kept = listing.failed(expansion.reason)
+        kept.attributes |= expansion.attributes
+        kept.unanswered = expansion.unanswered
+        return kept
+
+    def _conclude_lookup(self, request: Request, outcome: Expansion) -> Request | Expansion:
+        listing: Listing = request.details
+        if listing.ending:  # unanswered, since its lookup is what a store keeps
+            return Expansion(self._missing[request.node].state, listing.ending, unanswered=True)
+        if outcome.plans:
+            return outcome
+        # A server that is down, or that knows of no such account, has no more to say.
+        is_final = outcome.unanswered or outcome.reason == NOT_FOUND
+        for url in self._service.other_lookups(request.node):
+            if url not in listing.asked and not (is_final and urls.origin(url) == request.server):
+                listing.found.reason = outcome.reason
+                return request_for(request.node, listing.ask(url))
+        return outcome
+
+    def _home_refused(self, request: Request, outcome: Expansion) -> bool:
+        """Whether the account's own server is closed, down or no Mastodon, before a list began."""
+        listing: Listing = request.details
+        assert listing.account is not None
+        is_at_home = listing.stage == HOME or (
+            self._accounts[request.node].home is not None and not listing.account.home
+        )
+        is_gone = outcome.reason in (NOT_FOUND, SUSPENDED, DELETED)
+        return is_at_home and outcome.state != VISITED and not (is_gone or listing.entries)
 
     def host(self, node: Node) -> str:
         return ""
@@ -138,10 +160,10 @@ class FollowReader(Reader):
         return True  # the first list to be committed says how an account is asked for
 
     def review(self, node: Node, expansion: Expansion, known: Container[Node]) -> None:
-        self._accounts.update(each for each in expansion.plans.items() if each[0] not in known)
+        expansion.links = self._accounts.add_listed(expansion)
 
     def profile(self, node: Node) -> Attributes:
-        attributes = known(self._accounts[node])
+        attributes = {} if node in self._missing else self._accounts[node].known()
         if self._terms:
             said = split(f"{attributes.get('name', '')} {attributes.get('bio', '')}")
             attributes["words"] = len(said)

@@ -16,10 +16,15 @@ from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.net.messages import HttpResponse
 
 FOLLOWING, FOLLOWERS = "following", "followers"
-NOT_FOUND, SUSPENDED = "not found", "suspended"
+NOT_FOUND, SUSPENDED, DELETED = "not found", "suspended", "deleted"
+#: What reading JSON of an unexpected shape raises.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+_COUNTS = ("following_count", "followers_count")
 
 
 class Account(NamedTuple):
+    """Stores hold it by its field names, so a new field needs a default."""
+
     #: The node's id, which outlasts a change of handle.
     id: str
     #: What the service wants in a URL, such as a login.
@@ -32,7 +37,23 @@ class Account(NamedTuple):
     home: str | None = None
     #: Why it has no lists to read, such as "suspended".
     gone: str | None = None
-    hides_lists: bool = False
+    #: True if it hides both of its lists, or else the names of those that it hides.
+    hides_lists: bool | tuple[str, ...] = False
+    #: Whether the server gave no lasting id, so that other servers may know it by another `id`.
+    lacks_id: bool = False
+
+    def hides(self, which: str) -> bool:
+        hidden = self.hides_lists
+        return which in hidden if isinstance(hidden, tuple) else bool(hidden)
+
+    def known(self) -> dict[str, Any]:
+        """The attributes that have a value. Some servers give -1 for a count that is hidden."""
+        return {
+            name: value
+            for name, value in self.attributes.items()
+            if value not in (None, "")
+            and (name not in _COUNTS or (isinstance(value, int) and value >= 0))
+        }
 
 
 class Quota(NamedTuple):

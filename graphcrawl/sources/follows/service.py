@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -43,10 +43,14 @@ class Service(Source):
     page_size: ClassVar[int] = 100
     #: The seconds after which a quota is renewed.
     window: ClassVar[float] = 3600.0
+    #: A second quota, for the pages after a list's first: so many requests in so many seconds.
+    paging_quota: ClassVar[tuple[int, float] | None] = None
     #: Told to a user without a token whose crawl needs more requests than the quota gives.
     token_advice: ClassVar[str] = ""
     #: Whether a lookup tells more than a list's "not found" does.
     lookup_explains: ClassVar[bool] = False
+    #: Whether a list that is empty, though its count is not, has been hidden.
+    lists_can_be_hidden: ClassVar[bool] = True
 
     @abstractmethod
     def lookup_url(self, name: str) -> str:
@@ -70,6 +74,22 @@ class Service(Source):
 
     def is_limited(self, reply: Reply) -> bool:
         return reply.status == 429
+
+    def token_problem(self, reply: Reply) -> str | None:
+        """What is wrong with the token, if `reply` refuses it."""
+        return "it is wrong, has expired or was revoked" if reply.status == 401 else None
+
+    def other_lookups(self, name: str) -> list[str]:
+        """The URLs to try in turn for a seed that `lookup_url` does not find."""
+        return []
+
+    def read_lookup(self, name: str, reply: Reply) -> Account | str | None:
+        """A seed's account, or the URL to which `reply` refers us for it."""
+        return self.account(reply.data, reply)
+
+    def aliases(self, account: Account) -> Sequence[Hashable]:
+        """What identifies an account where a server gives no id for it."""
+        return ()
 
     def __post_init__(self) -> None:
         if self.direction not in (FOLLOWING, FOLLOWERS, "both"):

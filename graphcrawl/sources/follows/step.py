@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from graphcrawl import __version__
-from graphcrawl.sources.base import MAX_REDIRECTS, Answer, Continue, Fault, Request, Retry
+from graphcrawl.sources.base import Answer, Continue, Fault, Request, Retry
 from graphcrawl.sources.follows.listing import Listing, request_for
-from graphcrawl.sources.follows.replies import Reply
+from graphcrawl.sources.follows.replies import MALFORMED, Reply
 from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.net import faults
 from graphcrawl.sources.web.net.attempts import Attempts, seconds_for
 from graphcrawl.sources.web.net.connections import spells_private_address
 from graphcrawl.sources.web.net.messages import HttpRequest
 from graphcrawl.sources.web.net.transports import Direct
-from graphcrawl.traversal.expansion import FAILED, TOO_MANY_REDIRECTS, Expansion
+from graphcrawl.traversal.expansion import FAILED, Expansion
 
 if TYPE_CHECKING:
     from graphcrawl.sources.follows.service import Service
@@ -57,8 +56,8 @@ class FollowStep:
             except Exception as error:
                 return faults.from_error(error, connected=attempt.sock is not None)
         reply = Reply(listing.url, response)
-        if reply.status == 401 and "Authorization" in headers:
-            return Expansion(FAILED, BAD_TOKEN, unanswered=True)
+        if "Authorization" in headers and (problem := self.service.token_problem(reply)):
+            return Expansion(FAILED, BAD_TOKEN, carry=problem, unanswered=True)
         answer = self._meaning(request, listing, reply)
         if reply.quota and not isinstance(answer, Retry):
             quota = request.host, reply.quota
@@ -80,16 +79,14 @@ class FollowStep:
         try:
             if 300 <= reply.status < 400 and "Location" in reply.headers:
                 target = urls.resolve(reply.url, reply.headers["Location"])
-                if not target or listing.hops == MAX_REDIRECTS:
-                    return Expansion(FAILED, TOO_MANY_REDIRECTS if target else "bad redirect")
-                outcome: Listing | Expansion = replace(listing, url=target, hops=listing.hops + 1)
+                outcome = listing.redirect(target) if target else Expansion(FAILED, "bad redirect")
             elif reply.status == 200:
-                outcome = listing.read(self.service, reply)
+                outcome = listing.read(self.service, request.node, reply)
             elif reason := self.service.failure(reply):
                 outcome = listing.refused(self.service, reason, reply.status)
             else:
                 return faults.from_status(reply.status, retry_after, {"status": reply.status})
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except MALFORMED:
             return Expansion(FAILED, f"not a reply of {type(self.service).__name__}")
         return (
             Continue(request_for(request.node, outcome))
