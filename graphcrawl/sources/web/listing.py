@@ -29,6 +29,8 @@ def listed_pages(first: Iterable[str], run: RunErrands, most: int) -> list[str]:
         for url, outcome in outcomes:
             if outcome.state != VISITED:
                 logger.warning("could not read the sitemap %s: %s", url, outcome.reason)
+            elif not (outcome.attributes.get("pages") or outcome.attributes.get("sitemaps")):
+                logger.warning("the sitemap %s lists no URL", url)
             pages += outcome.attributes.get("pages", ())
             wave += outcome.attributes.get("sitemaps", ())
     return pages

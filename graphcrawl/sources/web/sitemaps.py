@@ -1,54 +1,142 @@
-"""Reads a sitemap or a sitemap index: XML or a list of URLs, gzipped or not."""
+"""Reads a sitemap, a sitemap index, an RSS or Atom feed, or a list of URLs, gzipped or not.
+
+Many sitemaps are not well-formed, so this scans for tags. A recovering XML parser drops the text
+after a bare `&`, and closes an address that was cut off: either gives a URL that nobody wrote.
+"""
 
 from __future__ import annotations
 
 import gzip
+import html
 import io
+import logging
+import re
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-
-from lxml import etree
+from itertools import chain, pairwise
+from urllib.parse import urljoin
 
 from graphcrawl.sources.web import urls
+from graphcrawl.sources.web.markup.pages import decode
 from graphcrawl.traversal.expansion import FAILED, Expansion
 
 # The limits of the sitemap protocol.
 LARGEST = 50 * 1024 * 1024
 MOST_URLS = 50_000
 
+_ROOTS = ("urlset", "sitemapindex", "rss", "RDF", "feed")
+# What an element's text is the address of, by the element's parent and name.
+_ADDRESSES = {("url", "loc"): "pages", ("sitemap", "loc"): "sitemaps", ("item", "link"): "pages"}
+_DEEPEST = 32
+_MARKUP = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<cdata>.*?)(?:]]>|\Z)"
+    r"|<(?P<end>/?)(?:[\w.-]++:)?+(?P<name>[\w.-]++)(?P<attributes>[^<>]*+)>",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""\s(href|rel|xml:base)\s*=\s*("[^"]*+"|'[^']*+')""")
+# Only XML's own entities, since HTML's would turn `&copy=1` into a sign.
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
+_LISTED = re.compile(r"(?:^|(?<=\r))[ \t]*+(https?://[^\t\r\n]*)", re.IGNORECASE | re.MULTILINE)
+
+logger = logging.getLogger("graphcrawl")
+
 
 def read_sitemap(url: str, body: bytes) -> Expansion:
     """Its attributes list the `pages`, and the other `sitemaps`, that it names."""
     listed: dict[str, list[str]] = {"pages": [], "sitemaps": []}
     try:
-        if body.startswith(b"\x1f\x8b"):
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(LARGEST + 1)
+        body, is_whole = _unzip(body) if body.startswith(b"\x1f\x8b") else (body, True)
         if len(body) > LARGEST:
             return Expansion(FAILED, "too large")
-        for number, (kind, location) in enumerate(_entries(body)):
+        for number, (kind, location) in enumerate(_entries(decode(url, body, None)[1], is_whole)):
             if number == 4 * MOST_URLS:  # sites overstep the limit, but not this far
                 return Expansion(FAILED, "too many links")
             with suppress(ValueError):
-                if target := urls.resolve(url, location):
+                if location and (target := urls.resolve(url, location)):
                     listed[kind].append(target)
-    except (OSError, EOFError, zlib.error, etree.XMLSyntaxError):
+    except EOFError:
+        logger.warning("the sitemap %s is cut short, so some of its URLs are missing", url)
+    except (ValueError, OSError, zlib.error):
         return Expansion(FAILED, "not a sitemap")
     return Expansion(attributes=dict(listed))
 
 
-def _entries(body: bytes) -> Iterator[tuple[str, str]]:
-    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if body.startswith(b"http"):
-        lines = body.decode("utf-8", "replace").split()
-        yield from (("pages", line) for line in lines if line.startswith("http"))
+def _unzip(body: bytes) -> tuple[bytes, bool]:
+    """What the stream holds, to just past the size limit, and whether the stream has its end."""
+    stream, content = gzip.GzipFile(fileobj=io.BytesIO(body)), bytearray()
+    try:
+        while len(content) <= LARGEST and (chunk := stream.read1()):
+            content += chunk
+    except EOFError:
+        return bytes(content), False
+    except gzip.BadGzipFile as error:
+        # Caches append a comment to the stream. Any other complaint means damaged content.
+        if not str(error).startswith("Not a gzipped file"):
+            raise
+    return bytes(content), True
+
+
+def _entries(text: str, is_whole: bool) -> Iterator[tuple[str, str]]:
+    """Raises ValueError if the text is no sitemap, and EOFError at its end if it was cut."""
+    if _MARKUP.search(text) and not _LISTED.match(text.lstrip()):
+        yield from _xml_entries(text)
         return
-    entries = etree.iterparse(
-        io.BytesIO(body), tag=["{*}url", "{*}sitemap"], recover=True, resolve_entities=False
-    )
-    for _, entry in entries:
-        if location := (entry.findtext("{*}loc") or "").strip():
-            yield "pages" if entry.tag.endswith("url") else "sitemaps", location
-        entry.clear()
-    if entries.root is None or not str(entries.root.tag).endswith(("urlset", "sitemapindex")):
-        raise OSError
+    lines = _LISTED.findall(text if is_whole else text.rpartition("\n")[0])
+    if not lines:
+        raise ValueError
+    for line in lines:
+        yield from (("pages", each) for each in re.split(" (?=https?://)", line))
+    if not is_whole:
+        raise EOFError
+
+
+def _xml_entries(text: str) -> Iterator[tuple[str, str]]:
+    tags = _tags(text)
+    # A server's warning may stand before the root. An HTML page is no sitemap, whatever it holds.
+    root, attributes = next(((n, a) for n, a, _ in tags if n in (*_ROOTS, "html")), ("html", ""))
+    if root == "html":
+        raise ValueError
+    if attributes.endswith("/"):
+        return
+    # The open elements, each with its base address.
+    parents = deque([(root, _attributes(attributes).get("xml:base", ""))], _DEEPEST)
+    for (previous, _, _), (name, attributes, content) in pairwise(chain([(root, "", "")], tags)):
+        if name == f"/{root}":
+            return
+        parent, base = parents[-1]
+        if name.startswith("/"):
+            if name[1:] == parent and len(parents) > 1:
+                parents.pop()
+                if previous == parent and (kind := _ADDRESSES.get((parents[-1][0], parent))):
+                    yield kind, content.strip()
+            continue
+        values = _attributes(attributes)
+        base = values.get("xml:base", base)
+        if (parent, name, values.get("rel", "alternate")) == ("entry", "link", "alternate"):
+            with suppress(ValueError):
+                yield "pages", urljoin(base, values.get("href", ""))
+        if not attributes.endswith("/"):
+            parents.append((name, base))
+    raise EOFError
+
+
+def _tags(text: str) -> Iterator[tuple[str, str, str]]:
+    """Each tag's name, which starts with `/` in an end tag, its attributes, and the text before."""
+    position, parts = 0, []
+    for match in _MARKUP.finditer(text):
+        cdata, end, name, attributes = match.groups("")
+        parts.append(_unescape(text[position : match.start()]) + cdata)
+        position = match.end()
+        if name:
+            yield end + name, attributes, "".join(parts)
+            parts.clear()
+
+
+def _attributes(text: str) -> dict[str, str]:
+    return {name: _unescape(value[1:-1]) for name, value in _ATTRIBUTE.findall(text)}
+
+
+def _unescape(text: str) -> str:
+    return _ENTITY.sub(lambda match: html.unescape(match[0]), text) if "&" in text else text
