@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from graphcrawl.analysis.common import Crawled, as_result, redirect_target
+from graphcrawl.analysis.common import Crawled, as_result, final_targets, redirect_target
+from graphcrawl.analysis.coverage import Coverage
 from graphcrawl.analysis.site import broken_links
 from graphcrawl.analysis.table import Table
 from graphcrawl.result import Result
-from graphcrawl.traversal.expansion import FAILED, QUEUED, REDIRECT, VISITED, Graph, Node
+from graphcrawl.traversal.expansion import CHECK_OK, FAILED, QUEUED, REDIRECT, VISITED, Graph, Node
 
 Row = tuple[str, str, Node, Node | None, Any, Any]
 
@@ -20,6 +22,8 @@ _CHANGES = ("broken", "fixed", "added", "removed", "redirected", "changed", "mov
 def diff(before: Crawled, after: Crawled) -> Table:
     """Pages and links that were added, removed, broken, fixed, redirected or moved in depth.
 
+    A change is listed only where both crawls could see it.
+
     >>> import networkx as nx
     >>> from graphcrawl import crawl
     >>> old, new = (crawl("S", source=nx.DiGraph(e)) for e in (["SA", "AB"], ["SA", "SB"]))
@@ -27,18 +31,24 @@ def diff(before: Crawled, after: Crawled) -> Table:
     [('moved', 'B', None), ('added', 'S', 'B'), ('removed', 'A', 'B')]
     """
     old, new = as_result(before), as_result(after)
-    pages = sorted(_page_changes(old, new), key=lambda row: _CHANGES.index(row[0]))
-    links = sorted(_link_changes(old, new), key=lambda row: _CHANGES.index(row[0]))
+    by_old, by_new = Coverage(old, new), Coverage(new, old)
+    pages = sorted(_page_changes(old.graph, new.graph, by_old, by_new), key=_rank)
+    links = sorted(_link_changes(old, new, by_old, by_new), key=_rank)
     counts = Counter(row[:2] for row in pages + links)
     parts = [f"{n:,} {what}{'s' * (n > 1)} {change}" for (change, what), n in counts.items()]
-    note = f"{', '.join(parts) or 'Nothing changed'}."
-    if unchecked := sum(each.reasons(QUEUED).total() for each in (old, new)):
-        note += (
-            f" {unchecked:,} pages were still queued, and what lies behind them is not compared."
-        )
+    unchecked = len(
+        {*_uncompared(old.graph, new.graph, by_new), *_uncompared(new.graph, old.graph, by_old)}
+    )
+    note = f"{', '.join(parts) or ('No change was seen' if unchecked else 'Nothing changed')}."
+    if unchecked:
+        note += f" Pages not compared, since a crawl did not get to them: {unchecked:,}."
     return Table(
         ["change", "what", "page", "target", "before", "after"], pages + links, note, unchecked
     )
+
+
+def _rank(row: Row) -> int:
+    return _CHANGES.index(row[0])
 
 
 def _outcome(graph: Graph, node: Node) -> Any:
@@ -46,33 +56,33 @@ def _outcome(graph: Graph, node: Node) -> Any:
     return redirect_target(graph, node) or own.get("reason", own["state"])
 
 
-def _was_read(graph: Graph, node: Node) -> bool:
-    return node in graph and graph.nodes[node]["state"] == VISITED
+def _was_answered(graph: Graph, node: Node) -> bool:
+    """Whether the site decided the node's outcome, and not the crawl's own limits or rules."""
+    own = graph.nodes.get(node, {})
+    return own.get("state") in (VISITED, FAILED, REDIRECT) or own.get("reason") == "robots"
 
 
-def _only_in(one: Result, other: Result) -> Iterator[Node]:
-    """A crawl that stopped early may just not have come to a page, unless it read a link's page."""
-    is_whole = not other.reasons(QUEUED)
-    for node in one.graph:
-        if node not in other.graph and (
-            is_whole or any(_was_read(other.graph, page) for page in one.graph.pred[node])
-        ):
+def _uncompared(one: Graph, other: Graph, by_other: Coverage) -> Iterator[Node]:
+    for node, own in one.nodes(data=True):
+        is_open = node in by_other.least_depths and not _was_answered(other, node)
+        if is_open and (own["state"] == QUEUED or _was_answered(one, node)):
             yield node
 
 
-def _page_changes(old: Result, new: Result) -> Iterator[Row]:
-    for node in _only_in(new, old):
-        yield "added", "page", node, None, None, _outcome(new.graph, node)
-    for node in _only_in(old, new):
-        yield "removed", "page", node, None, _outcome(old.graph, node), None
-    for node, now in new.graph.nodes(data=True):
-        if (then := old.graph.nodes.get(node)) is None:
+def _page_changes(old: Graph, new: Graph, by_old: Coverage, by_new: Coverage) -> Iterator[Row]:
+    for node in old:
+        if node not in by_new.least_depths:
+            yield "removed", "page", node, None, _outcome(old, node), None
+    for node, now in new.nodes(data=True):
+        if node not in by_old.least_depths:
+            yield "added", "page", node, None, None, _outcome(new, node)
+        if (then := old.nodes.get(node)) is None:
             continue
-        states = then["state"], now["state"]
-        outcomes = _outcome(old.graph, node), _outcome(new.graph, node)
-        if QUEUED not in states and outcomes[0] != outcomes[1]:
-            yield _change_of(*states), "page", node, None, *outcomes
-        if then.get("depth") != now.get("depth"):
+        outcomes = _outcome(old, node), _outcome(new, node)
+        if outcomes[0] != outcomes[1] and _was_answered(old, node) and _was_answered(new, node):
+            yield _change_of(then["state"], now["state"]), "page", node, None, *outcomes
+        is_deeper = by_new.least_depths[node] > then.get("depth", math.inf)
+        if is_deeper or by_old.least_depths[node] > now.get("depth", math.inf):
             yield "moved", "page", node, None, then.get("depth"), now.get("depth")
 
 
@@ -84,21 +94,27 @@ def _change_of(then: str, now: str) -> str:
     return "fixed" if (then, now) == (FAILED, VISITED) else "changed"
 
 
-def _link_changes(old: Result, new: Result) -> Iterator[Row]:
-    for change, one, other in ("added", new, old), ("removed", old, new):
-        whole_pages = set(_only_in(one, other))
-        for page, edges in one.graph.adjacency():
-            # Nothing is known of the links on a page that the other crawl could not read.
-            if _was_read(one.graph, page) and (page in whole_pages or _was_read(other.graph, page)):
-                others = other.graph.adj.get(page, ())
-                for target, edge in edges.items():
-                    if target not in others:
-                        anchor = edge.get("anchor")
-                        then, now = (None, anchor) if one is new else (anchor, None)
-                        yield change, "link", page, target, then, now
-    were_broken = {(row["page"], row["target"]) for row in broken_links(old)}
+def _link_changes(old: Result, new: Result, by_old: Coverage, by_new: Coverage) -> Iterator[Row]:
+    added = _links_only_in(new.graph, old.graph, by_old)
+    for (page, target), anchor in added.items():
+        yield "added", "link", page, target, None, anchor
+    for (page, target), anchor in _links_only_in(old.graph, new.graph, by_new).items():
+        yield "removed", "link", page, target, anchor, None
+    finals = final_targets(old.graph)
     for row in broken_links(new):
         page, target = row["page"], row["target"]
-        was_unknown = target in old.graph and old.graph.nodes[target]["state"] == QUEUED
-        if page is not None and (page, target) not in were_broken and not was_unknown:
+        then = old.graph.nodes.get(finals.get(target, target), {})
+        worked = then.get("state") == VISITED or then.get("check") == CHECK_OK
+        if page is not None and (worked or (page, target) in added):
             yield "broken", "link", page, target, None, row["reason"]
+
+
+def _links_only_in(one: Graph, other: Graph, by_other: Coverage) -> dict[tuple[Node, Node], Any]:
+    """Each with its anchor: those that a page gained or lost, and those of a page only in `one`."""
+    return {
+        (page, target): edge.get("anchor")
+        for page, target, edge in one.edges(data=True)
+        if ((page, target) in by_other.lacks or page not in by_other.least_depths)
+        # A page that became a redirect, or ceased to be one, has its own row.
+        and REDIRECT not in (graph.nodes.get(page, {}).get("state") for graph in (one, other))
+    }
