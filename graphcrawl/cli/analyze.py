@@ -8,9 +8,16 @@ from typing import Any
 import click
 
 from graphcrawl.cli.merging import merged, merging_options
-from graphcrawl.cli.output import check_path, deliver_graph, deliver_table
+from graphcrawl.cli.output import (
+    check_paths,
+    deliver_graph,
+    deliver_table,
+    is_gexf,
+    output_option,
+    print_text,
+)
+from graphcrawl.errors import SettingError
 
-FILE = click.Path(path_type=Path)
 run_option = click.option("--run", metavar="NAME", help="If FILE is a store. [the latest]")
 _QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "orphans", "top-pages"]
 _QUESTIONS += ["mutual-follows", "most-followed", "communities", "bridges", "whom-to-follow"]
@@ -21,15 +28,15 @@ _RANKINGS = ("top-pages", "most-followed", "bridges", "whom-to-follow")
 @click.argument("file")
 @run_option
 @click.argument("question", type=click.Choice(_QUESTIONS))
-@click.option("-o", "--output", type=FILE, metavar="FILE.csv", help="[default: stdout]")
-def analyze(file: str, run: str | None, question: str, output: Path | None) -> None:
+@output_option("FILE.csv", help="[default: stdout]")
+def analyze(file: str, run: str | None, question: str, outputs: tuple[Path, ...]) -> None:
     """Answer a question about the crawl saved in FILE, and say how much went unchecked."""
     from graphcrawl import analysis, load
 
-    check_path(output, (".csv",))
+    check_paths(outputs, (".csv",))
     answer = getattr(analysis, question.replace("-", "_"))
     options = {"count": None} if question in _RANKINGS else {}
-    deliver_table(answer(load(file, run), **options), output)
+    deliver_table(answer(load(file, run), **options), outputs)
 
 
 @click.command(short_help="Say how a crawl reached a page, or why it did not.")
@@ -40,13 +47,13 @@ def explain(file: str, run: str | None, page: str) -> None:
     """Explain PAGE, a URL or a path, in the crawl saved in FILE."""
     from graphcrawl import analysis, load
 
-    click.echo(analysis.explain(load(file, run), page))
+    print_text(analysis.explain(load(file, run), page))
 
 
 @click.command(short_help="Convert or merge saved crawls, or dress them for Gephi.")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @run_option
-@click.option("-o", "--output", type=FILE, required=True, metavar="FILE")
+@output_option("FILE", required=True, help="May be repeated.")
 @click.option("--layout", is_flag=True, help="Place the nodes.")
 @click.option("--size", metavar="NAME", help="An attribute, pagerank, in_degree or out_degree.")
 @click.option("--color", metavar="NAME", help="Likewise.")
@@ -55,7 +62,7 @@ def explain(file: str, run: str | None, page: str) -> None:
 def export(
     files: tuple[str, ...],
     run: str | None,
-    output: Path,
+    outputs: tuple[Path, ...],
     by: str | None,
     merge_canonical: bool,
     **appearance: Any,
@@ -67,22 +74,25 @@ def export(
     from graphcrawl import load
     from graphcrawl.export.formats import check_output
 
-    check_output(output)
+    for output in outputs:
+        check_output(output)
+    if any(appearance.values()) and not any(map(is_gexf, outputs)):
+        raise SettingError("--layout, --size, --color and --timeline need a .gexf file")
     result, *others = (load(file, run) for file in files)
     if others:
         from graphcrawl.analysis.joining import join
 
         result = join([result, *others])
-    deliver_graph(merged(result, by, merge_canonical), [output], **appearance)
+    deliver_graph(merged(result, by, merge_canonical), outputs, **appearance)
 
 
 @click.command(short_help="Write a saved crawl as one HTML page that works offline.")
 @click.argument("file")
 @run_option
-@click.option("-o", "--output", type=FILE, default="report.html", show_default=True)
-def report(file: str, run: str | None, output: Path) -> None:
+@output_option("FILE.html", default=["report.html"], show_default=True)
+def report(file: str, run: str | None, outputs: tuple[Path, ...]) -> None:
     """Write a report on the crawl in FILE: its graph, search, charts and tables."""
     from graphcrawl import load
 
-    check_path(output, (".html",))
-    deliver_graph(load(file, run), [output])
+    check_paths(outputs, (".html",))
+    deliver_graph(load(file, run), outputs)

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from graphcrawl.cli.analyze import FILE
 from graphcrawl.cli.orders import SCORES, read_score
-from graphcrawl.cli.output import PICTURES, check_path, deliver_table, save_picture
+from graphcrawl.cli.output import (
+    FILE,
+    PICTURES,
+    check_paths,
+    output_option,
+    print_text,
+    write_all,
+    write_picture,
+    write_table,
+)
 from graphcrawl.errors import GraphcrawlError, SettingError
 
 if TYPE_CHECKING:
@@ -34,17 +43,23 @@ _GRAPH_FILES = (".gexf", ".graphml", ".json", ".csv", ".gz")
 @click.option("--max-depth", type=int, metavar="N", help="Stay within N links of a seed.")
 @click.option("--max-pages", type=int, metavar="N", help="Stop each order after N pages.")
 @click.option("--at", type=click.IntRange(1), metavar="N", help="Judge the first N pages. [10%]")
-@click.option("-o", "--output", type=FILE, metavar="FILE.csv", help="Write the table.")
-@click.option("--plot", type=FILE, metavar="PICTURE", help="Draw the curves.")
-@click.option("--plot-orders", type=FILE, metavar="PICTURE", help="Draw the orders side by side.")
+@output_option("FILE.csv", help="Write the table.")
+@click.option("--plot", type=FILE, multiple=True, metavar="PICTURE", help="Draw the curves.")
+@click.option(
+    "--plot-orders",
+    type=FILE,
+    multiple=True,
+    metavar="PICTURE",
+    help="Draw the orders side by side.",
+)
 def compare(
     source: str,
     seeds: tuple[str, ...],
     strategies: tuple[str, ...],
     targets: tuple[str, ...],
-    output: Path | None,
-    plot: Path | None,
-    plot_orders: Path | None,
+    outputs: tuple[Path, ...],
+    plot: tuple[Path, ...],
+    plot_orders: tuple[Path, ...],
     **options: Any,
 ) -> None:
     """Compare strategies offline on the crawl saved in FILE, from its seeds or from SEED.
@@ -54,9 +69,8 @@ def compare(
     from graphcrawl import analysis, load
     from graphcrawl.export.formats import is_store
 
-    check_path(output, (".csv",))
-    check_path(plot, PICTURES)
-    check_path(plot_orders, PICTURES)
+    check_paths(outputs, (".csv",))
+    check_paths(plot + plot_orders, PICTURES)
     orders = [each if each in ("bfs", "dfs", "best") else read_score(each) for each in strategies]
     is_file = "://" not in source and source.lower().endswith(_GRAPH_FILES)
     if is_file or (is_store(source) and not source.lower().startswith("http")):
@@ -68,13 +82,17 @@ def compare(
     comparison = analysis.compare(
         recording, list(seeds) or None, orders or None, targets=targets or None, **options
     )
-    click.echo(comparison)
-    if output:
-        deliver_table(comparison.table, output, note=False)
-    if plot:
-        save_picture(comparison.plot, plot)
-    if plot_orders:
-        save_picture(lambda: analysis.plot_orders(comparison, first=options["at"]), plot_orders)
+    draw_orders = partial(analysis.plot_orders, comparison, first=options["at"])
+    try:
+        write_all(
+            [
+                *(partial(write_table, comparison.table, path) for path in outputs),
+                *(partial(write_picture, comparison.plot, path) for path in plot),
+                *(partial(write_picture, draw_orders, path) for path in plot_orders),
+            ]
+        )
+    finally:
+        print_text(comparison)
 
 
 def _record(seeds: list[str], orders: list[Any], options: dict[str, Any]) -> Result:

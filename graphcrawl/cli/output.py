@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
@@ -16,41 +18,93 @@ if TYPE_CHECKING:
     from graphcrawl.analysis import Table
 
 PICTURES = (".png", ".svg", ".pdf")
+FILE = click.Path(path_type=Path)
+
+#: Writes one output, and returns what to tell the user that it wrote.
+Writer = Callable[[], Iterable[object]]
 
 
-def check_path(path: Path | None, extensions: tuple[str, ...]) -> None:
+def output_option(metavar: str, **details: Any) -> Callable[[Any], Any]:
+    """`-o`, which may be repeated."""
+    return click.option(
+        "-o", "--output", "outputs", type=FILE, multiple=True, metavar=metavar, **details
+    )
+
+
+def check_paths(paths: Iterable[Path], extensions: tuple[str, ...]) -> None:
     from graphcrawl.export.files import check_writable
 
-    if path is not None:
+    for path in paths:
         if path.suffix.lower() not in extensions:
             raise SettingError(f"{path} must end in {' or '.join(extensions)}")
         check_writable(path)
 
 
+def write_all(writers: Iterable[Writer], quiet: bool = False) -> None:
+    """Write every file that can be written, then say so, then raise the first error.
+
+    Printing comes last, since a closed pipe must not cost a file.
+    """
+    written: list[object] = []
+    errors: list[Exception] = []
+    for write in writers:
+        try:
+            written += write()
+        except Exception as error:
+            errors.append(error)
+    if not quiet:
+        for each in written:
+            click.echo(f"wrote {each}", err=True)
+    if errors:
+        raise errors[0]
+
+
 def deliver_graph(
     result: Result, outputs: Iterable[str | Path], quiet: bool = False, **appearance: Any
 ) -> None:
-    for output in outputs:
-        for path in result.export(output, **appearance):
-            if not quiet:
-                click.echo(f"wrote {path}", err=True)
+    """`appearance` goes to the GEXF files, since no other format has one."""
+    writers = (
+        partial(result.export, output, **(appearance if is_gexf(output) else {}))
+        for output in outputs
+    )
+    write_all(writers, quiet)
 
 
-def deliver_table(table: Table, path: Path | None, *, note: bool = True) -> None:
-    """To a file; or else to stdout, laid out for a terminal and as CSV for a pipe."""
-    if path:
-        table.to_csv(path)
-        click.echo(f"wrote {len(table):,} rows to {path}", err=True)
+def is_gexf(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ".gexf"
+
+
+def deliver_table(table: Table, paths: Sequence[Path] = (), *, note: bool = True) -> None:
+    """To files; or else to stdout, laid out for a terminal and as CSV for a pipe."""
+    if paths:
+        write_all(partial(write_table, table, path) for path in paths)
     elif sys.stdout.isatty():
-        click.echo(table)
+        print_text(table)
         return
     else:
-        table.write_csv(sys.stdout)
+        table.write_csv(_stdout(newline=""))
     if note:
         click.echo(table.note, err=True)
 
 
-def save_picture(draw: Callable[[], Any], path: Path) -> None:
+def print_text(text: object) -> None:
+    click.echo(text, _stdout())
+
+
+def _stdout(**options: Any) -> TextIO:
+    """A pipe or a file gets UTF-8 whatever the locale. A terminal gets what it can show."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="replace", **options)
+    return sys.stdout
+
+
+def write_table(table: Table, path: Path) -> list[str]:
+    table.to_csv(path)
+    return [f"{len(table):,} rows to {path}"]
+
+
+def write_picture(draw: Callable[[], Any], path: Path) -> list[Path]:
     import matplotlib
     from matplotlib import pyplot
 
@@ -61,4 +115,8 @@ def save_picture(draw: Callable[[], Any], path: Path) -> None:
     with replacing(path) as file:
         pyplot.savefig(file.buffer, format=path.suffix[1:].lower(), dpi=120)
     pyplot.close()
-    click.echo(f"wrote {path}", err=True)
+    return [path]
+
+
+def save_picture(draw: Callable[[], Any], path: Path) -> None:
+    write_all([partial(write_picture, draw, path)])

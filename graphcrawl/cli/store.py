@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click import option
 
-from graphcrawl.cli.output import check_path, deliver_table
+from graphcrawl.cli.output import check_paths, deliver_table, output_option
 from graphcrawl.errors import SettingError
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def runs(store: str) -> None:
     """List the runs in STORE, oldest first."""
     import graphcrawl
 
-    deliver_table(graphcrawl.runs(store), None, note=False)
+    deliver_table(graphcrawl.runs(store), note=False)
 
 
 @click.command(short_help="List what changed between two crawls.")
@@ -59,9 +59,9 @@ def runs(store: str) -> None:
 @click.argument("after", metavar="[STORE|FILE]", required=False)
 @option("--from", "first", metavar="RUN", help="[the run before the other]")
 @option("--to", "second", metavar="RUN", help="[the latest run]")
-@option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE.csv")
+@output_option("FILE.csv", help="[default: stdout]")
 def diff(
-    before: str, after: str | None, first: str | None, second: str | None, output: Path | None
+    before: str, after: str | None, first: str | None, second: str | None, outputs: tuple[Path, ...]
 ) -> None:
     """List the pages and links that were added, removed, broken or moved in depth.
 
@@ -71,11 +71,11 @@ def diff(
     from graphcrawl import analysis, load
     from graphcrawl.export.formats import is_store
 
-    check_path(output, (".csv",))
+    check_paths(outputs, (".csv",))
     new = load(after or before, second)
     if after is None and first is None:
         names = graphcrawl.runs(before)["run"] if is_store(before) else []
         if not (place := names and names.index(new.graph.graph["run"])):
             raise SettingError("there is no earlier crawl to compare with; make one with --recrawl")
         first = names[place - 1]
-    deliver_table(analysis.diff(load(before, first), new), output)
+    deliver_table(analysis.diff(load(before, first), new), outputs)
