@@ -38,10 +38,10 @@ def redirect_target(graph: Graph, node: Node) -> Node | None:
 
 def redirect_chain(graph: Graph, node: Node) -> list[Node]:
     """`node`, then each redirect target up to the page where they end."""
-    chain = [node]
-    while (target := redirect_target(graph, chain[-1])) is not None and target not in chain:
-        chain.append(target)
-    return chain
+    chain = {node: None}
+    while (node := redirect_target(graph, node)) is not None and node not in chain:
+        chain[node] = None
+    return list(chain)
 
 
 def edge_length(source: Node, target: Node, edge: Attributes) -> int | None:
@@ -56,8 +56,16 @@ def links_of(graph: Graph, node: Node) -> list[Node]:
 
 def final_targets(graph: Graph) -> dict[Node, Node]:
     """Where each redirect ends."""
-    redirects = (node for node, own in graph.nodes(data=True) if own.get("state") == REDIRECT)
-    return {node: redirect_chain(graph, node)[-1] for node in redirects}
+    finals: dict[Node, Node] = {}
+    for start in (node for node, own in graph.nodes(data=True) if own.get("state") == REDIRECT):
+        node, chain = start, {start}
+        while node not in finals:  # each redirect is followed once, however many lead to it
+            if (target := redirect_target(graph, node)) is None or target in chain:
+                break
+            chain.add(node := target)
+        end = finals.get(node, node)
+        finals |= {each: end for each in chain if graph.nodes[each].get("state") == REDIRECT}
+    return finals
 
 
 def printable(text: object) -> str:

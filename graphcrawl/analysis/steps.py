@@ -31,6 +31,7 @@ _SKIPPED_BECAUSE = {
     OUT_OF_SCOPE: "it is out of scope",
     EXCLUDED: "the include or exclude patterns rule it out",
     "robots": "robots.txt forbids it",
+    "action": "requesting it could change the site",
     "not recorded": "the replayed recording never fetched it",
 }
 
@@ -60,10 +61,10 @@ def explain(crawled: Crawled, node: Any) -> Explanation:
         text = f"No path from a seed is known to reach {found}. {_outcome(result, found)}"
         return Explanation(found, [], [], own, printable(text))
     path = _shortest_path(result, found)
-    route = [found]
-    while (parent := graph.nodes[route[-1]].get("parent")) in graph:
-        route.append(parent)
-    route.reverse()
+    ancestors, parent = {found: None}, found
+    while (parent := graph.nodes[parent].get("parent")) in graph and parent not in ancestors:
+        ancestors[parent] = None
+    route = list(reversed(ancestors))
     lines = [f"{found} is {_count(own['depth'], 'click')} from a seed:", *_steps(graph, path)]
     lines.append(_outcome(result, found))
     if route != path:
@@ -120,6 +121,8 @@ def _outcome(result: Result, node: Node) -> str:
         return f"{strategy} reached it at {when}{score}.{fate}"
     if own["state"] == REDIRECT:
         end = redirect_chain(graph, node)[-1]
+        if graph.nodes[end]["state"] == REDIRECT:  # another program filtered the graph
+            return "It redirects to a page that is not in the graph."
         return f"It redirects to {end}. {_outcome(result, end)}"
     if own["state"] == QUEUED:
         stop = f" ({result.stopped})" if result.stopped else ""

@@ -31,6 +31,10 @@ class Column:
     #: Whether its values can be cache keys: a list cannot, and 1 and True would be one key.
     plain: bool = True
 
+    @property
+    def is_weight(self) -> bool:
+        return bool(self.name == "weight") and self.type in ("long", "double")
+
     def text(self, value: Any) -> str:
         if self.name == "parent":  # spelled like the id that it names
             return str(value)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import os
+import zlib
 from pathlib import Path
 
 import networkx as nx
@@ -91,5 +92,12 @@ def load(path: PathLike, run: str | None = None) -> Result:
         raise InputError(f"cannot read {name}: {error.strerror or error}") from error
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"cannot read {path}: it is not laid out as a graph ({error})") from error
-    except (ValueError, SyntaxError, EOFError, nx.NetworkXError) as error:
+    except (
+        ValueError,
+        SyntaxError,
+        EOFError,
+        RecursionError,
+        zlib.error,
+        nx.NetworkXError,
+    ) as error:
         raise InputError(f"cannot read {path}: {error}") from error

@@ -16,14 +16,24 @@ from graphcrawl.export.columns import (
     edge_columns,
     label,
     node_columns,
-    reader_for,
     text_ids,
     values_of,
 )
-from graphcrawl.export.markup import DECLARATION, describe, escape, restore
+from graphcrawl.export.edges import add_edge
+from graphcrawl.export.markup import (
+    DECLARATION,
+    describe,
+    discard,
+    elements,
+    escape,
+    restore,
+    value_reader,
+)
+from graphcrawl.export.reserved import column_ids
 from graphcrawl.traversal.expansion import Attributes, Graph, Node
 
 _PAGES_AT_ONCE = 50
+_META = ("creator", "description")
 
 
 @dataclass(frozen=True)
@@ -60,8 +70,10 @@ def write(graph: Graph, file: TextIO, appearance: Appearance | None = None) -> N
         f"<description>{describe(graph)}</description></meta>\n"
         f'<graph defaultedgetype="directed" {mode}>\n'
     )
-    node_values = _declare(file, "node", node_columns(graph))
-    edge_values = _declare(file, "edge", edge_columns(graph))
+    columns = node_columns(graph), edge_columns(graph)
+    node_ids, edge_ids = column_ids(*([escape(str(c.name)) for c in each] for each in columns))
+    node_values = _declare(file, "node", columns[0], node_ids)
+    edge_values = _declare(file, "edge", columns[1], edge_ids)
     file.write("<nodes>\n")
     for block in blocks(graph.nodes(data=True)):
         nodes, rows = zip(*block, strict=True)
@@ -89,22 +101,19 @@ def _write_rows(file: TextIO, *columns: Iterable[str]) -> None:
 
 
 def _declare(
-    file: TextIO, owner: str, columns: list[Column]
+    file: TextIO, owner: str, columns: list[Column], ids: list[str]
 ) -> Callable[[Sequence[Attributes]], list[Iterable[str]]]:
-    """Write the declarations. Return what renders the rest of elements' starts, and their values.
-
-    Columns are known by number, so a name such as `id`, `start` or `type` is only data.
-    """
+    """Write the declarations. Return what renders the rest of elements' starts, and values."""
     cells: dict[Any, Callable[[Any], str]] = {}
     weights: dict[Any, Callable[[Any], str]] = {}
     file.write(f'<attributes class="{owner}" mode="static">\n')
-    for number, column in enumerate(columns):
-        if owner == "edge" and column.name == "weight" and column.type in ("long", "double"):
+    for column, column_id in zip(columns, ids, strict=True):
+        if owner == "edge" and column.is_weight:
             weights["weight"] = column.cells(lambda v: f' weight="{v.replace("Infinity", "INF")}"')
             continue
         title = escape(str(column.name))
-        file.write(f'<attribute id="{number}" title="{title}" type="{column.type}"/>\n')
-        cells[column.name] = column.cells(_attvalue(number))
+        file.write(f'<attribute id="{column_id}" title="{title}" type="{column.type}"/>\n')
+        cells[column.name] = column.cells(_attvalue(column_id))
     file.write("</attributes>\n")
 
     def values(rows: Sequence[Attributes]) -> list[Iterable[str]]:
@@ -117,35 +126,35 @@ def _declare(
     return values
 
 
-def _attvalue(number: int) -> Callable[[str], str]:
-    return lambda text: f'<attvalue for="{number}" value="{escape(text)}"/>'
+def _attvalue(column_id: str) -> Callable[[str], str]:
+    return lambda text: f'<attvalue for="{column_id}" value="{escape(text)}"/>'
 
 
 def read(file: IO[bytes]) -> Graph:
     """Reads any version, so a file that Gephi saved again loads too."""
-    from lxml import etree
-
     graph: Graph = nx.DiGraph()
     columns: dict[str, dict[str, tuple[str, Callable[[str], Any]]]] = {"node": {}, "edge": {}}
     defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
     ids: dict[str, str] = {}
-    description = direction = None
-    wanted = [f"{{*}}{name}" for name in ("description", "attribute", "node", "edge")]
-    elements = etree.iterparse(file, tag=wanted, huge_tree=True, resolve_entities=False)
-    for _, element in elements:
-        kind, parent = element.tag.rpartition("}")[2], element.getparent()
-        if kind == "description":
-            description = element.text
+    meta: dict[str, str] = {}
+    direction = None
+    for kind, element in elements(file, "gexf", *_META, "attribute", "node", "edge"):
+        parent = element.getparent()
+        if kind in _META:
+            meta[kind] = element.text or ""
         elif kind == "attribute":
-            name, parse = element.get("title"), reader_for(element.get("type"))
+            name = element.get("title") or element.get("id")
+            parse = value_reader(element.get("type"), meta.get("creator", "").startswith("Gephi"))
             columns[parent.get("class")][element.get("id")] = name, parse
-            if (default := element.findtext("{*}default")) is not None:
+            default = element.findtext("{*}default")
+            if default is not None and parse(default) is not None:
                 defaults[parent.get("class")][name] = parse(default)
         else:
             own = defaults[kind].copy()
-            for value in element.iter("{*}attvalue"):
-                name, parse = columns[kind].get(value.get("for")) or (value.get("for"), str)
-                own[name] = parse(value.get("value"))
+            for attvalue in element.iter("{*}attvalue"):
+                name, parse = columns[kind].get(attvalue.get("for")) or (attvalue.get("for"), str)
+                if (value := parse(attvalue.get("value"))) is not None:
+                    own[name] = value
             if kind == "node":
                 node = ids[element.attrib["id"]] = element.attrib["id"]
                 if element.get("label", label(node, own)) != label(node, own):
@@ -154,12 +163,8 @@ def read(file: IO[bytes]) -> Graph:
             else:
                 direction = direction or parent.getparent().get("defaultedgetype", "undirected")
                 _add_edge(graph, element, own, ids, direction)
-            element.clear()
-            while element.getprevious() is not None:
-                del parent[0]
-    if etree.QName(elements.root).localname != "gexf":
-        raise ValueError("it is XML, but not GEXF")
-    return restore(graph, description)
+            discard(element)
+    return restore(graph, meta.get("description"))
 
 
 def _add_edge(
@@ -169,6 +174,7 @@ def _add_edge(
     source, target = ids.get(source, source), ids.get(target, target)
     if (weight := element.get("weight")) is not None:
         own["weight"] = float(weight)
-    graph.add_edges_from([(source, target, own)])
-    if element.get("type", direction) != "directed":
-        graph.add_edges_from([(target, source, own)])
+    for name in "kind", "label":  # where Gephi puts a spreadsheet's columns of these names
+        if value := element.get(name):
+            own.setdefault(name, value)
+    add_edge(graph, source, target, own, element.get("type", direction) == "directed")

@@ -1,12 +1,14 @@
-"""GraphML, streamed out."""
+"""GraphML, streamed both ways."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import IO, Any, TextIO
+import re
+from collections.abc import Callable, Iterable
+from typing import IO, Any, NamedTuple, TextIO
 
 import networkx as nx
 
+from graphcrawl.export import igraph
 from graphcrawl.export.columns import (
     Column,
     edge_columns,
@@ -15,10 +17,30 @@ from graphcrawl.export.columns import (
     remembering,
     text_ids,
 )
-from graphcrawl.export.markup import DECLARATION, describe, escape, restore
+from graphcrawl.export.edges import add_edge
+from graphcrawl.export.markup import (
+    DECLARATION,
+    describe,
+    discard,
+    elements,
+    escape,
+    escape_content,
+    restore,
+    value_reader,
+)
+from graphcrawl.export.reserved import (
+    EDGE_APPEARANCE,
+    NODE_APPEARANCE,
+    column_ids,
+    protect,
+    unprotect,
+)
 from graphcrawl.traversal.expansion import Attributes, Graph
 
 _RECORD = "graphcrawl"
+# Gephi takes these names for appearance whatever their key's id, and igraph keeps ids in `id`.
+_RESERVED = {"node": ("id", *NODE_APPEARANCE), "edge": ("id", "weight", *EDGE_APPEARANCE)}
+_NOT_IN_AN_ID = re.compile(r"[^\w.:-]")
 
 
 def write(graph: Graph, file: TextIO) -> None:
@@ -28,8 +50,11 @@ def write(graph: Graph, file: TextIO) -> None:
         f'<key id="g" for="graph" attr.name="{_RECORD}" attr.type="string"/>\n'
     )
     others = [column for column in node_columns(graph) if column.name != "label"]
-    node_data = _declare(file, "node", [Column("label", "string"), *others])
-    edge_data = _declare(file, "edge", edge_columns(graph))
+    columns = [Column("label", "string"), *others], edge_columns(graph)
+    names = ([_NOT_IN_AN_ID.sub("_", str(column.name)) for column in each] for each in columns)
+    node_keys, edge_keys = column_ids(*names)
+    node_data = _declare(file, "node", columns[0], node_keys)
+    edge_data = _declare(file, "edge", columns[1], edge_keys)
     file.write(f'<graph edgedefault="directed">\n<data key="g">{describe(graph)}</data>\n')
     for node, own in graph.nodes(data=True):
         data = node_data(own | {"label": label(node, own)})
@@ -40,10 +65,13 @@ def write(graph: Graph, file: TextIO) -> None:
     file.write("</graph>\n</graphml>\n")
 
 
-def _declare(file: TextIO, owner: str, columns: list[Column]) -> Callable[[Attributes], str]:
+def _declare(
+    file: TextIO, owner: str, columns: list[Column], keys: list[str]
+) -> Callable[[Attributes], str]:
     cells: dict[Any, Callable[[Any], str]] = {}
-    for number, column in enumerate(columns):
-        key, name = f"{owner[0]}{number}", escape(str(column.name))
+    for key, column in zip(keys, columns, strict=True):
+        name = escape(str(column.name))
+        name = name if column.is_weight else protect(name, _RESERVED[owner])
         file.write(
             f'<key id="{key}" for="{owner}" attr.name="{name}" attr.type="{column.type}"/>\n'
         )
@@ -56,14 +84,71 @@ def _declare(file: TextIO, owner: str, columns: list[Column]) -> Callable[[Attri
 
 
 def _data(key: str) -> Callable[[str], str]:
-    return lambda text: f'<data key="{key}">{escape(text)}</data>'
+    return lambda text: f'<data key="{key}">{escape_content(text)}</data>'
+
+
+class _Key(NamedTuple):
+    name: str
+    parse: Callable[[str], Any]
+    default: Any
 
 
 def read(file: IO[bytes]) -> Graph:
-    graph: Graph = nx.DiGraph(nx.read_graphml(file))
+    """Unlike `nx.read_graphml`, this applies defaults and allows edges of both kinds."""
+    graph: Graph = nx.DiGraph()
+    declared: list[Any] = []
+    keys: dict[str, dict[str, _Key | None]] = {}
+    direction = None
+    for kind, element in elements(file, "graphml", "key", "graph", "node", "edge"):
+        if kind == "key":
+            declared.append((dict(element.attrib), element.findtext("{*}default")))
+            continue
+        keys = keys or {owner: _keys(declared, owner) for owner in ("graph", "node", "edge")}
+        own = _values(element, keys[kind])
+        if kind == "graph":
+            graph.graph.update(own)
+        elif kind == "node":
+            graph.add_nodes_from([(element.attrib["id"], own)])
+        else:
+            direction = direction or element.getparent().get("edgedefault")
+            directed = element.get("directed", str(direction == "directed")).lower() == "true"
+            add_edge(graph, element.attrib["source"], element.attrib["target"], own, directed)
+        if kind != "graph":
+            discard(element)
+    if not keys:
+        raise ValueError("it holds no graph")
+    if any(igraph.wrote(key["id"], key.get("attr.name")) for key, _ in declared):
+        graph = igraph.restore(graph)
     for node, own in graph.nodes(data=True):
         if "label" in own and own["label"] == str(own.get("title") or node):
             del own["label"]
-    for name in ("node_default", "edge_default"):
-        graph.graph.pop(name, None)
     return restore(graph, graph.graph.pop(_RECORD, None))
+
+
+def _keys(declared: Iterable[Any], owner: str) -> dict[str, _Key | None]:
+    """The owner's keys by id. Gephi's `size` is None if the graph has a `size` of its own."""
+    keys = {}
+    for key, default in declared:
+        if key.get("for", "all") in (owner, "all"):
+            name, parse = key.get("attr.name", key["id"]), value_reader(key.get("attr.type"))
+            if key["id"] == igraph.IDS and name == "id":
+                name = igraph.IDS
+            elif name in key["id"]:  # a file with numbered keys has its names as they are
+                name = unprotect(name, _RESERVED.get(owner, ()))
+            keys[key["id"]] = _Key(name, parse, None if default is None else parse(default))
+    protected = {key.name for key_id, key in keys.items() if key_id.startswith(f"{key.name}_")}
+    return {
+        key_id: None if key_id == key.name and key_id in protected else key
+        for key_id, key in keys.items()
+    }
+
+
+def _values(element: Any, keys: dict[str, _Key | None]) -> Attributes:
+    own = {key.name: key.default for key in keys.values() if key and key.default is not None}
+    for data in element.iterchildren("{*}data"):
+        if len(data):  # yEd's drawing, of which only the label is data
+            if text := data.findtext(".//{*}NodeLabel") or data.findtext(".//{*}EdgeLabel"):
+                own["label"] = text
+        elif (key := keys[data.get("key")]) and (value := key.parse(data.text or "")) is not None:
+            own[key.name] = value
+    return own

@@ -1,19 +1,21 @@
-"""What the two XML formats share: escaping, and the record of the crawl."""
+"""What the two XML formats share: escaping, parsing, and the record of the crawl."""
 
 from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any
 
 import networkx as nx
 
-from graphcrawl.export.columns import to_json
+from graphcrawl.export.columns import reader_for, to_json
 from graphcrawl.traversal.expansion import Graph
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _SPECIAL = re.compile('[&<>"\0-\x1f\ud800-\udfff\ufffe\uffff]')
+_SPECIAL_IN_CONTENT = re.compile("[&<\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|(?<=]])>")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _ENTITIES |= {space: f"&#{ord(space)};" for space in "\t\n\r"}
 
@@ -25,8 +27,45 @@ def escape(text: str) -> str:
     return _SPECIAL.sub(_entity, text)
 
 
+def escape_content(text: str) -> str:
+    """As little as an element's text needs. Gephi drops white space that is escaped, or that
+    stands between two escapes."""
+    return _SPECIAL_IN_CONTENT.sub(_entity, text)
+
+
 def _entity(match: re.Match[str]) -> str:
     return _ENTITIES.get(match[0], "\ufffd")
+
+
+def elements(file: IO[bytes], root: str, *names: str) -> Iterator[tuple[str, Any]]:
+    """Each element with one of these names, in any namespace, as soon as it has been read."""
+    from lxml import etree
+
+    tags = [f"{{*}}{name}" for name in names]
+    parser = etree.iterparse(
+        file, tag=tags, huge_tree=True, resolve_entities=False, remove_comments=True
+    )
+    for _, element in parser:
+        yield element.tag.rpartition("}")[2], element
+    if etree.QName(parser.root).localname != root:
+        raise ValueError(f"it is XML, but its root is not <{root}>")
+
+
+def discard(element: Any) -> None:
+    """Free a node's or an edge's element, so that a large file is never whole in memory."""
+    element.clear()
+    if (previous := element.getprevious()) is not None and previous.tag == element.tag:
+        element.getparent().remove(previous)
+
+
+def value_reader(type_name: str | None, text_may_be_null: bool = False) -> Callable[[str], Any]:
+    """Reads a value of this type, or gives None for one that is missing: `null`, to Gephi."""
+    parse = reader_for(type_name)
+    is_text = parse is reader_for("string")
+    if is_text and not text_may_be_null:
+        return parse
+    missing = ("null",) if is_text else ("null", "")
+    return lambda text: None if text.strip() in missing else parse(text)
 
 
 def describe(graph: Graph) -> str:

@@ -8,7 +8,9 @@ from typing import IO, Any, TextIO
 
 import networkx as nx
 
+from graphcrawl.export import graphology
 from graphcrawl.export.columns import to_json
+from graphcrawl.export.edges import add_edge
 from graphcrawl.export.reserved import protect, unprotect
 from graphcrawl.traversal.expansion import Attributes, Graph
 
@@ -42,22 +44,24 @@ def _write_list(file: TextIO, name: str, rows: Iterable[Attributes]) -> None:
 
 def read(file: IO[bytes]) -> Graph:
     data = json.load(file)
+    if any("key" in row and "id" not in row for row in data["nodes"][:1]):
+        return graphology.to_graph(data)
     graph: Graph = nx.DiGraph()
     graph.graph.update(data.get("graph", {}))
     if "seeds" in graph.graph:
         graph.graph["seeds"] = [_node(seed) for seed in graph.graph["seeds"]]
     graph.add_nodes_from((_node(row.pop("id")), _own(row, _NODE_KEYS)) for row in data["nodes"])
-    # Older networkx and D3 say "links".
+    # Older networkx and D3 say "links", and may name a node by its place in the list.
+    places = {} if any(type(node) is int for node in graph) else dict(enumerate(graph))
     for row in data["edges" if "edges" in data else "links"]:
-        ends = _node(row.pop("source")), _node(row.pop("target"))
-        graph.add_edges_from([(*ends, _own(row, _EDGE_KEYS))])
-        if not data.get("directed", True):
-            graph.add_edges_from([(ends[1], ends[0], graph.edges[ends])])
+        source, target = _node(row.pop("source")), _node(row.pop("target"))
+        source, target = places.get(source, source), places.get(target, target)
+        add_edge(graph, source, target, _own(row, _EDGE_KEYS), data.get("directed", True))
     return graph
 
 
 def _own(row: Attributes, reserved: tuple[str, ...]) -> Attributes:
-    own = {unprotect(name, reserved): value for name, value in row.items()}
+    own = {unprotect(name, reserved): value for name, value in row.items() if value is not None}
     if "parent" in own:
         own["parent"] = _node(own["parent"])
     if own.get("score") in ("Infinity", "-Infinity"):

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
 #: Excel reads CSV as UTF-8 only after a byte order mark.
@@ -31,19 +33,31 @@ def read_text(path: Path) -> str:
     return html_to_unicode(None, path.read_bytes())[1]
 
 
+def numbered_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold anything, each with the number of its first line."""
+    csv.field_size_limit(_LARGEST_CELL)
+    # The added line gives an empty last row, unless an open quote has swallowed it.
+    reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
+    number, end, row = 0, 0, []
+    for row in reader:
+        number, end = end + 1, reader.line_num
+        if "".join(row).strip():
+            yield number, row
+    if row:
+        raise ValueError(f"a quote on line {number} is never closed")
+
+
 def read_rows(
     path: Path, needed: tuple[str, ...]
 ) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     """The header, which is the first row to name every `needed` column, and the numbered rows."""
-    csv.field_size_limit(_LARGEST_CELL)
     text = read_text(path)
     for delimiter in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
-        for _, row in zip(range(20), reader, strict=False):
-            header = [name.strip() for name in row]
-            if set(needed) <= {name.lower() for name in header}:
-                return header, ((reader.line_num, row) for row in reader if "".join(row).strip())
+        rows = numbered_rows(io.StringIO(text, newline=""), delimiter)
+        with suppress(ValueError):  # quotes need not pair up under the wrong delimiter
+            for _, row in islice(rows, 20):
+                header = [name.strip() for name in row]
+                if set(needed) <= {name.lower() for name in header}:
+                    return header, rows
     names = " and ".join(name.title() for name in needed)
     raise ValueError(f"{path.name} has no header row with {names}")

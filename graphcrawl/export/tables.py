@@ -18,6 +18,7 @@ from graphcrawl.export.columns import (
     reader_for,
     text_ids,
 )
+from graphcrawl.export.edges import add_edge
 from graphcrawl.export.files import replacing
 from graphcrawl.export.reserved import protect, unprotect
 from graphcrawl.export.spreadsheet import ENCODING, cell_text, read_rows, text_cell
@@ -85,16 +86,15 @@ def read(path: Path) -> Graph:
     node_path, edge_path = paths(path)
     if path.exists() and path not in (node_path, edge_path):
         edge_path = path
-    else:
+    elif node_path.exists() or path != edge_path:
         for heads, own in _read_table(node_path, ("id",), _NODE_HEADS):
             node = heads["id"]
             if heads.get("label", label(node, own)) != label(node, own):
                 own["label"] = heads["label"]
             graph.add_nodes_from([(node, own)])
     for heads, own in _read_table(edge_path, ("source", "target"), _EDGE_HEADS):
-        graph.add_edges_from([(heads["source"], heads["target"], own)])
-        if heads.get("type", "").lower() == "undirected":
-            graph.add_edges_from([(heads["target"], heads["source"], own)])
+        directed = heads.get("type", "").lower() != "undirected"
+        add_edge(graph, heads["source"], heads["target"], own, directed)
     return graph
 
 
@@ -142,7 +142,7 @@ def _parser(
 def _number(cell: str, name: str, whole: bool) -> float:
     if match := _DECIMAL_COMMA.fullmatch(cell):
         cell = ".".join(filter(None, match.groups()))
-    if not re.fullmatch(r"[-+]?\d+(\.00?)?" if whole else r"[-+]?(\d+\.?\d*|\.\d+)", cell):
+    if not re.fullmatch(r"[-+]?\d+(\.00?)?" if whole else r"[-+]?(\d+(\.\d*)?|\.\d+)", cell):
         example = "1200" if whole else "1200.5"
         raise ValueError(f"{name} is {cell!r}; write it like {example}")
     return int(cell.partition(".")[0]) if whole else float(cell)

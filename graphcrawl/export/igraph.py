@@ -1,0 +1,52 @@
+"""Restores a graph that igraph saved as GraphML."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+
+import networkx as nx
+
+from graphcrawl.traversal.expansion import Attributes, Graph
+
+#: The key that igraph moves the nodes' ids to, and the attribute that `restore` expects them in.
+IDS = "v_id"
+# A crawl sets these to True or leaves them out.
+_FLAGS = ("in_sitemap", "region_missing", "nofollow")
+
+
+def wrote(key_id: str, name: str | None) -> bool:
+    """Whether a key is igraph's, which makes its id of a prefix and the name."""
+    return key_id in (f"v_{name}", f"e_{name}")
+
+
+def restore(graph: Graph) -> Graph:
+    """igraph has no integers and no absent values, and it numbers the nodes."""
+    for rows in graph.nodes.values(), graph.edges.values():
+        _drop_fillers(rows)
+        _restore_integers(rows)
+    ids = {node: own.pop(IDS) for node, own in graph.nodes(data=True) if IDS in own}
+    if len(set(ids.values())) == len(graph):
+        graph = nx.relabel_nodes(graph, {node: str(each) for node, each in ids.items()})
+    else:
+        nx.set_node_attributes(graph, ids, "id")
+    return graph
+
+
+def _drop_fillers(rows: Collection[Attributes]) -> None:
+    for own in rows:
+        for name, value in list(own.items()):
+            is_nan = isinstance(value, float) and math.isnan(value)
+            if value == "" or is_nan or (value is False and name in _FLAGS):
+                del own[name]
+
+
+def _restore_integers(rows: Collection[Attributes]) -> None:
+    others = {
+        name
+        for own in rows
+        for name, value in own.items()
+        if not (isinstance(value, float) and value.is_integer())
+    }
+    for own in rows:
+        own.update({name: int(value) for name, value in own.items() if name not in others})
