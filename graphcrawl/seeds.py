@@ -2,33 +2,37 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import logging
 import os
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from graphcrawl.errors import InputError, SettingError
-from graphcrawl.export.spreadsheet import read_text
+from graphcrawl.export.spreadsheet import numbered_rows, read_text
 from graphcrawl.sources.web.urls import read_seed
 
 Rows = list[tuple[int, list[str]]]
 T = TypeVar("T")
 
 _URL = re.compile(
-    r"https?:/.+|(?:localhost|\[[\da-f:]+\]|\d+(?:\.\d+){3}|(?:[\w-]+\.)+[^\W\d_][\w-]+\.?)"
-    r"(?::\d+)?(?:[/?#]\S*)?",
+    r"https?:/.+|(?:localhost|\[[\da-f:]+\]|\d+(?:\.\d+){3}"
+    r"|(?:[\w\u200c\u200d-]+\.)+[^\W\d_][\w-]+\.?)(?::\d+)?(?:[/?#]\S*)?",
     re.IGNORECASE,
 )
 _URL_HEADS = ("url", "urls", "seed", "seeds", "website", "homepage", "link", "site", "domain")
 _HANDLE_HEADS = ("account", "account address", "accounts", "handle", "handles", "login", "username")
 # A comment, but not a column headed "#" or a name such as "#1 Books"; or Excel's delimiter hint.
 _NO_DATA = re.compile(r"\s*(#(?![,;\t\d])|```|sep=.\s*$)")
-_INVISIBLE = re.compile("[\ufeff\u200b-\u200f\x1a]")
+# Byte order marks, where files were joined, and the end-of-file mark of DOS.
+_FILE_MARKS = re.compile("[\ufeff\x1a]")
+# Pasting leaves these around a URL. Within one they are spelling, as in Persian or Khmer.
+_PADDING = " \t\n\xa0\u3000\u200b\u200e\u200f\u202a\u202b\u202c\u2060"
+_JOINERS = "\u200c\u200d"
 
 logger = logging.getLogger("graphcrawl")
 
@@ -46,13 +50,13 @@ def read_handles(path: str | os.PathLike[str]) -> list[str]:
 
 def _read(path: Path, pick: Callable[[Rows], T]) -> T:
     try:
-        text = _INVISIBLE.sub("", read_text(path))
+        text = _FILE_MARKS.sub("", read_text(path))
         if "\0" in text or text.startswith("PK\x03"):
             raise ValueError("it is not text or CSV")
         return pick(_rows(text))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, csv.Error) as error:
+    except ValueError as error:
         raise InputError(f"cannot read {path}: {error}") from error
 
 
@@ -73,14 +77,15 @@ def _handles(rows: Rows) -> list[str]:
 
 def _rows(text: str) -> Rows:
     lines = ["" if _NO_DATA.match(line) else line for line in io.StringIO(text, newline=None)]
-    bare = [re.sub(r"\s+#.*", "", line).strip() for line in lines]
+    bare = [_trim(re.sub(r"\s#.*", "", line)) for line in lines]
     first, *others = [line for line in bare if line] or [""]
     # In a list of bare URLs, with or without a heading, a comma or a semicolon divides nothing.
     is_list = (_is_bare_url(first) or first.isalpha()) and all(map(_is_bare_url, others))
-    tables = [] if is_list else [_split(lines, delimiter) for delimiter in "\t;,|"]
-    widest = max(tables, key=lambda rows: sum(len(row) > 1 for _, row in rows), default=[])
-    if 2 * sum(len(row) > 1 for _, row in widest) > len(widest):
-        return widest
+    if not is_list:
+        tallies = {delimiter: _tally(lines, delimiter) for delimiter in "\t;,|"}
+        delimiter = max(tallies, key=lambda each: tallies[each][True])
+        if tallies[delimiter][True] > tallies[delimiter][False]:
+            return [(n, list(map(_trim, row))) for n, row in numbered_rows(lines, delimiter)]
     return [(number, [line.strip("\"'")]) for number, line in enumerate(bare, 1) if line]
 
 
@@ -91,10 +96,16 @@ def _is_bare_url(line: str) -> bool:
     return before_delimiter == line or bool(re.search(r"[^/:]/+[^/]", before_delimiter))
 
 
-def _split(lines: list[str], delimiter: str) -> Rows:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-    return [(number, row) for number, row in rows if any(row)]
+def _trim(cell: str) -> str:
+    return cell.strip().lstrip(_PADDING + _JOINERS).rstrip(_PADDING)
+
+
+def _tally(lines: list[str], delimiter: str) -> Counter[bool]:
+    """How many rows the delimiter divides, and how many it does not."""
+    tally: Counter[bool] = Counter()
+    with suppress(ValueError):  # quotes need not pair up under the wrong delimiter
+        tally.update(len(row) > 1 for _, row in numbered_rows(lines, delimiter))
+    return tally
 
 
 def _seeds(rows: Rows, path: Path) -> dict[str, dict[str, str]]:
@@ -110,6 +121,9 @@ def _seeds(rows: Rows, path: Path) -> dict[str, dict[str, str]]:
     if not header and all(len(at) == len(row) for at, (_, row) in zip(found, rows, strict=True)):
         rows, column = [(number, [cell]) for number, row in rows for cell in row], 0
 
+    # Of columns with one name, the first keeps it, and the others are known by number.
+    places = {name: at for at, name in reversed(list(enumerate(header))) if name}
+    heads = {at: name for name, at in places.items()}
     seeds: dict[str, dict[str, str]] = {}
     for number, row in rows[start:]:
         if row == header:
@@ -118,9 +132,8 @@ def _seeds(rows: Rows, path: Path) -> dict[str, dict[str, str]]:
             logger.warning("line %d of %s has no URL", number, path)
             continue
         _check(seed, number)
-        heads = [*header, *[""] * len(row)]
-        others = {heads[at] or f"column {at + 1}": cell for at, cell in enumerate(row) if cell}
-        del others[heads[column] or f"column {column + 1}"]
+        cells = ((at, cell) for at, cell in enumerate(row) if cell and at != column)
+        others = {heads.get(at, f"column {at + 1}"): cell for at, cell in cells}
         seeds.setdefault(seed, others)
     return seeds
 

@@ -41,6 +41,29 @@ def test_a_table(mark, encoding, tmp_path):
     assert read_seeds(tmp_path / "seeds.csv") == expected
 
 
+@pytest.mark.parametrize("form", ["{}\n", "name,url\nAnn,{}\n"])
+@pytest.mark.parametrize("seed", [A + "می\u200cروم\u200c", A + "ក\u200bខ", "می\u200cروم.test"])
+def test_invisible_characters_are_kept_in_a_url_and_trimmed_around_it(form, seed, tmp_path):
+    (tmp_path / "seeds.csv").write_text(form.format(f"\u200e{seed}\u200f\u200b"), "utf-8")
+    assert list(read_seeds(tmp_path / "seeds.csv")) == [seed]
+
+
+def test_columns_with_one_name_are_both_kept(tmp_path):
+    (tmp_path / "seeds.csv").write_text(f"url,tag,tag,url\n{A},x,y,{B}\n")
+    assert read_seeds(tmp_path / "seeds.csv") == {A: {"tag": "x", "column 3": "y", "column 4": B}}
+
+
+@pytest.mark.parametrize("by", ["site", "path"])
+def test_a_shard_can_be_grouped_by_site(by, serve, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sites = {f"127.0.0.1:{site.port}": site for site in (serve({"": ""}), serve({"": ""}))}
+    rows = "".join(f"{site()}?utm=1,{name}\n" for name, site in sites.items())
+    (tmp_path / "seeds.csv").write_text("url,name\n" + rows)
+    options = f"--seeds seeds.csv --drop-param utm --shard 1/2 --by {by} -o sites.gexf"
+    assert run(["crawl", *options.split()]) == 0
+    assert list(load("sites.gexf").graph.nodes(data="name")) == [(min(sites), min(sites))]
+
+
 @pytest.mark.parametrize("head", ["", "url\n"])
 def test_a_comma_inside_a_bare_url_divides_nothing(head, tmp_path):
     (tmp_path / "seeds.txt").write_text(f"{head}https://a.test/@1,2\nhttps://a.test/p;v=1,3\n")
@@ -57,6 +80,7 @@ def test_a_comma_inside_a_bare_url_divides_nothing(head, tmp_path):
         (f"{A}\nhtp://b.test\n", "line 2"),
         (f"htp://b.test\n{A}", "line 1"),
         (f"{A}\nsoon", "line 2"),
+        (f'url,name\n{A},"Ann\n{B},Bob\n', "quote on line 2"),
     ],
 )
 def test_a_bad_list_names_its_line(text, cause, tmp_path):

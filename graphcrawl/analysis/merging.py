@@ -46,7 +46,7 @@ def by_site(
         raise SettingError("only a graph of URLs can be grouped by site")
     if any(LEFT_OUT_OUTSIDE in own for own in graph.nodes.values()):
         logger.warning("this crawl left out its links to other sites; outside=True keeps them")
-    ends: list[Any] = [finals.get(seed, seed) for seed in result.seeds]
+    ends: list[Any] = [finals.get(seed, seed) for seed in result.seeds if seed in graph]
     prefixes = Prefixes(ends if paths else ())
     site_of = {node: prefixes.holding(node) or urls.site(node) for node in graph}
     site_of |= {node: site_of[end] for node, end in finals.items()}
@@ -70,11 +70,14 @@ def by_site(
     for site in sites.graph["seeds"]:
         sites.nodes[site]["seed"] = True
     for seed, row in (columns or {}).items():
-        if (node := result.find(seed)) is None:
-            raise SettingError(f"the seed {urls.read_seed(seed)[0]} is not in the graph")
+        url = seed if seed in graph else urls.read_seed(seed)[0]
+        # A seed of another shard is not in the graph, though a link may lead to its site.
+        site = site_of.get(url) or (prefixes.holding(url) if paths else urls.site(url))
+        if site not in sites:
+            continue
         for name, value in row.items():
             name = "label" if name.lower() == "label" else name + "_" * (name.lower() in _OURS)
-            sites.nodes[site_of[node]].setdefault(name, value)
+            sites.nodes[site].setdefault(name, value)
     return Result(sites)
 
 
@@ -99,7 +102,7 @@ def merge_canonical(crawled: Crawled) -> Result:
     graph = result.graph
     stand_in = _canonical_finder(graph)
     merged: Graph = nx.DiGraph(**graph.graph)
-    merged.graph["seeds"] = list(dict.fromkeys(map(stand_in, result.seeds)))
+    merged.graph["seeds"] = list(dict.fromkeys(stand_in(s) for s in result.seeds if s in graph))
     merged.add_nodes_from((n, own) for n, own in graph.nodes(data=True) if stand_in(n) == n)
     for source, target, edge in graph.edges(data=True):
         ends = stand_in(source), stand_in(target)
@@ -116,10 +119,11 @@ def merge_canonical(crawled: Crawled) -> Result:
     for turn, page in enumerate(earliest):
         merged.nodes[page]["order"] = turn
     depths = nx.multi_source_dijkstra_path_length(merged, merged.graph["seeds"], weight=edge_length)
+    seeds = set(merged.graph["seeds"])
     for node, own in merged.nodes(data=True):
         parent = graph.nodes[earliest.get(node, node)].get("parent")
         own.pop("parent", None)
-        if parent is not None and node not in merged.graph["seeds"]:
+        if parent is not None and node not in seeds:
             own["parent"] = stand_in(parent)
         if node in depths:
             own["depth"] = depths[node]
@@ -131,8 +135,11 @@ def _canonical_finder(graph: Graph) -> Callable[[Node], Node]:
     named: dict[Node, Node] = {}
 
     def find(node: Node) -> Node:
+        copies = []
         while node in named:
+            copies.append(node)
             node = named[node]
+        named.update(dict.fromkeys(copies, node))  # so that a long chain is walked only once
         return node
 
     for page, own in graph.nodes(data=True):
