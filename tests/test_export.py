@@ -105,6 +105,15 @@ def test_integer_ids_stay_integers(extension, tmp_path):
     )
 
 
+@each_format
+def test_text_that_looks_like_a_number_stays_text(extension, tmp_path):
+    graph = nx.DiGraph()
+    graph.add_node("a", depth=0, version="1.10", Count="1,200", title="t ", Title="true")
+    graph.add_edge("a", "a", code="1e5")
+    Result(graph).export(tmp_path / f"text.{extension}")
+    assert contents(load(tmp_path / f"text.{extension}").graph) == contents(graph)
+
+
 def test_ids_that_would_collide_are_refused(tmp_path):
     with pytest.raises(GraphcrawlError, match="1 and '1'"):
         Result(nx.DiGraph([(1, "1")])).export(tmp_path / "clash.gexf")

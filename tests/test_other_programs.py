@@ -100,7 +100,7 @@ def test_a_crawl_that_igraph_saved_is_still_a_crawl(loaded, tmp_path):
         f'<node id="n0">{data(**common, v_depth=0, v_order=0, v_score=0, v_id_=7)}'
         f"{data(v_id='http://h.test/')}</node>"
         f'<node id="n1">{data(**common, v_depth=1, v_order=1, v_score=0.5, v_id_="NaN")}'
-        f"{data(v_id='http://h.test/a')}</node>"
+        f"{data(v_id='http://h.test/a?b&amp;#38;c')}</node>"
         '<edge source="n0" target="n1"/>'
     )
     result = loaded("a.graphml", graphml([f"v_{n} node {n} {t}" for n, t in types.items()], body))
@@ -108,7 +108,7 @@ def test_a_crawl_that_igraph_saved_is_still_a_crawl(loaded, tmp_path):
         "{'state': 'visited', 'depth': 0, 'order': 0, 'score': 0.0, 'id': 7}",
         "{'state': 'visited', 'depth': 1, 'order': 1, 'score': 0.5}",
     ]
-    assert analysis.explain(result, "/a").path == ["http://h.test/", "http://h.test/a"]
+    assert analysis.explain(result, "/a?b&c").path == ["http://h.test/", "http://h.test/a?b&c"]
     assert run(["report", str(tmp_path / "a.graphml"), "-o", str(tmp_path / "a.html")]) == 0
 
 
@@ -167,6 +167,24 @@ def test_parallel_edges_add_up(extension, tmp_path):
     writers[extension](graph, tmp_path / f"a.{extension}")
     edges = load(tmp_path / f"a.{extension}").graph.edges(data="weight", default=1)
     assert {u + v: w for u, v, w in edges} == {"ab": 5, "ba": 5, "cc": 2, "ac": 1, "ca": 1}
+
+
+def test_depth_and_order_are_whole_numbers_however_they_were_saved(loaded):
+    text = '{"nodes": [{"id": "a", "state": "visited", "depth": 0.0, "order": "0"}], "edges": []}'
+    own = loaded("a.json", text).graph.nodes["a"]
+    assert repr([own["depth"], own["order"]]) == "[0, 0]"
+
+
+def test_a_stray_word_among_weights_is_reported(loaded, caplog):
+    loaded("a.csv", "Source,Target,Weight\na,b,1.5\nb,c,n/a\n")
+    assert "weight is read as text, since it holds 'n/a'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text", ['Source,Target,"n"\na,b,"1"', '"Source","Target","n"\n"a","b","1"']
+)
+def test_quotes_alone_do_not_make_text_of_a_number(text, loaded):
+    assert loaded("a.csv", text).graph.edges["a", "b"] == {"n": 1}
 
 
 def test_a_quote_that_would_swallow_rows_is_refused(loaded):

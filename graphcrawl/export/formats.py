@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import networkx as nx
@@ -84,9 +85,9 @@ def load(path: PathLike, run: str | None = None) -> Result:
         if extension == ".csv":
             if zipped:
                 raise ValueError("unzip it first")
-            return Result(tables.read(path))
+            return _result(tables.read(path))
         with (gzip.open if zipped else open)(path, "rb") as file:
-            return Result(_SINGLE_FILE[extension].read(file))
+            return _result(_SINGLE_FILE[extension].read(file))
     except OSError as error:
         name = error.filename or path
         raise InputError(f"cannot read {name}: {error.strerror or error}") from error
@@ -101,3 +102,13 @@ def load(path: PathLike, run: str | None = None) -> Result:
         nx.NetworkXError,
     ) as error:
         raise InputError(f"cannot read {path}: {error}") from error
+
+
+def _result(graph: Graph) -> Result:
+    """Analyses count by `depth` and `order`, which other programs may save as 1.0 or as "1"."""
+    for own in graph.nodes.values():
+        for name in ("depth", "order") if "state" in own else ():
+            if isinstance(own.get(name), float | str):
+                with suppress(ValueError):
+                    own[name] = int(str(own[name]).removesuffix(".0"))
+    return Result(graph)

@@ -27,7 +27,9 @@ def restore(graph: Graph) -> Graph:
         _restore_integers(rows)
     ids = {node: own.pop(IDS) for node, own in graph.nodes(data=True) if IDS in own}
     if len(set(ids.values())) == len(graph):
-        graph = nx.relabel_nodes(graph, {node: str(each) for node, each in ids.items()})
+        # igraph reads an ampersand in an id as "&#38;".
+        unescaped = {node: str(each).replace("&#38;", "&") for node, each in ids.items()}
+        graph = nx.relabel_nodes(graph, unescaped)
     else:
         nx.set_node_attributes(graph, ids, "id")
     return graph

@@ -28,8 +28,9 @@ def escape(text: str) -> str:
 
 
 def escape_content(text: str) -> str:
-    """As little as an element's text needs. Gephi drops white space that is escaped, or that
-    stands between two escapes."""
+    """Escapes as little of an element's text as XML allows: Gephi drops an escaped newline."""
+    if text.isprintable() and not ("&" in text or "<" in text or ">" in text):
+        return text
     return _SPECIAL_IN_CONTENT.sub(_entity, text)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -13,6 +14,7 @@ from pathlib import Path
 ENCODING = "utf-8-sig"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
 _LARGEST_CELL = 2**31 - 1
+_QUOTED = re.compile(r'(?:"[^"]*+")++')
 
 
 def text_cell(text: str) -> str:
@@ -47,17 +49,26 @@ def numbered_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, l
         raise ValueError(f"a quote on line {number} is never closed")
 
 
+def text_columns(text: str) -> set[int]:
+    """The places of the quoted columns, if the table quotes its header and not its numbers."""
+    if not text.startswith('"'):
+        return set()
+    header, *rows = _QUOTED.sub('"', text).splitlines()
+    bare = {at for row in rows for at, cell in enumerate(row.split(",")) if cell not in ("", '"')}
+    heads = header.split(",")
+    return set(range(len(heads))) - bare if bare and set(heads) == {'"'} else set()
+
+
 def read_rows(
-    path: Path, needed: tuple[str, ...]
+    text: str, name: str, needed: tuple[str, ...]
 ) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     """The header, which is the first row to name every `needed` column, and the numbered rows."""
-    text = read_text(path)
     for delimiter in ",;\t|":
         rows = numbered_rows(io.StringIO(text, newline=""), delimiter)
         with suppress(ValueError):  # quotes need not pair up under the wrong delimiter
             for _, row in islice(rows, 20):
-                header = [name.strip() for name in row]
-                if set(needed) <= {name.lower() for name in header}:
+                header = [cell.strip() for cell in row]
+                if set(needed) <= {head.lower() for head in header}:
                     return header, rows
-    names = " and ".join(name.title() for name in needed)
-    raise ValueError(f"{path.name} has no header row with {names}")
+    names = " and ".join(head.title() for head in needed)
+    raise ValueError(f"{name} has no header row with {names}")

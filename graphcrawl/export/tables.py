@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -21,12 +23,19 @@ from graphcrawl.export.columns import (
 from graphcrawl.export.edges import add_edge
 from graphcrawl.export.files import replacing
 from graphcrawl.export.reserved import protect, unprotect
-from graphcrawl.export.spreadsheet import ENCODING, cell_text, read_rows, text_cell
+from graphcrawl.export.spreadsheet import (
+    ENCODING,
+    cell_text,
+    read_rows,
+    read_text,
+    text_cell,
+    text_columns,
+)
 from graphcrawl.traversal.expansion import Attributes, Graph
 
 _NODE_HEADS = ("id", "label", "timeset", "source", "target")
 _EDGE_HEADS = ("source", "target", "type", "id", "timeset")
-# CSV has no types. These columns have known ones, and others get the narrowest that fits.
+# Where quotes do not mark text, these columns have known types, and others the narrowest that fits.
 _TYPES = {
     **dict.fromkeys(("title", "anchor", "parent", "label", "state", "reason", "kind"), "string"),
     **dict.fromkeys(("order", "depth", "status", "count"), "long"),
@@ -40,6 +49,8 @@ _PATTERNS = {
 _NUMERIC = re.compile(r"[-+]?[\d.,\s]+")
 # A comma before exactly three digits could as well mark thousands.
 _DECIMAL_COMMA = re.compile(r"(-?\d+),(\d{1,2}|\d{4,})|(-?0),(\d+)")
+
+logger = logging.getLogger("graphcrawl")
 
 
 def paths(path: Path) -> list[Path]:
@@ -74,7 +85,7 @@ def _write_table(
     rows: Iterable[tuple[str, Attributes]],
 ) -> None:
     names = [_cell(protect(str(column.name), reserved)) for column in columns]
-    file.write(",".join([heads, *names]) + "\r\n")
+    file.write(",".join([*map(_cell, heads.split(",")), *names]) + "\r\n")
     cells = [(each.name, each.cells(_cell if each.type == "string" else str)) for each in columns]
     for start, own in rows:
         file.write(",".join([start, *[cell(own.get(name)) for name, cell in cells]]) + "\r\n")
@@ -102,17 +113,28 @@ def _read_table(
     path: Path, needed: tuple[str, ...], reserved: tuple[str, ...]
 ) -> Iterator[tuple[dict[str, str], Attributes]]:
     """Each row as its structural cells and its attributes."""
-    header, numbered = read_rows(path, needed)
+    text = read_text(path)
+    header, numbered = read_rows(text, path.name, needed)
+    # Ids are always trimmed, so that the two tables agree on them.
+    quoted = text_columns(text) - {at for at, head in enumerate(header) if head.lower() in needed}
     rows = [
-        (line, [cell_text(cell.strip()).replace("\\\\", "\\") for cell in row])
+        (line, [_text(cell if at in quoted else cell.strip()) for at, cell in enumerate(row)])
         for line, row in numbered
     ]
     heads = {at: name.lower() for at, name in enumerate(header) if name.lower() in reserved}
-    parsers = {
-        at: _parser(cell_text(name), reserved, {row[at] for _, row in rows if at < len(row)} - {""})
-        for at, name in enumerate(header)
-        if name and at not in heads
-    }
+    cells_by_place: dict[int, set[str]] = defaultdict(set)
+    for _, row in rows:
+        for at, cell in enumerate(row):
+            cells_by_place[at].add(cell)
+    parsers, names = {}, set(header)
+    for at, head in enumerate(header):
+        if head and at not in heads:
+            name = unprotect(_text(head), reserved)
+            known = _TYPES.get(name.lower())
+            # Gephi heads `weight` as `Weight`, but a field of the user's keeps its own spelling.
+            if known and name.lower() not in names and (known == "string" or at not in quoted):
+                name = name.lower()
+            parsers[at] = name, str if at in quoted else _parser(name, cells_by_place[at] - {""})
     for line, row in rows:
         if any(row[len(header) :]):
             raise ValueError(f"line {line} of {path.name} has more cells than the header")
@@ -127,16 +149,20 @@ def _read_table(
         yield structure, own
 
 
-def _parser(
-    head: str, reserved: tuple[str, ...], cells: set[str]
-) -> tuple[str, Callable[[str], Any]]:
-    name = unprotect(head, reserved)
+def _text(cell: str) -> str:
+    """Undo `_cell`."""
+    return cell_text(cell).replace("\\\\", "\\")
+
+
+def _parser(name: str, cells: set[str]) -> Callable[[str], Any]:
     known = _TYPES.get(name.lower())
     if known in ("long", "double") and all(map(_NUMERIC.fullmatch, cells)):
-        return name.lower(), partial(_number, name=name, whole=known == "long")
+        return partial(_number, name=name, whole=known == "long")
     fits = [kind for kind, pattern in _PATTERNS.items() if all(map(pattern.fullmatch, cells))]
-    kind = known if known in (*fits, "string") else next(iter(fits), "string")
-    return name.lower() if known else name, reader_for(kind)
+    if known in ("long", "double") and not fits and any(map(_NUMERIC.fullmatch, cells)):
+        odd = min(cell for cell in cells if not _PATTERNS["double"].fullmatch(cell))
+        logger.warning("the column %s is read as text, since it holds %r", name, odd)
+    return reader_for(known if known in (*fits, "string") else next(iter(fits), "string"))
 
 
 def _number(cell: str, name: str, whole: bool) -> float:
