@@ -48,6 +48,8 @@ class Handler(BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.do_GET()
 
+    do_PUT = do_DELETE = do_POST
+
     def reply(self, body="", status=200, headers=None):
         body = body.encode() if isinstance(body, str) else body
         headers = {"Content-Type": "text/html", "Content-Length": len(body), **(headers or {})}

@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from server import Site
+from server import Site, html
 from worlds import Naive, budgets, highest, max_depths, top_of_stack, worlds
 
 from graphcrawl import BestFirst, BreadthFirst, Crawler, DepthFirst, Strategy, Web, crawl, scores
@@ -181,6 +181,70 @@ def test_handlers_and_middleware_keep_the_order(
     assert site.names(item["page"] for item in items[0]).split() == [
         n for n in expected if n in world.links
     ]
+
+
+def publish_with_cookies(site, world, setters, cookie_links):
+    """Some redirects set a cookie, and a page shows other links to one who brings it."""
+    world.publish(site)
+    for name in setters & world.redirects.keys():
+        site.redirect(name, world.redirects[name], {"Set-Cookie": f"via={name}"})
+    for name, links in world.links.items():
+
+        def page(request, links=links):
+            cookie = request.headers.get("Cookie")
+            request.reply(html(*(cookie_links if cookie else links), title=cookie))
+
+        site.route(name, page)
+
+
+@each_strategy
+@settings(max_examples=20)
+@given(world=worlds(), budget=budgets, jitter=st.integers(0, 999))
+def test_cookies_that_redirects_set_give_one_graph_at_any_concurrency(
+    strategy, choose, one_site, world, budget, jitter
+):
+    site, chance = one_site, random.Random(jitter)
+    # Every page gets a redirect of its own, linked from a page that is drawn at random.
+    pages = sorted(world.links)
+    for at, page in enumerate(pages):
+        world.redirects[f"n{100 + at}"] = page
+        links = world.links[chance.choice(pages)]
+        links.insert(chance.randint(0, len(links)), f"n{100 + at}")
+    setters = {name for name in sorted(world.redirects) if chance.random() < 0.8}
+    cookie_links = chance.sample(pages, min(2, len(pages)))
+    graphs = []
+    for connections in (1, 4, 32):
+        publish_with_cookies(site, world, setters, cookie_links)
+        site.latency = lambda path: chance.choice([0, 0, 0.001, 0.004])
+        web = Web(per_host=connections)
+        result = crawl(map(site, world.seeds), source=web, strategy=strategy, max_pages=budget)
+        check_graph(result.graph, result.order)
+        graphs.append(contents(result.graph))
+    assert graphs[0] == graphs[1] == graphs[2]
+
+
+@each_strategy
+@settings(max_examples=4)
+@given(world=worlds(), status=st.sampled_from([502, 503, 504]), jitter=st.integers(0, 999))
+def test_a_failing_section_changes_no_other_page_at_any_concurrency(
+    strategy, choose, one_site, world, status, jitter
+):
+    site, chance = one_site, random.Random(jitter)
+    section = [f"n{100 + at}" for at in range(20)]
+    world.seeds = ["n99"]
+    world.links["n99"] = [*section, *chance.sample(sorted(world.links), len(world.links))]
+    world.failing.update(section)
+    expected = expected_order(world, strategy, choose, None)
+    graphs = []
+    for connections in (1, 8):
+        world.publish(site)
+        for name in section:
+            site.raw(name, "", status)
+        result = crawl(site("n99"), source=Web(per_host=connections, retries=1), strategy=strategy)
+        assert site.names(result.order).split() == expected
+        assert result.reasons("failed")[f"http {status}"] == len(section)
+        graphs.append(contents(result.graph))
+    assert graphs[0] == graphs[1]
 
 
 @each_strategy

@@ -72,7 +72,8 @@ def test_max_time_stops_in_the_middle_of_a_request(site):
     site.page("", "slow", "other")
     hold_until(site, "slow", lambda: False)
     result = crawl(site(), max_time=0.5)
-    assert (result.stopped, site.names(result.order)) == ("max_time", "")
+    assert (result.stopped, site.names(result.order)) == ("max_time", " other")
+    assert result.graph.graph["exact_order"] == 1
     assert result.graph.nodes[site("slow")]["state"] == "queued"
 
 

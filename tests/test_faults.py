@@ -13,7 +13,7 @@ from zlib import compressobj
 import pytest
 from server import closed_port, html
 
-from graphcrawl import Crawler, Web, crawl
+from graphcrawl import Crawler, Link, Web, analysis, crawl
 from graphcrawl.sources.web.net import connections
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
@@ -60,11 +60,54 @@ def test_faults_and_an_outage_change_nothing(site, strategy, budget, caplog):
 
 
 def test_a_gateway_that_fails_every_page_for_a_while_is_waited_for(site):
-    site.page("", *map(str, range(40)))
     until = time.monotonic() + 1.5
-    site.fallback = lambda request: request.reply(status=502 if time.monotonic() < until else 200)
+
+    def gateway(request):
+        is_up = len(site.fetched) == 1 or time.monotonic() > until
+        request.reply(html(*map(str, range(40))), 200 if is_up else 502)
+
+    site.fallback = gateway
     site.robots("")
     assert crawl(site()).reasons("visited").total() == 41
+
+
+@pytest.mark.parametrize("status", [502, 503])
+@pytest.mark.parametrize("budget", [None, 141])
+def test_a_failing_section_takes_no_healthy_page_with_it(site, status, budget, caplog):
+    shop, healthy = [f"shop/{n}" for n in range(40)], [f"docs/{n}" for n in range(100)]
+    site.page("", *shop, *healthy)
+    site.robots("")
+    site.fallback = lambda request: request.reply(status=status if "shop" in request.path else 200)
+    result = crawl(site(), max_pages=budget, max_time=30)
+    assert result.reasons("visited").total() == 101
+    assert result.reasons("failed") == {f"http {status}": 40}
+    assert len(site.fetched) < 101 + 3 * 40 + 25
+    assert "is down" not in caplog.text
+
+
+def test_a_page_that_was_never_requested_is_no_broken_link(site):
+    site.robots("")
+    site.fallback = lambda request: request.reply(
+        html(*map(str, range(100))), 200 if len(site.fetched) == 1 else 502
+    )
+    result = crawl(site(), source=Web(max_outage=0.3, per_host=2))
+    unasked = {site(str(n)) for n in range(100)} - set(map(site, site.fetched))
+    assert len(unasked) > 30
+    assert result.reasons("skipped") == {"host down (http 502)": len(unasked)}
+    assert not any("status" in result.graph.nodes[url] for url in unasked)
+    assert unasked.isdisjoint(analysis.broken_links(result)["target"])
+
+
+@pytest.mark.parametrize(
+    ("status", "options", "sent"),
+    [(500, {}, 1), (502, {}, 1), (None, {}, 1), (429, {}, 3), (500, {"idempotent": True}, 3)],
+)
+def test_a_post_is_sent_again_only_if_that_is_safe(site, status, options, sent):
+    site.route(
+        "buy", lambda request: request.reply(status=status) if status else FAULTS[0](request)
+    )
+    assert crawl(Link(site("buy"), form={"n": 1}, **options)).reasons("failed").total() == 1
+    assert site.fetched == ["buy"] * sent
 
 
 @pytest.fixture
@@ -86,7 +129,9 @@ def test_a_host_that_stays_down_is_given_up_once_and_others_go_on(serve, connect
         for visit in crawler:
             if visit.order == 0:
                 dying.go_down()
-    assert crawler.result.reasons("failed") == {"connection refused": 300}
+    asked = crawler.result.reasons("failed").total()
+    assert crawler.result.reasons("skipped") == {"host down (connection refused)": 300 - asked}
+    assert asked < 40
     assert crawler.graph.nodes[other("a")]["state"] == "visited"
     assert connects[dying.port] < 40
     assert caplog.text.count("gave up") == 1

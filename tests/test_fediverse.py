@@ -107,7 +107,6 @@ def test_an_account_is_one_node_though_a_server_gives_no_uri(seed, fields, serve
     assert same_graph(crawl(seed, **options).graph, result.graph)
 
 
-@pytest.mark.xfail(strict=True, reason="a snapshot takes a page's links as they were fetched")
 def test_a_store_gives_back_the_links_to_an_account_with_two_ids(servers, tmp_path):
     seed, store = name_one_account_twice(servers, "new"), tmp_path / "a.db"
     result = crawl(seed, source=follows.Mastodon(), store=store)

@@ -66,7 +66,7 @@ def test_going_further_equals_a_fresh_crawl_and_fetches_only_what_is_new(site, d
         {"max_depth": 2, "rim": True},
         {"strategy": "dfs", "max_pages": 25},
         {"strategy": "best", "source": Web(exclude="/7$"), "outside": True},
-        {"seeds": [site("island"), site("5")]},
+        {"seeds": [site("island"), site("0"), site("5")]},
     ]
     fetched = []
     for step in steps:

@@ -67,15 +67,14 @@ def diff(
 
     It compares two runs of one store, or two saved crawls.
     """
-    import graphcrawl
     from graphcrawl import analysis, load
     from graphcrawl.export.formats import is_store
+    from graphcrawl.store.reading import run_before
 
     check_paths(outputs, (".csv",))
     new = load(after or before, second)
     if after is None and first is None:
-        names = graphcrawl.runs(before)["run"] if is_store(before) else []
-        if not (place := names and names.index(new.graph.graph["run"])):
+        first = run_before(before, new.graph.graph["run"]) if is_store(before) else None
+        if first is None:
             raise SettingError("there is no earlier crawl to compare with; make one with --recrawl")
-        first = names[place - 1]
     deliver_table(analysis.diff(load(before, first), new), outputs)

@@ -288,10 +288,11 @@ class Crawler:
             for visit in loop.commits():
                 if self._bar:
                     self._bar.advance(loop.traversal.pages, loop.traversal.queued)
-                if visit and self._delivery.offer(visit):
-                    yield from self._hand_over(visit)
+                is_new = visit and self._delivery.offer(visit)
                 if self._session:
                     self._session.keep_up()
+                if visit and is_new:
+                    yield from self._hand_over(visit)
         except EndedError as ended:
             if ended.args != ("stopped",):
                 raise

@@ -48,6 +48,15 @@ def runs(store: Location) -> Table:
     return Table(["run", "date", "stopped", VISITED, FAILED], rows)
 
 
+def run_before(store: Location, name: str) -> str | None:
+    """The name of the latest earlier run from the same seeds."""
+    with Database(store, write=False) as database:
+        known = all_runs(database)
+        run = _find(known, name, database.name)
+    alike = [each.name for each in known if each.id < run.id and each.starts_like(run.seeds())]
+    return alike[-1] if alike else None
+
+
 def read_run(store: Location, name: str | None) -> Result:
     with Database(store, write=False) as database:
         run = _find(all_runs(database), name, database.name)

@@ -1,0 +1,210 @@
+"""Logging in, and noticing that a login has failed or ended."""
+
+import secrets
+import time
+from urllib.parse import parse_qs, quote
+
+import pytest
+import requests
+from server import html
+
+from graphcrawl import GraphcrawlError, Login, LoginError, Web, crawl, load
+from graphcrawl.cli.main import run
+
+PASSWORD = "pässword&1"
+FORM = """<title>Welcome</title><form action="/search"><input name="q"></form>{error}
+<form method="post" action="/enter"><input type="hidden" name="check" value="{check}">
+<input name="who"><input type="password" name="word"><input type="checkbox" name="stay">
+<select name="realm"><option>main<option>other</select><button name="go" value="1">Go</button></form>"""
+PAGES = [f"private/{number}" for number in range(30)]
+
+
+class Members:
+    """A site with a public front page, whose other pages need a session."""
+
+    def __init__(self, site, refusal="redirect", offers_logout=False):
+        self.site, self.refusal, self.offers_logout = site, refusal, offers_logout
+        self.sessions, self.lifetime = set(), None
+        site.robots("User-agent: *\nDisallow: /enter")
+        site.fallback = self.answer
+
+    def new_session(self):
+        self.sessions.add(session := secrets.token_hex(12))
+        return session
+
+    def answer(self, request):
+        if request.path.startswith("/enter"):
+            return self.enter(request)
+        cookies = request.headers.get("Cookie", "")
+        if self.lifetime is not None and len(self.site.fetched) > self.lifetime:
+            self.sessions, self.lifetime = set(), None
+        is_member = any(f"sid={each}" in cookies for each in self.sessions)
+        menu = ["/logout" if is_member else "/sign-in"] * self.offers_logout
+        if request.path == "/" or is_member or self.refusal == "public view":
+            links = [f"/{page}" for page in PAGES] if request.path == "/" else []
+            return request.reply(html(*links, *menu, title="member" if is_member else "visitor"))
+        if request.path.startswith("/sign-in") or self.refusal == "form":
+            return request.reply(FORM.format(error="", check=""))
+        if self.refusal in (401, 403):
+            return request.reply(status=self.refusal)
+        target = "/" if self.refusal == "home" else f"/sign-in?next={quote(request.path)}"
+        return request.reply(status=302, headers={"Location": target})
+
+    def enter(self, request):
+        if request.command == "GET":
+            return request.reply(FORM.format(error="", check="c1"), 200, {"Set-Cookie": "pre=c1"})
+        given = {name: value for name, [value] in parse_qs(request.body.decode()).items()}
+        wanted = {"check": "c1", "who": "ann", "word": PASSWORD, "realm": "main", "go": "1"}
+        if given != wanted or "pre=c1" not in request.headers["Cookie"]:
+            return request.reply(FORM.format(error='<p class="error">No such pair</p>', check=""))
+        cookie = f"sid={self.new_session()}; Path=/; HttpOnly"
+        return request.reply(status=302, headers={"Location": "/", "Set-Cookie": cookie})
+
+
+def titles(result):
+    return [result.graph.nodes[page].get("title") for page in result.order]
+
+
+@pytest.mark.parametrize("session", [None, requests.Session])
+def test_a_form_is_filled_in(site, session):
+    Members(site)
+    web = Web(login=Login(site("enter"), "ann", PASSWORD), session=session and session())
+    assert titles(crawl(site(), source=web)) == ["member"] * 31
+    assert PASSWORD not in repr(web)
+
+
+def test_the_command_line_logs_in_and_writes_no_secret(site, tmp_path, monkeypatch, capsys):
+    members = Members(site)
+    monkeypatch.setenv("GRAPHCRAWL_AUTH", f"ann:{PASSWORD}")
+    monkeypatch.chdir(tmp_path)
+    assert run(["crawl", site(), "--login", site("enter"), "--store", "a.db", "-o", "a.json"]) == 0
+    assert titles(load("a.json")) == ["member"] * 31
+    written = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    written += capsys.readouterr().err.encode()
+    assert not [each for each in (*members.sessions, "ssword&1") if each.encode() in written]
+    assert not [hit for hit in site.log if "Authorization" in hit.headers]
+
+
+def test_a_wrong_password_stops_the_crawl_with_what_the_site_says(site):
+    Members(site)
+    with pytest.raises(LoginError, match='failed: the site says "No such pair"'):
+        crawl(site(), source=Web(login=Login(site("enter"), "ann", "wrong")))
+    assert site.fetched == ["enter", "enter"]
+
+
+def test_a_name_and_a_password_may_be_asked_for_in_turn(site):
+    site.raw("in", '<form method="post" action="/in2"><input type="email" name="e"></form>')
+    site.raw("in2", '<form method="post" action="/in3"><input type="password" name="p"></form>')
+    site.route("in3", lambda r: r.reply("ok", 200, {"Set-Cookie": f"got={r.body.decode()}"}))
+    site.page("")
+    crawl(site(), source=Web(login=Login(site("in"), "ann", "pw", {"code": "7"})))
+    assert site.log[-1].headers["Cookie"] == "got=p=pw&code=7"
+
+
+def test_a_password_goes_to_no_other_site(serve):
+    site, other = serve(), serve()
+    site.raw("in", f'<form method="post" action="{other("x")}"><input type="password" name="p">')
+    with pytest.raises(LoginError, match="would send the password to"):
+        crawl(site(), source=Web(login=Login(site("in"), "ann", "pw")))
+    assert not other.log
+
+
+def cookie_file(tmp_path, *lines, encoding="utf-8", newline="\n"):
+    path = tmp_path / "cookies.txt"
+    path.write_text("\n".join(lines) + "\n", encoding, newline=newline)
+    return path
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
+def test_a_browsers_cookies_go_where_the_browser_would_send_them(
+    serve, tmp_path, encoding, newline
+):
+    other = serve({"": ""})
+    site = serve({"": f"admin/a {other()}", "admin/a": ""})
+    path = cookie_file(
+        tmp_path,
+        "# Netscape HTTP Cookie File",
+        "",
+        "#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\ta=b",
+        f"127.0.0.1  FALSE  /admin  FALSE  {time.time() + 999}  admin  1",
+        "127.0.0.1\tFALSE\t/\tFALSE\t1000\texpired\t1",
+        "127.0.0.1\tFALSE\t/\tTRUE\t0\tsecure\t1",
+        ".bank.test\tTRUE\t/\tFALSE\t0\tbank\t1",
+        "bank.test\tFALSE\t/\tFALSE\t\tempty\t",
+        encoding=encoding,
+        newline=newline,
+    )
+    options = ["--cookies", str(path), "--check", "external", "-o", str(tmp_path / "a.json")]
+    assert run(["crawl", site(), *options]) == 0
+    assert [hit.headers["Cookie"] for hit in site.log[1:]] == ["sid=a=b", "admin=1; sid=a=b"]
+    assert [hit.headers.get("Cookie") for hit in other.log] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("bank.test\tFALSE\t/\tFALSE\t0\ta\tSECRET", "has no cookie for 127.0.0.1"),
+        ("127.0.0.1\tFALSE\t/\tFALSE\t1000\ta\tSECRET", "have expired"),
+        ('[{"name": "a", "value": "SECRET"}]', "line 1 is not a cookie in the Netscape format"),
+    ],
+)
+def test_a_useless_cookie_file_is_refused(site, tmp_path, line, cause):
+    with pytest.raises(GraphcrawlError, match=cause) as caught:
+        crawl(site(), source=Web(cookies=cookie_file(tmp_path, line)))
+    assert "SECRET" not in str(caught.value)
+    assert not site.log
+
+
+@pytest.mark.parametrize(
+    ("refusal", "offers_logout"),
+    [
+        *((refusal, False) for refusal in ("redirect", "form", "home", 401, 403)),
+        ("redirect", True),
+        ("public view", True),
+    ],
+)
+def test_a_login_that_ends_stops_the_crawl_and_a_fresh_one_resumes_it(
+    site, tmp_path, refusal, offers_logout
+):
+    members, store = Members(site, refusal, offers_logout), tmp_path / "site.db"
+    members.lifetime = 12
+    with pytest.raises(LoginError, match="has ended") as caught:
+        crawl(site(), source=Web(cookies={"sid": members.new_session()}, per_host=2), store=store)
+    partial = caught.value.result
+    assert partial.stopped == "login"
+    assert titles(partial) == titles(load(store)) == ["member"] * len(partial.order)
+    assert 10 <= len(partial.order) <= 13
+    assert not partial.reasons("redirect")
+
+    site.log.clear()
+    whole = crawl(site(), source=Web(cookies={"sid": members.new_session()}), store=store)
+    assert titles(whole) == ["member"] * 31
+    assert len(site.fetched) == 31 - len(partial.order)
+
+
+@pytest.mark.parametrize("refusal", ["redirect", "form", 401])
+@pytest.mark.parametrize("seed", ["private/1", ""])
+def test_a_login_that_never_worked_is_an_error(site, tmp_path, capsys, refusal, seed):
+    Members(site, refusal)
+    assert run(["crawl", site(seed), "--auth", "ann:pw", "-o", str(tmp_path / "a.json")]) == 1
+    assert "graphcrawl: the login failed" in capsys.readouterr().err
+
+
+def test_pages_that_ask_for_another_login_do_not_stop_a_good_one(site):
+    box = '<form method="post"><input name="name"><input type="password" name="word"></form>'
+    site.page("", "logout", "login", "confirm", "vault", "staff", "admin", "a")
+    site.page("a")
+    site.raw("login", box)
+    site.raw("confirm", box)
+    site.raw("vault", "", 401)
+    site.raw("staff", "", 403)
+    site.redirect("admin", "login")
+    result = crawl(site(), source=Web(cookies={"sid": "1"}))
+    assert (result.stopped, len(result.order)) == ("finished", 6)
+
+
+def test_a_login_box_in_the_margin_is_no_login_page(site):
+    box = '<form method="post"><input name="name"><input type="password" name="word"></form>'
+    site.fallback = lambda request: request.reply(html(*(f"/{n}" for n in range(12))) + box)
+    assert len(crawl(site(), source=Web(cookies={"consent": "1"})).order) == 13
+    assert len(site.fetched) == 13
