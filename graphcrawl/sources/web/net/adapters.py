@@ -1,31 +1,74 @@
-"""Requests that go through the requests library: on our own adapter, or on the user's Session."""
+"""Sends requests through the user's Session, on connections that read replies as ours do."""
 
 from __future__ import annotations
 
+import http.client
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
+from urllib.request import getproxies
 
 import requests
 from requests.adapters import HTTPAdapter
 from requests.cookies import extract_cookies_to_jar
 from requests.utils import select_proxy
 from urllib3 import HTTPHeaderDict
-from urllib3.connection import HTTPConnection
 
 from graphcrawl.sources import turns
-from graphcrawl.sources.web.net.connections import HOSTS_KEPT_ALIVE, Guarded
+from graphcrawl.sources.web.net import attempts, proxies
+from graphcrawl.sources.web.net.connections import Guarded, mixed_in
+from graphcrawl.sources.web.net.decoding import as_file, codings, decoded
 from graphcrawl.sources.web.net.messages import CHUNK, HttpRequest, HttpResponse, Limit
-from graphcrawl.sources.web.net.wire import read_raw
+
+
+class _Response(http.client.HTTPResponse):
+    """What our parser read, in the form of a reply that was neither chunked nor compressed."""
+
+    def __init__(self, connection: Guarded, method: str) -> None:
+        super().__init__(connection.sock, method=method)
+        # Keeps the socket open for the body, when the connection is closed after the headers.
+        self._hold, self._connection, self._asked = self.fp, connection, method
+
+    def begin(self) -> None:
+        self.reply = reply = self._connection.read_reply(self._asked)
+        self.status = self.code = reply.status
+        self.reason, self.version = reply.phrase, int(reply.version.replace(".", ""))
+        self.chunked, self.length, self.will_close = False, None, not reply.keeps_alive
+        self.fp = as_file(decoded(reply))
+        undone = {"content-encoding", "transfer-encoding"}
+        if codings(reply):
+            undone.add("content-length")
+        self.headers = self.msg = http.client.HTTPMessage()
+        for name, value in reply.headers.items():
+            if name.lower() not in undone:
+                self.msg[name] = value
+
+    def close(self) -> None:
+        super().close()
+        self._hold.close()
+
+
+class _SessionConnection(Guarded):
+    _awaited: str | None = None
+
+    def request(self, method: str, *arguments: Any, **options: Any) -> None:
+        self.begin_request()
+        self._awaited = method
+        super().request(method, *arguments, **options)
+
+    def response_class(self, sock: Any, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+        method, self._awaited = self._awaited, None
+        if method is None:
+            return super().response_class(sock, *arguments, **options)
+        return _Response(self, method)
 
 
 @cache
 def _guarded_pool(pool: Any) -> Any:
     if issubclass(pool.ConnectionCls, Guarded):
         return pool
-    bases = (Guarded,) if pool.ConnectionCls is HTTPConnection else (Guarded, pool.ConnectionCls)
-    connection = type(pool.ConnectionCls.__name__, bases, {})
+    connection = mixed_in(_SessionConnection, pool.ConnectionCls)
     return type(pool.__name__, (pool,), {"ConnectionCls": connection})
 
 
@@ -44,7 +87,7 @@ def guarding(adapter: Any) -> Iterator[None]:
         return
     managers = [adapter.poolmanager, *adapter.proxy_manager.values()]
     before = [(manager, manager.pool_classes_by_scheme) for manager in managers]
-    for_proxy, proxies = adapter.proxy_manager_for, dict(adapter.proxy_manager)
+    for_proxy, by_proxy = adapter.proxy_manager_for, dict(adapter.proxy_manager)
     vars(adapter)["proxy_manager_for"] = lambda *given, **named: _guard(for_proxy(*given, **named))
     for manager in managers:
         _guard(manager).clear()
@@ -53,37 +96,9 @@ def guarding(adapter: Any) -> Iterator[None]:
     finally:
         vars(adapter).pop("proxy_manager_for", None)
         adapter.close()
-        adapter.proxy_manager = proxies
+        adapter.proxy_manager = by_proxy
         for manager, pools in before:
             manager.pool_classes_by_scheme = pools
-
-
-class Adapter(HTTPAdapter):
-    def __init__(self, connections: int) -> None:
-        super().__init__(pool_connections=HOSTS_KEPT_ALIVE, pool_maxsize=connections)
-        _guard(self.poolmanager)
-
-    def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
-        return _guard(super().proxy_manager_for(proxy, **options))
-
-    def fetch(self, request: HttpRequest, limit: Limit, **options: Any) -> HttpResponse:
-        # Filled in by hand, since the id is already as it goes on the wire.
-        prepared: Any = requests.PreparedRequest()
-        prepared.url, prepared.method, prepared.headers = (
-            request.url,
-            request.method,
-            request.headers,
-        )
-        if request.body is not None:
-            prepared.body = request.body
-            prepared.headers["Content-Length"] = str(len(request.body))
-        raw = self.send(prepared, stream=True, **options).raw
-        try:
-            return read_raw(raw, limit)
-        finally:
-            if raw.connection:  # part of the body is unread, so the connection is of no more use
-                raw.close()
-                raw.release_conn()
 
 
 class ThroughSession:
@@ -95,12 +110,20 @@ class ThroughSession:
         self._guards = ExitStack()
         self._guarded = False
 
-    def proxies(self, url: str) -> dict[str, str]:
-        proxies: dict[str, str] = self._environment(url)["proxies"]
-        return proxies if select_proxy(url, proxies) else {}
+    def proxy(self, url: str) -> str | None:
+        return select_proxy(url, self._environment(url)["proxies"])
 
     def _environment(self, url: str) -> Any:
-        return self._session.merge_environment_settings(url, {}, True, None, None)
+        session, given = self._session, self._overrides(url)
+        return session.merge_environment_settings(url, stream=True, cert=None, **given)
+
+    def _overrides(self, url: str) -> dict[str, Any]:
+        """The options in which a request departs from the Session and the environment."""
+        schemes = getproxies() if proxies.is_exempt(url) else ()
+        return {
+            "proxies": {scheme: self._session.proxies.get(scheme) for scheme in schemes},
+            "verify": False if attempts.current().insecure else None,
+        }
 
     def send(
         self, request: HttpRequest, trusted: bool, timeout: float, limit: Limit
@@ -109,13 +132,14 @@ class ThroughSession:
             self._guarded = True
             for adapter in set(self._session.adapters.values()):
                 self._guards.enter_context(guarding(adapter))
+        attempt = attempts.current()
+        attempt.method = request.method
+        if not isinstance(self._session.get_adapter(request.url), HTTPAdapter):
+            attempt.sending()  # it connects where we cannot see
         with turns.waiting():  # the user's adapters may block anywhere
             response = self._send(request, trusted, timeout)
             try:
-                raw_headers = getattr(response.raw, "headers", None)
-                reply = HttpResponse(
-                    b"", response.status_code, HTTPHeaderDict(raw_headers or response.headers)
-                )
+                reply = HttpResponse(b"", response.status_code, _headers(response))
                 if wanted := limit(reply):
                     reply.read(response.iter_content(CHUNK), wanted)
             finally:
@@ -139,6 +163,7 @@ class ThroughSession:
             if trusted:
                 hooks: Any = {"response": [*session.hooks["response"], spare_redirect]}
                 auth = session.auth or (lambda prepared: prepared)  # or requests would read .netrc
+                options |= self._overrides(url)
                 return session.request(
                     method, url, auth=auth, hooks=hooks, stream=True, **given, **options
                 )
@@ -155,6 +180,13 @@ class ThroughSession:
 
     def close(self) -> None:
         self._guards.close()
+
+
+def _headers(response: Any) -> HTTPHeaderDict:
+    """The headers as the server sent them, unless a cache or the user's adapter made them."""
+    if isinstance(original := getattr(response.raw, "_original_response", None), _Response):
+        return original.reply.headers
+    return HTTPHeaderDict(getattr(response.raw, "headers", None) or response.headers)
 
 
 class _RedirectError(Exception):

@@ -21,9 +21,23 @@ _thread = threading.local()
 class Attempt:
     deadline: float
     public_only: bool
+    is_retry: bool = False
     #: Whether the peer's address is private or loopback.
     private: bool = False
     sock: socket.socket | None = None
+    #: Whether the server's certificate goes unchecked.
+    insecure: bool = False
+    method: str = "GET"
+    #: Whether a request that can change something, such as a POST, may have reached the server.
+    may_have_acted: bool = False
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether the method is one that changes nothing, by RFC 9110."""
+        return self.method in ("GET", "HEAD", "OPTIONS")
+
+    def sending(self) -> None:
+        self.may_have_acted |= not self.is_safe
 
     def time_left(self) -> float:
         if (seconds := self.deadline - time.monotonic()) <= 0:
@@ -52,8 +66,8 @@ class Attempts:
         self._running: set[Attempt] = set()
 
     @contextmanager
-    def start(self, seconds: float, public_only: bool) -> Iterator[Attempt]:
-        attempt = _thread.attempt = Attempt(time.monotonic() + seconds, public_only)
+    def start(self, seconds: float, public_only: bool, tries: int = 0) -> Iterator[Attempt]:
+        attempt = _thread.attempt = Attempt(time.monotonic() + seconds, public_only, tries > 0)
         self._running.add(attempt)
         try:
             yield attempt

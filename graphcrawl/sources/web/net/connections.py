@@ -6,20 +6,22 @@ import http.client
 import io
 import ipaddress
 import socket
+import ssl
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
+from types import SimpleNamespace
 from typing import Any
 
-from urllib3 import HTTPHeaderDict, HTTPResponse
 from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import NewConnectionError
+from urllib3.exceptions import HTTPError, NameResolutionError, NewConnectionError, ProxyError
+from urllib3.util import create_urllib3_context
 from urllib3.util.connection import create_connection
 
 from graphcrawl.sources import turns
 from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.net import attempts
+from graphcrawl.sources.web.net.parsing import Reply
 
-HOSTS_KEPT_ALIVE = 256
 _BUFFER = 64 * 1024
 _GLANCE = 0.001
 # In an idle socket's buffer, so that sending cannot wait.
@@ -42,17 +44,30 @@ def spells_private_address(url: str) -> bool:
     return urls.is_loopback(site)
 
 
+def address(url: str) -> tuple[str, int]:
+    """The host and the port of an http or https URL."""
+    authority = url.split("/", 3)[2].rpartition("@")[2]
+    port = authority.rpartition("]")[2].partition(":")[2]
+    return urls.hostname(authority), int(port or (443 if url[:6].lower() == "https:" else 80))
+
+
+@cache
+def mixed_in(ours: type, theirs: type) -> Any:
+    """A connection class of urllib3's, or of the user's, with one of ours in front of it."""
+    return ours if issubclass(ours, theirs) else type(theirs.__name__, (ours, theirs), {})
+
+
 class _Pace:
     """Each read gets only the time that is left. A timeout per read lets a reply drip forever."""
 
-    def __init__(self) -> None:
-        self._slow_reads = 0
+    def __init__(self, glances: bool = True) -> None:
+        self._glances, self._slow_reads = glances, 0
 
     def receive(self, sock: socket.socket, buffer: Any) -> int:
         attempt = attempts.current()
         seconds = attempt.time_left()
         # Some hosts tend to answer sooner than another thread could take the turn.
-        if self._slow_reads < 2 or self._slow_reads % 16 == 0:
+        if self._glances and (self._slow_reads < 2 or self._slow_reads % 16 == 0):
             if sock.gettimeout() != _GLANCE:
                 sock.settimeout(_GLANCE)
             try:
@@ -69,68 +84,106 @@ class _Pace:
 
 
 class _Incoming(io.RawIOBase):
-    def __init__(self, sock: socket.socket, pace: _Pace, first: bytes = b"") -> None:
-        self._socket, self._pace, self._first = sock, pace, io.BytesIO(first)
-        # Keeps the socket open for the body, when the connection is closed after the headers.
-        self._hold = sock.makefile("rb", buffering=0)
-
-    def makefile(self, mode: str) -> io.BufferedReader:
-        return io.BufferedReader(self, _BUFFER)
+    def __init__(self, sock: socket.socket, pace: _Pace) -> None:
+        self._socket, self._pace, self._received = sock, pace, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return self._first.readinto(buffer) or self._pace.receive(self._socket, buffer)
+        size = self._pace.receive(self._socket, buffer)
+        self._received += size
+        return size
 
-    def close(self) -> None:
-        self._hold.close()
-        super().close()
+    def tell(self) -> int:
+        return self._received
 
 
 class Guarded(HTTPConnection):
+    ssl_context: ssl.SSLContext | None = None
     private = False
-    idle_since = 0.0
+    _is_insecure = False
+    _last_reply: Reply | None = None
 
     @cached_property
     def _pace(self) -> _Pace:
         return _Pace()
 
-    def response_class(self, sock: Any, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
-        incoming: Any = _Incoming(sock, self._pace)
-        return http.client.HTTPResponse(incoming, *arguments, **options)
+    @property
+    def is_connected(self) -> bool:
+        """Whether the current request may use this connection. Pools ask before they reuse one.
 
-    def begin(self, request: bytes) -> None:
-        """Send a whole request, whose reply the caller will `receive` itself."""
+        A POST never may: had the server just closed it, nobody could tell if the POST had arrived.
+        Nor may a retry, since the first try may have failed on a connection as stale as this one.
+        """
+        attempt = attempts.current()
+        if attempt.is_retry or not attempt.is_safe or (self._is_insecure and not attempt.insecure):
+            return False
+        is_clean = self._last_reply is None or self._last_reply.keeps_alive
+        return is_clean and super().is_connected
+
+    def exchange(self, request: bytes) -> Reply:
+        """Send a whole request, and read the head of its reply."""
+        attempt = self.begin_request()
+        with suppress(ConnectionError):  # a server may refuse an upload, and still say why
+            if len(request) <= _ALWAYS_FITS:
+                self.sock.sendall(request)
+            else:
+                self.sock.settimeout(attempt.time_left())
+                with attempt.waiting():
+                    self.sock.sendall(request)
+        return self.read_reply(attempt.method)
+
+    def begin_request(self) -> attempts.Attempt:
         if self.sock is None:
             self.connect()
-        attempt = self._join_attempt()
-        if len(request) > _ALWAYS_FITS:
-            self.sock.settimeout(attempt.time_left())
-        self.sock.sendall(request)
-
-    def receive(self, buffer: Any) -> int:
-        return self._pace.receive(self.sock, buffer)
-
-    def reply_after(self, first: bytes) -> HTTPResponse:
-        """The reply as urllib3 reads it, though its `first` bytes have been received."""
-        incoming: Any = _Incoming(self.sock, self._pace, first)
-        body = http.client.HTTPResponse(incoming)
-        body.begin()
-        headers = HTTPHeaderDict(body.msg.items())
-        return HTTPResponse(
-            body, headers, body.status, preload_content=False, original_response=body
-        )
-
-    def _join_attempt(self) -> attempts.Attempt:
         attempt = attempts.current()
         attempt.sock = self.sock
         attempt.private |= self.private
+        attempt.sending()
         return attempt
 
+    def read_reply(self, method: str) -> Reply:
+        turns.sent()
+        try:
+            self._last_reply = Reply(self._stream(self._pace), method)
+        except http.client.BadStatusLine as error:
+            if self._last_reply:  # these bytes may be left over from the reply before
+                raise ConnectionResetError from error
+            raise
+        return self._last_reply
+
+    def _stream(self, pace: _Pace) -> io.BufferedReader:
+        return io.BufferedReader(_Incoming(self.sock, pace), _BUFFER)
+
+    def response_class(self, sock: Any, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+        """http.client reads a proxy's answer to CONNECT with this, and so within the deadline."""
+        # The TLS handshake comes next, and must not inherit the short timeout of a glance.
+        paced: Any = SimpleNamespace(makefile=lambda mode: self._stream(_Pace(glances=False)))
+        return http.client.HTTPResponse(paced, *arguments, **options)
+
     def connect(self) -> None:
-        with attempts.current().waiting():
-            super().connect()
+        attempt = attempts.current()
+        self._last_reply = None
+        unchecked = getattr(self, "cert_reqs", None) in (ssl.CERT_NONE, "CERT_NONE")
+        self._is_insecure = attempt.insecure and unchecked
+        if self._is_insecure:
+            self._stop_checking()
+        try:
+            with attempt.waiting():
+                super().connect()
+        except (OSError, HTTPError) as error:
+            if isinstance(error, socket.gaierror | NameResolutionError | ssl.SSLError):
+                _check_open_files()
+            if self.proxy and not self.has_connected_to_proxy:
+                raise ProxyError("could not connect", error) from error
+            raise
+        self.is_verified |= self._is_insecure  # or urllib3 warns of what the user asked for
+
+    def _stop_checking(self) -> None:
+        """urllib3 would turn the checks off in a TLS context that checked connections share."""
+        if self.ssl_context and self.ssl_context.verify_mode != ssl.CERT_NONE:
+            self.ssl_context = create_urllib3_context(cert_reqs=ssl.CERT_NONE)
 
     def _new_conn(self) -> socket.socket:
         through_proxy = self.proxy or hasattr(self, "_socks_options")
@@ -160,11 +213,12 @@ class Guarded(HTTPConnection):
         # urllib3 would take a bare reset for the server cutting an upload short, and read on.
         raise NewConnectionError(self, "could not connect") from failure
 
-    def getresponse(self) -> Any:
-        self._join_attempt()
-        turns.sent()
-        return super().getresponse()
-
 
 class GuardedTls(Guarded, HTTPSConnection):
     pass
+
+
+def _check_open_files() -> None:
+    """Raise if none are left. The resolver and OpenSSL then blame the name or the certificate."""
+    for sock in socket.socketpair():
+        sock.close()

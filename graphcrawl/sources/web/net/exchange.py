@@ -17,7 +17,7 @@ from graphcrawl.sources.web.net.attempts import Attempts
 from graphcrawl.sources.web.net.connections import PrivateAddressError, spells_private_address
 from graphcrawl.sources.web.net.cookies import cookie_header
 from graphcrawl.sources.web.net.credentials import checked
-from graphcrawl.sources.web.net.messages import Downloader, HttpRequest, HttpResponse, Limit
+from graphcrawl.sources.web.net.messages import Downloader, HttpRequest, HttpResponse, Limit, merged
 from graphcrawl.sources.web.net.transports import Direct
 from graphcrawl.sources.web.yields import TryAgain
 from graphcrawl.traversal.expansion import Expansion
@@ -46,16 +46,21 @@ class Exchange:
         """The response and whether it came from a private address; or what went wrong."""
         details: Details = request.details
         theirs = (details.plan and details.plan.downloader) or self._settings.downloader
-        with self._attempts.start(seconds, details.public_only) as attempt:
+        with self._attempts.start(seconds, details.public_only, request.tries) as attempt:
 
             def download(message: HttpRequest) -> HttpResponse:
                 trusted = details.headers is not None
+                if self._settings.middleware:
+                    message = replace(message, headers=merged(message.headers))
                 if message.url != url:
                     message, trusted = _redirected(message, request, trusted)
+                attempt.insecure = details.insecure and _is_own_https(message.url, request)
                 if theirs:
+                    attempt.method = message.method
+                    attempt.sending()
                     return _limited(theirs(message), limit)
                 # A proxy resolves names, so only an address that is spelled out can be judged.
-                if self._transport.proxies(message.url) and spells_private_address(message.url):
+                if self._transport.proxy(message.url) and spells_private_address(message.url):
                     if details.public_only:
                         raise PrivateAddressError
                     attempt.private = True
@@ -75,7 +80,8 @@ class Exchange:
             except Exception as error:
                 # The user's own code may connect where we cannot see it.
                 unseen = theirs is not None or self._settings.session is not None
-                answer = faults.from_error(error, connected=attempt.sock is not None or unseen)
+                connected = attempt.sock is not None or unseen
+                answer = faults.from_error(error, connected, attempt.may_have_acted)
                 if has_user_code and faults.is_unknown(answer):
                     return failure_of(error, "a downloader or middleware")
                 return answer
@@ -113,13 +119,17 @@ def _limited(response: object, limit: Limit) -> HttpResponse:
     return response
 
 
+def _is_own_https(url: str, request: Request) -> bool:
+    return url.startswith("https:") and url.startswith(f"{request.server}/")
+
+
 def _redirected(message: HttpRequest, request: Request, trusted: bool) -> tuple[HttpRequest, bool]:
     """Middleware changed the URL. What was granted to the first site does not go to another."""
     url = urls.resolve(request.node, message.url) or message.url
     if urls.origin(url) == request.server:
         return replace(message, url=url), trusted
-    granted = {"Cookie", *(request.details.headers or ())}
-    headers = {name: value for name, value in message.headers.items() if name not in granted}
+    granted = {"cookie", *map(str.lower, request.details.headers or ())}
+    headers = {k: v for k, v in message.headers.items() if k.lower() not in granted}
     return replace(message, url=url, headers=headers), False
 
 

@@ -2,16 +2,37 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import IO, TypeAlias
 
 from urllib3 import HTTPHeaderDict
 
 CHUNK = 256 * 1024
-#: Reading an unwanted body this small costs less than a new connection.
-WORTH_DRAINING = 64 * 1024
+#: The pattern of a method, or of a header's name.
+TOKEN = r"[0-9A-Za-z!#$%&'*+.^_`|~-]++"
+_QUOTED = re.compile(r'"[^"]*+"?')
+_MEDIA_TYPE = re.compile(r"(?:^|,)[ \t]*+([^ \t,;(/]*+/[^ \t,;(]*+)")
+_UNKNOWN_TYPES = ("*/*", "unknown/unknown", "application/unknown")
+
+
+@lru_cache(maxsize=32)
+def media_type(content_type: str) -> str:
+    """The type that a browser takes from Content-Type: the last one, if the header is repeated.
+
+    >>> media_type("text/plain, Text/HTML charset=UTF-8"), media_type("html")
+    ('text/html', '')
+    """
+    found = _MEDIA_TYPE.findall(_QUOTED.sub("", content_type.lower()))
+    return sys.intern(next((each for each in reversed(found) if each not in _UNKNOWN_TYPES), ""))
+
+
+def merged(*headers: Mapping[str, str]) -> dict[str, str]:
+    """Headers with each name once, whatever its case. The last value wins."""
+    return dict({pair[0].lower(): pair for each in headers for pair in each.items()}.values())
 
 
 @dataclass(slots=True)
@@ -44,9 +65,7 @@ class HttpResponse:
 
     @property
     def media_type(self) -> str:
-        # A repeated header arrives joined by commas.
-        value = self.headers.get("Content-Type", "")
-        return sys.intern(value.replace(",", ";").partition(";")[0].strip().lower())
+        return media_type(self.headers.get("Content-Type", ""))
 
     def set_text(self, text: str) -> None:
         """Replace the body, and say that it is UTF-8."""

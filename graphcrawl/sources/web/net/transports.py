@@ -1,75 +1,128 @@
-"""Sends one request of a crawl that has no Session. Most crawls never have to import requests."""
+"""Sends the requests of a crawl that has no Session.
+
+It writes them straight to urllib3's connections, for a quarter of the CPU that requests takes.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from dataclasses import replace
+import ssl
+from collections import deque
+from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from http.client import HTTPException
+from typing import Any
 from urllib.request import getproxies
 
-from urllib3.util.request import ACCEPT_ENCODING
+from urllib3.exceptions import LocationValueError
+from urllib3.util import create_urllib3_context
 
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.net.messages import HttpRequest, HttpResponse, Limit
-from graphcrawl.sources.web.net.wire import Wire
+from graphcrawl.sources.web.net import attempts, faults
+from graphcrawl.sources.web.net.connections import Guarded, GuardedTls, address
+from graphcrawl.sources.web.net.decoding import ACCEPT_ENCODING, decoded
+from graphcrawl.sources.web.net.messages import TOKEN, HttpRequest, HttpResponse, Limit, merged
+from graphcrawl.sources.web.net.pool import Pool
 
-if TYPE_CHECKING:
-    from graphcrawl.sources.web.net.adapters import Adapter
-
-_URL = re.compile(r"https?://[^/@]+/[!-~]*")
-_HEADER = re.compile(r"(?!host\n)[\w-]+\n[ -~]*", re.ASCII | re.IGNORECASE)
+_URL = re.compile(r"https?://[\w.:\[\]-]++/[!\"$-~]*+", re.ASCII)
+_METHOD = re.compile(TOKEN)
+_HEADER = re.compile(rf"{TOKEN}\n[\x01-\t\x0b\x0c\x0e-\xff]*+")
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
+# Reading an unwanted body this small costs less than a new connection.
+_WORTH_DRAINING = 64 * 1024
 
 
 class Direct:
     def __init__(self, agent: str, connections: int, proxy: str | None, ca: str | None) -> None:
-        encodings = ACCEPT_ENCODING.replace(",", ", ")
-        self._headers = {"User-Agent": agent, "Accept": _ACCEPT, "Accept-Encoding": encodings}
-        # requests would read the environment, and .netrc with it, on every call.
+        self._headers = {"User-Agent": agent, "Accept": _ACCEPT, "Accept-Encoding": ACCEPT_ENCODING}
         self._ca_bundle = ca or os.getenv("REQUESTS_CA_BUNDLE") or os.getenv("CURL_CA_BUNDLE")
-        self._wire = Wire(self._ca_bundle)
-        self._connections, self._proxy = connections, proxy
-        self._has_proxies = bool(proxy or getproxies())
-        self._proxies: dict[str, dict[str, str]] = {}
+        self._proxy, self._has_proxies = proxy, bool(getproxies())
+        self._proxies: dict[str, str | None] = {}
+        self._pool = Pool()
 
-    @cached_property
-    def _adapter(self) -> Adapter:
-        from graphcrawl.sources.web.net.adapters import Adapter
-
-        return Adapter(self._connections)
-
-    def proxies(self, url: str) -> dict[str, str]:
-        if not self._has_proxies:
-            return {}
+    def proxy(self, url: str) -> str | None:
+        if self._proxy or not self._has_proxies:
+            return self._proxy
         if (origin := urls.origin(url)) not in self._proxies:
-            from requests.utils import get_environ_proxies, select_proxy
+            from graphcrawl.sources.web.net import proxies  # which imports requests
 
-            proxies = {"all": self._proxy} if self._proxy else get_environ_proxies(url)
-            self._proxies[origin] = proxies if select_proxy(url, proxies) else {}
+            self._proxies[origin] = proxies.from_environment(url)
         return self._proxies[origin]
 
     def send(
         self, request: HttpRequest, trusted: bool, timeout: float, limit: Limit
     ) -> HttpResponse:
-        headers, proxies = self._headers | request.headers, self.proxies(request.url)
-        if _is_plain(request) and not proxies:
-            return self._wire.get(request.url, headers, limit)
-        options = {"timeout": timeout, "verify": self._ca_bundle or True, "proxies": proxies}
-        return self._adapter.fetch(replace(request, headers=headers), limit, **options)
+        url = request.url if _URL.fullmatch(request.url) else urls.resolve(request.url, request.url)
+        if not url:
+            raise LocationValueError
+        try:
+            return self._send(url, request, limit)
+        except Exception as error:
+            if faults.is_shortage(error):
+                self._pool.clear()
+            raise
+
+    def _send(self, url: str, request: HttpRequest, limit: Limit) -> HttpResponse:
+        origin, message = urls.origin(url), self._written(url, request)
+        attempts.current().method = request.method
+        connection = self._pool.take(origin) or self._connection(url)
+        reply = None
+        try:
+            reply = connection.exchange(message)
+            response = HttpResponse(b"", reply.status, reply.headers)
+            if not reply.is_redirect and (wanted := limit(response)):
+                response.read(decoded(reply), wanted)
+            elif reply.length and reply.length <= _WORTH_DRAINING:
+                with suppress(OSError, HTTPException):
+                    deque(reply.body(), maxlen=0)
+        finally:
+            if reply and reply.is_whole and reply.keeps_alive:
+                self._pool.keep(origin, connection)
+            else:
+                connection.close()
+        return response
+
+    def _written(self, url: str, request: HttpRequest) -> bytes:
+        """The request as it goes on the wire. Middleware may have put anything in it."""
+        method, body, origin = request.method, request.body, urls.origin(url)
+        lines = (f"{name}\n" + value for name, value in request.headers.items())
+        if not (_METHOD.fullmatch(method) and all(map(_HEADER.fullmatch, lines))):
+            raise ValueError("the request has a method or a header that HTTP does not allow")
+        target, more = url[len(origin) :], {}
+        if proxy := self.proxy(url):
+            from graphcrawl.sources.web.net import proxies
+
+            if proxies.forwards(proxy, url):
+                target, more = url, proxies.login(proxy)
+        if body is not None or method not in ("GET", "HEAD"):
+            more["Content-Length"] = str(len(body or b""))
+        headers = merged({"Host": origin.partition("//")[2]}, self._headers, request.headers, more)
+        head = "".join([f"{name}: {value}\r\n" for name, value in headers.items()])
+        return f"{method} {target} HTTP/1.1\r\n{head}\r\n".encode("latin-1") + (body or b"")
+
+    def _connection(self, url: str) -> Guarded:
+        attempt, proxy = attempts.current(), self.proxy(url)
+        tls: dict[str, Any] = {}
+        if url.startswith("https:") or (proxy or "").lower().startswith("https:"):
+            tls = {"ssl_context": self._tls}
+            if attempt.insecure:
+                tls["cert_reqs"] = ssl.CERT_NONE
+        if proxy:
+            from graphcrawl.sources.web.net import proxies
+
+            connection = proxies.connection(proxy, url, tls)
+            connection.timeout = attempt.time_left()
+            return connection
+        return (GuardedTls if tls else Guarded)(*address(url), **tls)
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        import certifi
+
+        context, path = create_urllib3_context(), self._ca_bundle or certifi.where()
+        context.load_verify_locations(*((None, path) if os.path.isdir(path) else (path,)))
+        return context
 
     def close(self) -> None:
-        self._wire.close()
-        if "_adapter" in vars(self):
-            self._adapter.close()
-
-
-def _is_plain(request: HttpRequest) -> bool:
-    """Whether it can be written out as it is. Middleware may have put anything in it."""
-    if request.method != "GET" or request.body is not None or not _URL.fullmatch(request.url):
-        return False
-    return all(
-        type(value) is str and _HEADER.fullmatch(f"{name}\n{value}")
-        for name, value in request.headers.items()
-    )
+        self._pool.clear()
