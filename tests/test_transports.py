@@ -366,7 +366,7 @@ def many_ports(site, count):
         done, thread = threading.Event(), threading.Thread(target=accept, daemon=True)
         thread.start()
         try:
-            yield [f"http://127.0.0.1:{each.getsockname()[1]}/" for each in ports]
+            yield [f"http://localhost:{each.getsockname()[1]}/" for each in ports]
         finally:
             done.set()
             thread.join()

@@ -18,7 +18,7 @@ from urllib3 import HTTPHeaderDict
 from graphcrawl.sources import turns
 from graphcrawl.sources.web.net import attempts, proxies
 from graphcrawl.sources.web.net.connections import Guarded, mixed_in
-from graphcrawl.sources.web.net.decoding import as_file, codings, decoded
+from graphcrawl.sources.web.net.decoding import as_file, decoded
 from graphcrawl.sources.web.net.messages import CHUNK, HttpRequest, HttpResponse, Limit
 
 
@@ -37,7 +37,7 @@ class _Response(http.client.HTTPResponse):
         self.chunked, self.length, self.will_close = False, None, not reply.keeps_alive
         self.fp = as_file(decoded(reply))
         undone = {"content-encoding", "transfer-encoding"}
-        if codings(reply):
+        if reply.codings:
             undone.add("content-length")
         self.headers = self.msg = http.client.HTTPMessage()
         for name, value in reply.headers.items():

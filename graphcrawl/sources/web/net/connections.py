@@ -8,8 +8,7 @@ import ipaddress
 import socket
 import ssl
 from contextlib import suppress
-from functools import cache, cached_property
-from types import SimpleNamespace
+from functools import cache, cached_property, partial
 from typing import Any
 
 from urllib3.connection import HTTPConnection, HTTPSConnection
@@ -60,43 +59,44 @@ def mixed_in(ours: type, theirs: type) -> Any:
 class _Pace:
     """Each read gets only the time that is left. A timeout per read lets a reply drip forever."""
 
-    def __init__(self, glances: bool = True) -> None:
-        self._glances, self._slow_reads = glances, 0
+    def __init__(self) -> None:
+        self._slow_reads = 0
 
-    def receive(self, sock: socket.socket, buffer: Any) -> int:
+    def receive(self, sock: socket.socket) -> bytes:
         attempt = attempts.current()
         seconds = attempt.time_left()
         # Some hosts tend to answer sooner than another thread could take the turn.
-        if self._glances and (self._slow_reads < 2 or self._slow_reads % 16 == 0):
+        if self._slow_reads < 2 or self._slow_reads % 16 == 0:
             if sock.gettimeout() != _GLANCE:
                 sock.settimeout(_GLANCE)
             try:
-                size = sock.recv_into(buffer)
+                data = sock.recv(_BUFFER)
             except TimeoutError:
                 pass
             else:
                 self._slow_reads = 0
-                return size
+                return data
         self._slow_reads += 1
         sock.settimeout(seconds)
         with attempt.waiting():
-            return sock.recv_into(buffer)
+            return sock.recv(_BUFFER)
 
 
 class _Incoming(io.RawIOBase):
-    def __init__(self, sock: socket.socket, pace: _Pace) -> None:
-        self._socket, self._pace, self._received = sock, pace, 0
+    """A socket as a file whose reads obey the deadline."""
+
+    def __init__(self, sock: socket.socket) -> None:
+        self._socket = sock
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        size = self._pace.receive(self._socket, buffer)
-        self._received += size
-        return size
-
-    def tell(self) -> int:
-        return self._received
+        self._socket.settimeout(attempts.current().time_left())
+        return self._socket.recv_into(buffer)
 
 
 class Guarded(HTTPConnection):
@@ -146,21 +146,17 @@ class Guarded(HTTPConnection):
     def read_reply(self, method: str) -> Reply:
         turns.sent()
         try:
-            self._last_reply = Reply(self._stream(self._pace), method)
+            self._last_reply = Reply(partial(self._pace.receive, self.sock), method)
         except http.client.BadStatusLine as error:
             if self._last_reply:  # these bytes may be left over from the reply before
                 raise ConnectionResetError from error
             raise
         return self._last_reply
 
-    def _stream(self, pace: _Pace) -> io.BufferedReader:
-        return io.BufferedReader(_Incoming(self.sock, pace), _BUFFER)
-
     def response_class(self, sock: Any, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
         """http.client reads a proxy's answer to CONNECT with this, and so within the deadline."""
-        # The TLS handshake comes next, and must not inherit the short timeout of a glance.
-        paced: Any = SimpleNamespace(makefile=lambda mode: self._stream(_Pace(glances=False)))
-        return http.client.HTTPResponse(paced, *arguments, **options)
+        incoming: Any = _Incoming(sock)
+        return http.client.HTTPResponse(incoming, *arguments, **options)
 
     def connect(self) -> None:
         attempt = attempts.current()

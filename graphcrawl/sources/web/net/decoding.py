@@ -39,15 +39,13 @@ _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _SNIFFED = 1445
 
 
-def codings(reply: Reply) -> list[str]:
-    """The codings of a reply's body, in the order that they were applied."""
-    names = reply.tokens("Content-Encoding") + reply.tokens("Transfer-Encoding")
-    return [name for name in names if name not in ("", "identity", "chunked")]
-
-
 def decoded(reply: Reply) -> Iterator[bytes]:
+    return _decoded(reply, reply.codings) if reply.codings else reply.body()
+
+
+def _decoded(reply: Reply, names: list[str]) -> Iterator[bytes]:
     pieces = body = reply.body()
-    if len(names := codings(reply)) > _MOST_CODINGS:
+    if len(names) > _MOST_CODINGS:
         raise BadReplyError(BAD_ENCODING)
     for name in reversed(names):
         if name in _DECODERS:

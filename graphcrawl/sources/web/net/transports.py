@@ -64,7 +64,8 @@ class Direct:
             raise
 
     def _send(self, url: str, request: HttpRequest, limit: Limit) -> HttpResponse:
-        origin, message = urls.origin(url), self._written(url, request)
+        origin = urls.origin(url)
+        message = self._written(url, origin, request)
         attempts.current().method = request.method
         connection = self._pool.take(origin) or self._connection(url)
         reply = None
@@ -83,12 +84,13 @@ class Direct:
                 connection.close()
         return response
 
-    def _written(self, url: str, request: HttpRequest) -> bytes:
+    def _written(self, url: str, origin: str, request: HttpRequest) -> bytes:
         """The request as it goes on the wire. Middleware may have put anything in it."""
-        method, body, origin = request.method, request.body, urls.origin(url)
-        lines = (f"{name}\n" + value for name, value in request.headers.items())
-        if not (_METHOD.fullmatch(method) and all(map(_HEADER.fullmatch, lines))):
-            raise ValueError("the request has a method or a header that HTTP does not allow")
+        method, body, headers = request.method, request.body, request.headers
+        if headers or method != "GET":
+            lines = (f"{name}\n" + value for name, value in headers.items())
+            if not (_METHOD.fullmatch(method) and all(map(_HEADER.fullmatch, lines))):
+                raise ValueError("the request has a method or a header that HTTP does not allow")
         target, more = url[len(origin) :], {}
         if proxy := self.proxy(url):
             from graphcrawl.sources.web.net import proxies
@@ -97,7 +99,8 @@ class Direct:
                 target, more = url, proxies.login(proxy)
         if body is not None or method not in ("GET", "HEAD"):
             more["Content-Length"] = str(len(body or b""))
-        headers = merged({"Host": origin.partition("//")[2]}, self._headers, request.headers, more)
+        ours = {"Host": origin.partition("//")[2], **self._headers}
+        headers = merged(ours, headers, more) if headers or more else ours
         head = "".join([f"{name}: {value}\r\n" for name, value in headers.items()])
         return f"{method} {target} HTTP/1.1\r\n{head}\r\n".encode("latin-1") + (body or b"")
 
