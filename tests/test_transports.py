@@ -344,7 +344,8 @@ def hog(request, send):
 
 hogged = []
 resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
-web = Web(retries=1, middleware=hog) if sys.argv[1] == "hog" else Web(retries=0)
+hogging = Web(retries=1, middleware=hog, ignore_robots=True)
+web = hogging if sys.argv[1] == "hog" else Web(retries=0)
 result = crawl(sys.argv[2:], source=web, processes=0, concurrency=1 if web.retries else None)
 print(result.reasons("visited").total())
 """
