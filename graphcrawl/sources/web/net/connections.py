@@ -12,7 +12,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import HTTPError, NameResolutionError, NewConnectionError, ProxyError
+from urllib3.exceptions import HTTPError, NewConnectionError, ProxyError
 from urllib3.util import create_urllib3_context
 from urllib3.util.connection import create_connection
 
@@ -169,8 +169,7 @@ class Guarded(HTTPConnection):
             with attempt.waiting():
                 super().connect()
         except (OSError, HTTPError) as error:
-            if isinstance(error, socket.gaierror | NameResolutionError | ssl.SSLError):
-                _check_open_files()
+            _check_open_files()
             if self.proxy and not self.has_connected_to_proxy:
                 raise ProxyError("could not connect", error) from error
             raise
@@ -215,6 +214,6 @@ class GuardedTls(Guarded, HTTPSConnection):
 
 
 def _check_open_files() -> None:
-    """Raise if none are left. The resolver and OpenSSL then blame the name or the certificate."""
+    """Raise if none are left. The resolver and OpenSSL report that as some other error."""
     for sock in socket.socketpair():
         sock.close()
