@@ -54,10 +54,11 @@ class Prefixes:
             folder, _, name = _plain(url).rpartition("/")
             is_file = name.rpartition(".")[2].isalpha() and "." in name
             self._prefixes.add(folder if is_file or not name else f"{folder}/{name}")
+        self._longest = max(map(len, self._prefixes), default=0)
 
     def holding(self, url: str) -> str | None:
         """The longest of them that `url` lies in."""
-        prefix = _plain(url) if self._prefixes else ""
+        prefix = _plain(url)[: self._longest + 1] if self._prefixes else ""
         while prefix and prefix not in self._prefixes:
             prefix = prefix.rpartition("/")[0]
         return prefix or None

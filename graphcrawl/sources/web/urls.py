@@ -14,6 +14,9 @@ from ada_url import URL, join_url
 
 from graphcrawl.errors import SettingError
 
+LONGEST_URL = 8000
+
+_MOST_STEPS_UP = 16
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 # urllib3 escapes these on sending, and escapes every % if it meets one that is stray.
 _RESPELLED = re.compile(r"%[0-9a-fA-F]{2}|[^-\w.~!$&'()*+,;=:@/?]")
@@ -70,24 +73,27 @@ class Resolver:
     def __init__(self, base: str, encoding: str) -> None:
         self._base = base
         self._encoding = encoding
-        scheme, _, host, *folders, _ = base.partition("?")[0].split("/")
-        #: The page's folder, then each one above it, up to the root.
-        self._folders = [f"{scheme}//{host}/"]
-        for name in folders:
-            self._folders.insert(0, f"{self._folders[0]}{name}/")
+        address = base.partition("?")[0]
+        self._root = f"{origin(address)}/"
+        #: The page's folder, then those above it. Further steps up are left to the parser.
+        self._folders: list[str] = []
+        end = len(address)
+        while end >= len(self._root) and len(self._folders) < _MOST_STEPS_UP:
+            end = address.rindex("/", 0, end)
+            self._folders.append(address[: end + 1])
 
     def resolve(self, href: str) -> str | None:
+        folders = self._folders
         if match := _SIMPLE_PATH.fullmatch(href):  # most links, and nothing in them needs a parser
             steps, root, path = match.groups()
-            folders = self._folders
-            up = len(folders) if root else len(steps) // len("../")
-            return (folders[up] if up < len(folders) else folders[-1]) + path
+            if root:
+                return self._root + path
+            if (up := len(steps) // len("../")) < len(folders):
+                return folders[up] + path
         if href.startswith(("/", "http://", "https://")):
-            return _resolve_cached(self._folders[-1], href, self._encoding)
-        if match := _PLAIN_PATH.match(href):
-            start = match.end(1)
-            folder = self._folders[min(start // len("../"), len(self._folders) - 1)]
-            return _resolve_cached(folder, href[start:], self._encoding)
+            return _resolve_cached(self._root, href, self._encoding)
+        if (match := _PLAIN_PATH.match(href)) and (up := match.end(1) // len("../")) < len(folders):
+            return _resolve_cached(folders[up], href[match.end(1) :], self._encoding)
         return resolve(self._base, href, self._encoding)
 
 
@@ -127,7 +133,7 @@ def read_seed(seed: object) -> tuple[str, tuple[str, str] | None]:
     if not isinstance(seed, str):
         raise SettingError(f"a seed must be a URL, not {seed!r}")
     typed = seed.strip()
-    shown = re.sub(r"[^/]*@", "", typed, count=1)
+    shown = re.sub(r"(?<![^/])[^/]*@", "", typed, count=1)
     has_scheme = _HAS_SCHEME.match(typed)
     try:
         if not has_scheme and _BROKEN_SCHEME.match(typed):
