@@ -35,6 +35,11 @@ def filters(path):
 TRAPS = {
     "calendar": ("cal/2020/01", calendar),
     "session id": ("a", lambda path: html(*(f"/{to}?PHPSESSID={token(path)}" for to in "abc"))),
+    "session id, by its value": ("a", lambda p: html(*(f"/{to}?s={token(p)}" for to in "abc"))),
+    "query variants, counted sessions": (
+        "a?session_id=1",
+        lambda path: f'<a href="?session_id={int(path[14:]) + 1}">Home</a>',
+    ),
     "repeating path": ("a/", lambda path: html("x/y/", "z/")),
     "query variants": ("shop", filters),
     "query variants, empty pages": (
@@ -70,6 +75,23 @@ def test_traps_can_be_kept(site):
     assert len(crawl(site(), source=Web(cut_traps=False), max_pages=300).order) == 300
 
 
+def test_an_empty_pager_with_a_clock_ends(site):
+    def page(path):
+        return f"Nothing here. Made in {int(token(path)[:6], 16)} ns" + html(*following(path, 9999))
+
+    publish(site, "list?page=1", page)
+    assert crawl(site()).reasons("skipped") == {"trap: query variants": 1}
+
+
+def test_a_barren_page_that_is_reached_by_a_redirect_may_link_to_itself(site):
+    pages = [f"list?page={number}" for number in range(110)]
+    site.page("", *pages, "old")
+    site.redirect("old", "list?page=last")
+    site.fallback = lambda request: request.reply(f'Empty <a href="{request.path}">Reload</a>')
+    node = crawl(site()).graph.nodes[site("list?page=last")]
+    assert (node["state"], node.get("reason")) == ("visited", None)
+
+
 def following(path, last=700):
     start, _, number = path.rpartition("=")
     return [f"{start}={int(number) + 1}"] if int(number) < last else []
@@ -87,6 +109,17 @@ HONEST = {
         "list?page=1",
         lambda path: html(f"/item?id={path[11:]}", *following(path)) if "list" in path else "",
         1400,
+    ),
+    "talks": ("talk?session_id=1", lambda path: words(path) + html(*following(path, 150)), 150),
+    "reports": (
+        "docs",
+        lambda path: words(path) + html(*(f"/docs?s=2024-annual-report-{n}" for n in range(50))),
+        51,
+    ),
+    "pages of figures": (
+        "table?page=1",
+        lambda path: f"<td>{int(token(path)[:6], 16)}</td>" + html(*following(path, 300)),
+        300,
     ),
     "a monthly archive": (
         "cal/2000/01",

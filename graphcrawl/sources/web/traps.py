@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from itertools import filterfalse
 from urllib.parse import unquote_plus
 
@@ -19,21 +19,29 @@ from graphcrawl.traversal.expansion import TRAP, Expansion
 
 #: How many barren pages a site may have before their links are cut.
 BARREN_PAGES = 100
+#: The same for barren pages with new figures, which may be data or only a clock.
+PAGES_OF_FIGURES = 2000
 #: How many new mixes of known parameters a path may have, and how many more for each parameter.
 MIXES, MIXES_PER_PARAMETER = 500, 10
 
-_REPEATED_BLOCK = re.compile(r"((?:/[^/]*[^/\d][^/]*){1,8}?)\1\1(?=/|$)")
+_LONGEST_BLOCK, _LAST_SEGMENTS = 8, 32
 _MOST_OF_ONE_SEGMENT = 4
+# The names that frameworks use; and those that may also name a page, if the value looks random.
 _SESSION = re.compile(
-    r"[?&;](?:(?:j|php|asp)?sess(?:ion)?[-_]?id\w*=[^&;/?]*|cf(?:id|token)=[^&]*"
-    r"|(?:s|sid|session|oscsid|zenid)=(?=[a-z]*\d)[\w-]{16,})",
+    r"[?&;](?:(?:j|php|asp)sess(?:ion)?[-_]?id\w*=[^&;/?]*|cf(?:id|token)=[^&]*"
+    r"|(?:s|sid|sess(?:ion)?(?:[-_]?id)?|oscsid|zenid)="
+    r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}[^&;/?]*)",
     re.IGNORECASE,
 )
+_SESSION_NAME = re.compile(r"[?&;](?:sid=|(?:j|php|asp)?sess(?:ion)?[-_]?id)", re.IGNORECASE)
 _DATE = re.compile(
     r"(?<![^/=_-])\d{4}[-/_](?:0?[1-9]|1[0-2])(?![^/&_.?-])|[?&](?:year|month|date)="
 )
-_ONLY_ID = re.compile(r"\?(?:\w*[-_]?(?:id|Id|ID))=[^&]*$")
+_ONLY_ID = re.compile(r"[^?]*+\?\w*[-_]?(?:id|Id|ID)=[^&]*+$")
 _NUMBERED_WORD = re.compile(r"\d\w*")
+_NUMBER = re.compile(r"\d{1,9}")
+_NEARBY = range(-10, 11)
+_FIGURE_BITS = 31
 
 
 def repeats_itself(url: str) -> str | None:
@@ -46,7 +54,7 @@ def repeats_itself(url: str) -> str | None:
     if len(segments) - len(set(segments)) >= 2:
         names = Counter(segment for segment in segments if not segment.isdigit())
         too_often = max(names.values(), default=0) > _MOST_OF_ONE_SEGMENT
-        if too_often or _REPEATED_BLOCK.search("/" + "/".join(segments[-32:])):
+        if too_often or _has_block_thrice(segments[-_LAST_SEGMENTS:]):
             return f"{TRAP}: repeating path"
     if (
         query.count("&") >= 2
@@ -56,9 +64,21 @@ def repeats_itself(url: str) -> str | None:
     return None
 
 
+def _has_block_thrice(segments: list[str]) -> bool:
+    for size in range(1, _LONGEST_BLOCK + 1):
+        run = 0
+        for earlier, segment in zip(segments, segments[size:], strict=False):
+            run = run + 1 if segment == earlier and segment and not segment.isdigit() else 0
+            if run == 2 * size:
+                return True
+    return False
+
+
 def may_repeat(url: str) -> bool:
-    """Whether it is of a kind that sites make without end: a query other than an id, or a date."""
-    return ("?" in url and not _ONLY_ID.search(url)) or bool(_DATE.search(url, len("https://")))
+    """Whether sites make its kind without end: a query other than an id, a session, or a date."""
+    if ("?" in url and not _ONLY_ID.match(url)) or ("=" in url and _SESSION_NAME.search(url)):
+        return True
+    return bool(_DATE.search(url, len("https://")))
 
 
 def is_counted(url: str) -> bool:
@@ -67,11 +87,22 @@ def is_counted(url: str) -> bool:
 
 
 def gist(url: str, prose: str) -> int:
-    """A hash of what a page says, without its numbers or what it echoes from its query."""
+    """A hash of a page's words, followed by `_FIGURE_BITS` of a hash of its figures.
+
+    Both leave out what it echoes from its URL: the query, and the numbers of the pages nearby.
+    """
     for pair in url.partition("?")[2].split("&")[:20]:
         if len(value := unquote_plus(pair.partition("=")[2])) > 2:
             prose = prose.replace(value, "")
-    return zlib.crc32(" ".join(_NUMBERED_WORD.sub("", prose).split()).encode())
+    numbers = _NUMBER.findall(url, len(urls.origin(url)))[-20:]
+    nearby = {str(int(number) + step) for number in numbers for step in _NEARBY}
+    figures = (each for each in _NUMBERED_WORD.findall(prose) if each.lstrip("0") not in nearby)
+    words = _NUMBERED_WORD.sub("", prose).split()
+    return _hash(words) << _FIGURE_BITS | _hash(figures) % (1 << _FIGURE_BITS)
+
+
+def _hash(words: Iterable[str]) -> int:
+    return zlib.crc32(" ".join(words).encode())
 
 
 class Traps:
@@ -79,17 +110,19 @@ class Traps:
 
     def __init__(self) -> None:
         self._gists: set[tuple[str, int]] = set()
-        self._barren: Counter[str] = Counter()
+        self._wordings: set[tuple[str, int]] = set()
+        self._barren: Counter[tuple[str, bool]] = Counter()
         self._sessionless: set[str] = set()
         self._parameters: defaultdict[str, set[str]] = defaultdict(set)
         self._mixes: Counter[str] = Counter()
 
     def cut(self, url: str, page: Expansion, known: Container[str]) -> dict[str, str]:
         """Which of the page's new links are traps, and of what kind."""
-        counted = list(filter(is_counted, filterfalse(known.__contains__, page.links)))
-        exhausted = page.gist is not None and self._is_exhausted(url, page, known)
+        # The target of a redirect is not yet known, and may link to itself.
+        new = [link for link in filterfalse(known.__contains__, page.links) if link != url]
+        exhausted = page.gist is not None and self._is_exhausted(urls.site(url), page.gist, new)
         cuts = {}
-        for link in counted:
+        for link in filter(is_counted, new):
             if self._is_another_session(link, known):
                 cuts[link] = f"{TRAP}: session id"
             elif exhausted and _DATE.search(link):
@@ -98,16 +131,18 @@ class Traps:
                 cuts[link] = f"{TRAP}: query variants"
         return cuts
 
-    def _is_exhausted(self, url: str, page: Expansion, known: Container[str]) -> bool:
+    def _is_exhausted(self, site: str, gist: int, new: list[str]) -> bool:
         """A barren page says what another said, and leads to nothing new but more of its kind."""
-        site = urls.site(url)
-        said_before = (site, page.gist) in self._gists
-        self._gists.add((site, page.gist or 0))
-        new = (link for link in page.links if link not in known and urls.site(link) == site)
-        if not said_before or not all(map(may_repeat, new)):
+        wording = site, gist >> _FIGURE_BITS
+        same_words, same_figures = wording in self._wordings, (site, gist) in self._gists
+        self._wordings.add(wording)
+        self._gists.add((site, gist))
+        if not same_words or not all(may_repeat(link) for link in new if urls.site(link) == site):
             return False
-        self._barren[site] += 1
-        return self._barren[site] > BARREN_PAGES
+        # Counted apart, so that a calendar elsewhere on the site does not cut its tables short.
+        self._barren[site, same_figures] += 1
+        allowed = BARREN_PAGES if same_figures else PAGES_OF_FIGURES
+        return self._barren[site, same_figures] > allowed
 
     def _is_another_session(self, url: str, known: Container[str]) -> bool:
         """The first spelling of a page is kept, since some sites put a session in every link."""
