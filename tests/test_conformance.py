@@ -80,8 +80,8 @@ def test_robots(shared, site):
     assert outcomes == {
         ("standard", "agrees"): 121,
         ("standard", "non-ascii-paths"): 3,
-        ("google", "agrees"): 15,
-        ("google", "user-agent-name"): 7,
+        ("google", "agrees"): 21,
+        ("google", "user-agent-name"): 1,
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from contextlib import suppress
 
@@ -10,7 +11,17 @@ from protego import Protego
 from graphcrawl.sources.base import Request
 from graphcrawl.sources.web import urls
 from graphcrawl.sources.web.net.faults import TIMEOUT
-from graphcrawl.traversal.expansion import FAILED, NO_ROBOTS, SKIPPED, Expansion
+from graphcrawl.traversal.expansion import FAILED, NO_ROBOTS, SKIPPED, VISITED, Expansion
+from graphcrawl.words import duration
+
+#: Seconds of Crawl-delay: the user is warned of a long one, and a host that asks more is skipped.
+LONG_DELAY, LONGEST_DELAY = 10, 600
+
+# With the misspellings that Protego accepts.
+_USER_AGENT = re.compile(r"\s*+user(?:-|\s*+)agent(?:\s*+:|\s)\s*+(\*(?![^\s#])|[\w-]*)", re.I)
+_US, _OTHERS = "us", "others"
+
+logger = logging.getLogger("graphcrawl")
 
 
 def product_token(user_agent: str) -> str:
@@ -23,13 +34,27 @@ def product_token(user_agent: str) -> str:
     return match[0] if match else "graphcrawl"
 
 
+def _with_groups_renamed(text: str, token: str) -> str:
+    """Name each group for us, for others or for all.
+
+    Protego would take a group for a prefix of our token as ours, and would copy each rule for
+    each of thousands of names.
+    """
+    names, lines = {token: _US, "*": "*"}, text.splitlines()
+    for at, line in enumerate(lines):
+        if match := _USER_AGENT.match(line):
+            lines[at] = f"user-agent: {names.get(match[1].lower(), _OTHERS)}"
+    return "\n".join(lines)
+
+
 class Robots:
     def __init__(self, outcome: Expansion, token: str) -> None:
         self._outcome = outcome
-        self._token = token
         text = outcome.attributes.get("text")
-        self._rules = Protego.parse(text) if text else None
-        self.delay = float((self._rules and self._rules.crawl_delay(token)) or 0)
+        self._rules = Protego.parse(_with_groups_renamed(text, token)) if text else None
+        self._asked_delay = float((self._rules and self._rules.crawl_delay(_US)) or 0)
+        self.delay = self._asked_delay if self._asked_delay <= LONGEST_DELAY else 0.0
+        self._must_warn = self._asked_delay > LONG_DELAY
 
     def sitemaps(self, origin: str) -> list[str]:
         found = []
@@ -39,13 +64,24 @@ class Robots:
         return list(filter(None, found))
 
     def verdict(self, request: Request) -> Expansion | None:
-        reason = self._outcome.reason
-        if self._outcome.state != FAILED:
-            allowed = self._rules is None or self._rules.can_fetch(
-                request.node.partition("#")[0], self._token
+        outcome = self._outcome
+        if outcome.state == VISITED:
+            return self._by_rules(request)
+        was_answered = "status" in outcome.attributes or outcome.attributes.get("redirected")
+        if outcome.state == FAILED and not (was_answered or outcome.reason == TIMEOUT):
+            # The host itself is out of reach, which is the page's failure rather than a rule.
+            return Expansion(FAILED, outcome.reason, unanswered=True)
+        return Expansion(SKIPPED, f"{NO_ROBOTS} ({outcome.reason})", unanswered=True)
+
+    def _by_rules(self, request: Request) -> Expansion | None:
+        is_too_slow = self._asked_delay > LONGEST_DELAY
+        if self._must_warn:
+            self._must_warn = False
+            wait = f"over {duration(LONGEST_DELAY)}" if is_too_slow else duration(self.delay)
+            so = "its pages are skipped" if is_too_slow else "the crawl will be slow"
+            logger.warning(
+                "robots.txt of %s asks for %s between requests, so %s", request.host, wait, so
             )
-            return None if allowed else Expansion(SKIPPED, "robots")
-        if "status" in self._outcome.attributes or reason == TIMEOUT:
-            return Expansion(SKIPPED, f"{NO_ROBOTS} ({reason})", unanswered=True)
-        # The host itself is out of reach, which is the page's failure rather than a rule.
-        return Expansion(FAILED, reason, unanswered=True)
+        url = request.node.partition("#")[0]
+        allowed = not is_too_slow and (self._rules is None or self._rules.can_fetch(url, _US))
+        return None if allowed else Expansion(SKIPPED, "robots")
