@@ -1,7 +1,8 @@
 """Reading pages as a browser does."""
 
 import pytest
-from hypothesis import given, settings
+from cssselect import HTMLTranslator
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from graphcrawl import HttpResponse, crawl
@@ -133,6 +134,7 @@ pieces = [
     base=st.sampled_from([PAGE, "http://h.test/", "https://h.test:8/a//b/c?d/e"]),
     href=st.lists(st.sampled_from(pieces), max_size=5).map("".join),
 )
+@example(base="http://h.test" + "/a" * 20 + "/", href="../" * 17 + "b")
 def test_the_shared_cache_changes_no_answer(base, href):
     def attempt(function, *arguments):
         try:
@@ -192,7 +194,25 @@ QUERIES = [
 
 
 @settings(max_examples=500)
+@given(st.lists(st.sampled_from([*MARKUP, "<template>", "</template>"]), max_size=10))
+def test_a_scan_finds_the_anchor_that_a_tree_would(pieces):
+    text = "<a href=first>" + "".join(pieces).replace("<img alt=y>", "")
+    anchor = read(text).links["http://h.test/d/first"].get("anchor", "")
+    assert anchor == selector("a").first(Document(text).root)
+
+
+@settings(max_examples=500)
 @given(st.lists(st.sampled_from(MARKUP), max_size=12), st.sampled_from(QUERIES))
 def test_a_scan_finds_the_first_match_that_a_tree_would(pieces, query):
     text = "".join(pieces)
     assert selector(query).first_in_source(text) == selector(query).first(Document(text).root)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.sampled_from(["<div>", "<b>", "<i>", "</div>", "</b>", "</i>"]), min_size=15),
+    st.sampled_from(["div b", "* * i", "div > b i", "b div > i", "div b ~ i", "b + i b", "b i, i"]),
+)
+def test_a_selector_in_steps_finds_what_its_xpath_would(pieces, query):
+    root = Document("".join(pieces)).root
+    assert selector(query)(root) == root.xpath(HTMLTranslator().css_to_xpath(query))

@@ -10,27 +10,46 @@ from typing import Any
 
 from lxml import etree
 
+from graphcrawl.sources.web.markup.nesting import flattenings
+from graphcrawl.sources.web.markup.text import spaced_text_of, text_of
 
-def _parser(**options: Any) -> Any:
-    return etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False, **options)
+__all__ = ["Document", "text_of"]
+
+#: libxml2 takes the square of a tag's attributes to add them to a tree, so the rest are dropped.
+MOST_ATTRIBUTES = 1000
+
+_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
+_MANY_ATTRIBUTES = re.compile(rf"(?:{_ATTRIBUTE}){{{MOST_ATTRIBUTES}}}")
+_START_TAG = re.compile(
+    rf"(<(?=[a-zA-Z])(?:{_ATTRIBUTE}){{,{MOST_ATTRIBUTES}}}+)(?:{_ATTRIBUTE})*+"
+)
+_SAMPLE_GAP = 20_000
 
 
 class _Parsers(threading.local):
     """One for each page would cost a tenth of a small one, and one for all would be a queue."""
 
     def __init__(self) -> None:
-        self.own = _parser()
+        self.own: Any = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
 
 
 _parsers = _Parsers()
 
 
+def _limit_attributes(text: str) -> str:
+    # Looking at every tag would cost as much as parsing, and a long tag spans a sample.
+    samples = range(_SAMPLE_GAP, len(text), _SAMPLE_GAP)
+    if any(_MANY_ATTRIBUTES.match(text, at, at + 10 * _SAMPLE_GAP) for at in samples):
+        return _START_TAG.sub(r"\1", text)
+    return text
+
+
 class Document:
     def __init__(self, text: str) -> None:
-        source = text.encode()
-        root = etree.fromstring(source, _parsers.own)
-        if _parsers.own.error_log.filter_from_fatals():
-            root = etree.fromstring(source, _parser(target=_Flattener()))
+        for flatter in flattenings(_limit_attributes(text)):  # libxml2 gives up at depth 2,048
+            root = etree.fromstring(flatter.encode(), _parsers.own)
+            if not _parsers.own.error_log.filter_from_fatals():
+                break
         self.root: Any = etree.Element("html") if root is None else root
         # What follows </html> becomes a sibling of the root.
         self._tops: list[Any] = [self.root, *self.root.itersiblings(etree.Element)]
@@ -39,59 +58,7 @@ class Document:
         return chain.from_iterable(top.iter(*tags) for top in self._tops)
 
     def prose(self) -> str:
-        """The text without scripts, styles and menus, which this removes from the tree."""
-        for top in self._tops:
-            etree.strip_elements(top, "script", "style", "template", "nav", with_tail=False)
-        return " ".join(chain.from_iterable(top.itertext() for top in self._tops))
-
-
-def text_of(element: Any) -> str:
-    if len(element):
-        text = etree.tostring(element, method="text", encoding="unicode", with_tail=False)
-    else:
-        text = element.text or ""
-    return " ".join(text.split())
-
-
-class _Flattener:
-    """A parser target that keeps the tags that links need, side by side, and the text.
-
-    libxml2's own tree stops at depth 2,048.
-    """
-
-    _NOT_XML = re.compile("[\0-\x1f\ufffe\uffff]")
-    _WITH_TEXT = ("a", "title", "script", "style")
-    _TAGS = (*_WITH_TEXT, "area", "frame", "iframe", "meta", "base", "link", "img")
-    _KEPT = ("href", "src", "rel", "alt", "name", "http-equiv", "content")
-
-    def __init__(self) -> None:
-        self._root = etree.Element("html")
-        self._text: list[str] = []
-        self._open: Any = None
-        self._last: Any = etree.SubElement(self._root, "p")
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag in self._TAGS:
-            self._flush()
-            kept = {k: self._NOT_XML.sub("", attributes[k]) for k in self._KEPT if k in attributes}
-            self._last = etree.SubElement(self._root, tag, kept)
-            self._open = self._last if tag in self._WITH_TEXT else None
-
-    def data(self, text: str) -> None:
-        self._text.append(text)
-
-    def end(self, tag: str) -> None:
-        if self._open is not None and tag == self._open.tag:
-            self._flush()
-
-    def _flush(self) -> None:
-        text = self._NOT_XML.sub(" ", "".join(self._text))
-        if self._open is None:
-            self._last.tail = text
-        else:
-            self._open.text = text
-        self._text, self._open = [], None
-
-    def close(self) -> Any:
-        self._flush()
-        return self._root
+        """The text that a browser shows, without menus, which this empties in the tree."""
+        for menu in list(self.find("nav")):
+            menu.clear(keep_tail=True)
+        return " ".join(map(spaced_text_of, self._tops))

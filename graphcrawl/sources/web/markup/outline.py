@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 # The public functions compile the selectors for each page, or make a dict of each link.
 from frostwork._frostwork import Plan, audit_schema
 
-from graphcrawl.sources.web.markup.document import text_of
+from graphcrawl.sources.web.markup.document import Document
+from graphcrawl.sources.web.markup.nesting import is_too_deep, limit_nesting
+from graphcrawl.sources.web.markup.text import text_of
 
 #: A link's href, texts, alts, rel, src and content. Each is a list, which is empty if it has none.
 Row: TypeAlias = list[list[str]]
@@ -18,7 +22,8 @@ LINK_TAGS = ("a", "area", "frame", "iframe")
 _REFRESH = "meta[http-equiv=refresh i]"
 _LINKS = f":is(a[href], area[href], frame[src], iframe[src], {_REFRESH})"
 _HEAD = ":is(title, base[href], link[rel*=canonical i], meta[name])"
-_LINK_FIELDS = ["./@href", ".//text()", ".//@alt", "./@rel", "./@src", "./@content"]
+_TEXTS = ":not(script):not(style)::text"
+_LINK_FIELDS = ["./@href", _TEXTS, ".//@alt", "./@rel", "./@src", "./@content"]
 _HEAD_FIELDS = ["./text()", "./@href", "./@rel", "./@name", "./@content"]
 # Scripts send these links with another method than GET: Rails, Turbo, Phoenix, htmx, Unpoly,
 # ASP.NET, October, Laravel and CakePHP. A plain link to the same URL leads to a page.
@@ -27,9 +32,12 @@ _SENDS = ["hx-post", "hx-put", "hx-patch", "hx-delete", "data-request", 'onclick
 _SENDS += [f"{name}={verb} i" for name in _METHODS for verb in ("post", "put", "patch", "delete")]
 _ASKS = ["data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm", "up-confirm"]
 _ASKS += ['onclick*="confirm" i']
-# Unclosed links nest, and cost the square of their number. In a small page that is still little.
+# A small page is read quickly however it is nested, so it is spared the check.
 _SAFE_LENGTH, _SAFE_TAGS = 150_000, 6000
-_MOST_NESTED = 50
+# A link that holds any tag but the commonest inline ones.
+_COMPLEX_LINK = re.compile(
+    r"<[aA]\s(?:[^<]*+</?(?:span|code|em|strong|b|i|img)[ >])*+[^<]*+<(?!/a>)"
+)
 
 
 def _any_of(attributes: list[str]) -> str:
@@ -40,14 +48,11 @@ def _none_of(attributes: list[str]) -> str:
     return "".join(f":not([{each}])" for each in attributes)
 
 
-def _plan(*groups: tuple[str, list[str]]) -> Plan:
-    flat = ["svg title::text", f"a:is({_any_of(_SENDS + _ASKS)})::attr(href)"]
-    return Plan(flat, [(rows, [(q, q) for q in fields]) for rows, fields in groups])
-
-
-_WHOLE = _plan((_HEAD, _HEAD_FIELDS), (_LINKS, _LINK_FIELDS))
-_HEAD_ONLY = _plan((_HEAD, _HEAD_FIELDS), (_REFRESH, _LINK_FIELDS))
-_NESTED = Plan(["a a::attr(href)"], [])
+_OUTLINE = Plan(
+    ["svg title::text", f"a:is({_any_of(_SENDS + _ASKS)})::attr(href)", "a template ::text"],
+    [(_HEAD, [(q, q) for q in _HEAD_FIELDS]), (_LINKS, [(q, q) for q in _LINK_FIELDS])],
+)
+_LINK_SOURCES = Plan([_LINKS], [])
 _GETS = Plan(
     [f"a{only}{_none_of(_SENDS)}::attr(href)" for only in ("", f":is({_any_of(_ASKS)})")], []
 )
@@ -62,12 +67,12 @@ def scanner(css: str) -> Plan | None:
 
 class Outline:
     def __init__(self, text: str) -> None:
-        text = self.text = text.replace("\0", "\ufffd")  # as a browser does
-        is_large = self.is_large = len(text) > _SAFE_LENGTH or text.count("<") > _SAFE_TAGS
-        #: If so, `links` has only its refreshes, and the rest must come from a tree.
-        self.is_tangled = is_large and len(_NESTED.extract(text)[0]) > _MOST_NESTED
-        plan = _HEAD_ONLY if self.is_tangled else _WHOLE
-        [icon_titles, self._scripted], [head, self.links] = plan.extract_grouped(text)
+        text = text.replace("\0", "\ufffd")  # as a browser does
+        self.is_large = _is_large(text)
+        text = self.text = limit_nesting(text) if self.is_large else text
+        [icon_titles, self._scripted, hidden], [head, self.links] = _OUTLINE.extract_grouped(text)
+        if hidden or any(_may_join_words(row[1]) for row in self.links if len(row[1]) > 1):
+            self._parse_anchors(every=bool(hidden))
         self.title = ""
         self.bases: list[str] = []
         self.canonicals: list[str] = []
@@ -86,6 +91,14 @@ class Outline:
             elif not self.title:
                 self.title = " ".join("".join(texts).split())
 
+    def _parse_anchors(self, every: bool) -> None:
+        """A scan cannot tell whether a block lies between two pieces of a link's text."""
+        if not _COMPLEX_LINK.search(self.text) or is_too_deep(self.text):
+            return
+        for row, source in zip(self.links, _LINK_SOURCES.extract(self.text)[0], strict=True):
+            if (every or _may_join_words(row[1])) and _COMPLEX_LINK.match(source):
+                row[1] = [text_of(Document(source).root)]
+
     def action_hrefs(self) -> set[str]:
         """The hrefs whose links ask for confirmation, or are never followed with a GET."""
         if not self._scripted:
@@ -94,9 +107,18 @@ class Outline:
         return set(self._scripted).difference(gets).union(confirmed)
 
 
+def _is_large(text: str) -> bool:
+    # A tag takes at least three characters.
+    return len(text) > _SAFE_LENGTH or (len(text) > 3 * _SAFE_TAGS and text.count("<") > _SAFE_TAGS)
+
+
+def _may_join_words(texts: list[str]) -> bool:
+    return any(a[-1:].strip() and b[:1].strip() for a, b in pairwise(texts))
+
+
 def login_signs(text: str) -> tuple[int, list[str]]:
     """How many fields ask for an existing password, and where the links and forms lead."""
-    passwords, *targets = _LOGIN_SIGNS.extract(text)
+    passwords, *targets = _LOGIN_SIGNS.extract(limit_nesting(text) if _is_large(text) else text)
     return len(passwords), [target for each in targets for target in each]
 
 

@@ -21,7 +21,7 @@ from graphcrawl.sources.web.markup.links import add_links, refresh_href
 from graphcrawl.sources.web.markup.outline import LINK_TAGS, Outline, has_word, rows_of
 from graphcrawl.sources.web.markup.selectors import selector
 from graphcrawl.sources.web.net.messages import HttpResponse
-from graphcrawl.sources.web.urls import Resolver, resolve
+from graphcrawl.sources.web.urls import LONGEST_URL, Resolver, resolve
 from graphcrawl.traversal.expansion import FAILED, Expansion
 
 LONGEST_TITLE = 1000
@@ -31,6 +31,8 @@ MOST_TAGS = 1_000_000
 
 _MOST_SCANS = 6
 _LINK_START = re.compile(r"<(?:a|area|i?frame)\s", re.IGNORECASE)
+# A candidate in a srcset is a URL, which may hold commas, and then perhaps a size.
+_CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(?:,|\s[^,]*|$)")
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,11 @@ class Html:
     def __init__(
         self, url: str, text: str, encoding: str, reading: Reading, headers: HTTPHeaderDict
     ) -> None:
-        self._url, self._text, self._reading = url, text, reading
+        self._url, self._reading = url, reading
         outline = self._outline = Outline(text)
         self._document: Document | None = None
         self._base, self._queries = url, 0
-        if outline.bases:
+        if outline.bases and len(outline.bases[0]) <= LONGEST_URL:  # each link would repeat it
             with suppress(ValueError):
                 self._base = resolve(url, outline.bases[0], encoding) or url
         meant = (content for name, content in outline.metas if name in ("robots", reading.token))
@@ -83,7 +85,7 @@ class Html:
     def document(self) -> Document:
         """Built only for what needs a tree, such as a selector."""
         # Before Python 3.12, a cached_property would let only one page be parsed at a time.
-        self._document = self._document or Document(self._text)
+        self._document = self._document or Document(self._outline.text)
         return self._document
 
     def first(self, query: str) -> Any:
@@ -100,11 +102,8 @@ class Html:
             for url in _resolved(Resolver(self._url, "utf-8"), [refresh_href(self._refresh)]):
                 rows = [[[], [], [], [], [], [f"0;{url}"]], *rows]
         refreshes = [row for row in rows if row[-1] and not row[0]]
-        if region or self._outline.is_tangled:
-            tree = self.document
-            rows = refreshes + rows_of(
-                _within(tree, region, page) if region else tree.find(*LINK_TAGS)
-            )
+        if region:
+            rows = refreshes + rows_of(_within(self.document, region, page))
         add_links(page, rows, self.resolver, in_page_jumps=self._base == self._url)
         if refreshes:
             hrefs = [refresh_href(row[-1][0]) for row in refreshes]
@@ -160,7 +159,10 @@ def _within(document: Document, region: str, page: Expansion) -> Iterator[Any]:
     regions = [each for each in selector(region)(document.root) if etree.iselement(each)]
     if not regions:
         page.attributes["region_missing"] = True
-    inside = {element for part in regions for element in part.iter(*LINK_TAGS)}
+    inside: set[Any] = set()
+    for part in regions:
+        if next(part.iter(*LINK_TAGS), None) not in inside:  # else it lies in an earlier one
+            inside.update(part.iter(*LINK_TAGS))
     return (each for each in document.find(*LINK_TAGS) if each in inside)
 
 
@@ -175,8 +177,7 @@ def _asset_hrefs(document: Document) -> Iterator[str]:
     for element in document.find("img", "script", "link", "source"):
         if element.tag != "link":
             yield element.get("src", "")
-            # A candidate is a URL, which may hold commas, and then perhaps a size.
-            yield from re.findall(r"[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)", element.get("srcset", ""))
+            yield from _CANDIDATE.findall(element.get("srcset", ""))
         elif any(has_word(element.get("rel", ""), kind) for kind in ("stylesheet", "icon")):
             yield element.get("href", "")
 

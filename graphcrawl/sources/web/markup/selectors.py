@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 from lxml import etree
 
 from graphcrawl.errors import SettingError
-from graphcrawl.sources.web.markup.document import Document, text_of
+from graphcrawl.sources.web.markup.document import Document
 from graphcrawl.sources.web.markup.outline import scanner
+from graphcrawl.sources.web.markup.text import HIDDEN, text_of
 
 _PSEUDO = re.compile(r"(.*?)\s*::(?:(text)|attr\(\s*([\w:-]+)\s*\))\s*", re.DOTALL)
 _SIMPLE = re.compile(r"(?:[.#]?[a-zA-Z][\w-]*+|\[[a-z-]++(?:=[\w\"'./: -]++)?]| > | )++", re.ASCII)
 # A page need not write these tags, and then has no source for them.
 _IMPLIED = re.compile(r"(?<![\w.#-])(html|head|body)$", re.IGNORECASE)
+_HIDDEN_TAG = re.compile(rf"<({'|'.join(HIDDEN)})[\s/>]", re.IGNORECASE | re.ASCII)
+_DESCENDANT = re.compile(r"/descendant-or-self::\*/|/descendant::")
 
 
 class Selector:
@@ -34,28 +38,36 @@ class Selector:
             self.scanner = scanner(query + (f"::attr({match[3]})" if match and match[3] else ""))
         try:
             if is_xpath:
-                self._within = self._whole = etree.XPath(query, smart_strings=False)
+                self._whole: list[Any] = [etree.XPath(query, smart_strings=False)]
+                self._within = self._whole
             else:
                 translate = HTMLTranslator().css_to_xpath
-                self._within = etree.XPath(translate(query or "*"))
+                self._within = _steps(translate(query or "*"))
                 # From the very top, to reach what follows </html> too.
-                self._whole = etree.XPath(translate(query or "*", "//"))
+                self._whole = _steps(translate(query or "*", "//"))
             self(Document("<p>x").root)
         except (SelectorError, etree.XPathError) as error:
             raise SettingError(f"{text!r} is neither CSS nor XPath: {error}") from None
 
     def __call__(self, element: Any) -> list[Any]:
-        found: Any = (self._whole if element.getparent() is None else self._within)(element)
+        found = self._matches(element)
+        return [text_of(each) for each in found] if self._text else found
+
+    def _matches(self, element: Any) -> list[Any]:
+        first, *steps = self._whole if element.getparent() is None else self._within
+        found: Any = first(element)
+        for step in steps:
+            found = [each for outer in _outermost(found) for each in step(outer)]
         if not isinstance(found, list):  # such as count(...)
             return [found]
         if self._attribute:
             values = (each.get(self._attribute) for each in found)
             return [value for value in values if value is not None]
-        return [text_of(each) for each in found] if self._text else found
+        return found
 
     def first(self, element: Any) -> Any:
         """The text of the first match, or None."""
-        found = next(iter(self(element)), None)
+        found = next(iter(self._matches(element)), None)
         return text_of(found) if etree.iselement(found) else found
 
     def first_in_source(self, text: str) -> str | None:
@@ -64,7 +76,27 @@ class Selector:
         [found] = self.scanner.extract(text)
         if not found or self._attribute:
             return next(iter(found), None)
-        return text_of(Document(found[0]).root)
+        document, hidden = Document(found[0]), _HIDDEN_TAG.match(found[0])
+        return text_of(next(document.find(hidden[1].lower())) if hidden else document.root)
+
+
+def _steps(xpath: str) -> list[Any]:
+    """Split translated CSS at its descendant combinators, where that keeps its meaning.
+
+    libxml2 searches within each of the nested matches, and takes cubic time to drop the repeats.
+    """
+    first, *rest = parts = _DESCENDANT.split(xpath)
+    if " | " in xpath or any(part.count("[") != part.count("]") for part in parts):
+        return [etree.XPath(xpath)]
+    return [etree.XPath(first), *(etree.XPath(f"descendant::{part}") for part in rest)]
+
+
+def _outermost(elements: list[Any]) -> Iterator[Any]:
+    outer = None
+    for element in elements:
+        if outer is None or outer not in element.iterancestors(outer.tag):
+            outer = element
+            yield element
 
 
 @lru_cache(maxsize=512)
