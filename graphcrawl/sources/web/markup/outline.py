@@ -29,6 +29,7 @@ _HEAD_FIELDS = ["./text()", "./@href", "./@rel", "./@name", "./@content"]
 # ASP.NET, October, Laravel and CakePHP. A plain link to the same URL leads to a page.
 _METHODS = ("data-method", "data-turbo-method", "up-method", "data-ajax-method")
 _SENDS = ["hx-post", "hx-put", "hx-patch", "hx-delete", "data-request", 'onclick*=".submit("']
+_MAY_SEND = [*_SENDS, *_METHODS]  # fewer tests for each link of each page
 _SENDS += [f"{name}={verb} i" for name in _METHODS for verb in ("post", "put", "patch", "delete")]
 _ASKS = ["data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm", "up-confirm"]
 _ASKS += ['onclick*="confirm" i']
@@ -49,7 +50,7 @@ def _none_of(attributes: list[str]) -> str:
 
 
 _OUTLINE = Plan(
-    ["svg title::text", f"a:is({_any_of(_SENDS + _ASKS)})::attr(href)", "a template ::text"],
+    ["svg title::text", f"a:is({_any_of(_MAY_SEND + _ASKS)})::attr(href)", "a template ::text"],
     [(_HEAD, [(q, q) for q in _HEAD_FIELDS]), (_LINKS, [(q, q) for q in _LINK_FIELDS])],
 )
 _LINK_SOURCES = Plan([_LINKS], [])
