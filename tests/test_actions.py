@@ -27,7 +27,8 @@ WITH_VERB = """logout Account/LogOff users/sign_out logout.php ?logout index.php
     index.php?title=Special:UserLogout ucp.php?mode=logout posts/7/delete Movies/Delete/7
     delete.php?id=7 delete_user.php deleteUser?id=7 delete-user/7 a.php?action=delete-selected
     a.php?delete=7 a.php?x=rollback index.php?r=post/delete&id=7 issues/7/close a.php?do=subscribe
-    notifications/mark-all-read wp-admin/post-new.php wp-admin/post.php?post=7&action=edit""".split()  # noqa: SIM905
+    notifications/mark-all-read wp-admin/post-new.php
+    wp-admin/post.php?post=7&action=edit""".split()  # noqa: SIM905
 PAGES = """blog/how-to-delete-files blog/delete-files 2020/05/delete-files/ wiki/Delete
     wiki/Delete_key index.php/Rollback index.php?title=Delete search?q=delete search?q=logout
     tags/delete blog/why-you-should-log-out install watch?v=7 archive/2020 list?status=trash
@@ -128,6 +129,18 @@ def test_a_login_that_a_seed_makes_counts(site):
     site.page("a", "posts/7/delete")
     result = crawl(Link(site("in"), form={"password": "pw"}))
     assert result.reasons("skipped") == {"action": 2}
+
+
+def test_a_login_that_middleware_adds_counts(site):
+    def middleware(request, send):
+        request.headers[name] = "1"
+        return send(request)
+
+    publish(site, "posts/7/delete")
+    for name, skipped in ("Authorization", 1), ("Accept-Language", 0):  # noqa: B007
+        assert (
+            crawl(site(), source=Web(middleware=middleware)).reasons("skipped").total() == skipped
+        )
 
 
 def test_a_session_id_that_links_repeat_stays_out_of_ids(site):

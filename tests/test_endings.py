@@ -27,7 +27,7 @@ SPIDER = "def start(page):\n    yield {'url': page.url}\n    yield from page.lin
 
 
 class Sites:
-    """Several sites, on each of which some pages never answer. All else is fetched, then it waits."""
+    """Several sites, on each of which a page never answers."""
 
     def __init__(self, serve, seed):
         chance = random.Random(seed)
@@ -123,13 +123,13 @@ def test_a_useless_stderr_costs_nothing(serve, tmp_path, seed, stderr):
     check_outputs(sites, tmp_path)
 
 
-@posix
-def test_a_full_disk_under_one_sink_costs_no_other_output(serve, tmp_path):
+def test_a_sink_that_cannot_write_costs_no_other_output(serve, tmp_path):
     sites = Sites(serve, 8)
-    (tmp_path / "items.jsonl").symlink_to("/dev/full")
+    # Its path is taken after the check that it can be written.
+    sites.sites[0].latency = lambda path: (tmp_path / "items.jsonl").mkdir(exist_ok=True) or 0
     with start(sites, tmp_path, "-q", stderr=subprocess.PIPE, text=True) as process:
         [line] = process.communicate(timeout=20)[1].splitlines()
-    assert (process.returncode, "No space left" in line) == (1, True)
+    assert (process.returncode, "JsonLines failed" in line) == (1, True)
     assert set(load(tmp_path / "a.gexf").order) == sites.answered
     assert len((tmp_path / "items.csv").read_text().split()) == 1 + len(sites.answered)
 

@@ -15,7 +15,8 @@ PASSWORD = "pässword&1"
 FORM = """<title>Welcome</title><form action="/search"><input name="q"></form>{error}
 <form method="post" action="/enter"><input type="hidden" name="check" value="{check}">
 <input name="who"><input type="password" name="word"><input type="checkbox" name="stay">
-<select name="realm"><option>main<option>other</select><button name="go" value="1">Go</button></form>"""
+<select name="realm"><option>main<option>other</select>
+<button name="go" value="1">Go</button></form>"""
 PAGES = [f"private/{number}" for number in range(30)]
 
 

@@ -131,6 +131,7 @@ PAGES = {
     "no type": reply(kind=None, body=PAGE[1:]),
     "type with no slash": reply(kind="html", body=PAGE[1:]),
     "empty gzip": coded("gzip", b""),
+    "refresh": reply("Refresh: 0; url=/next"),
 }
 #: Chromium shows an error or a part of the page, and every transport gives this reason.
 BROKEN = {

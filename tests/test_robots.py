@@ -57,7 +57,6 @@ def test_robots_txt_that_was_not_read_allows_nothing(outcome, state, reason):
     assert (verdict.state, verdict.reason) == (state, reason)
 
 
-@pytest.mark.xfail(reason="the reader does not yet mark a redirected outcome")
 def test_a_live_seed_is_not_blamed_when_robots_txt_redirects_to_a_dead_host(serve):
     site = serve({"": ""})
     site.redirect("robots.txt", f"http://127.0.0.1:{closed_port()}/robots.txt")

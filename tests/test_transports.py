@@ -25,7 +25,7 @@ from server import Handler, closed_port, html
 
 from graphcrawl import Web, crawl
 from graphcrawl.sources.base import Fault
-from graphcrawl.sources.web.net import access, faults
+from graphcrawl.sources.web.net import faults
 from graphcrawl.sources.web.net.decoding import zstd
 
 pytestmark = pytest.mark.filterwarnings("error::urllib3.exceptions.InsecureRequestWarning")
@@ -104,19 +104,6 @@ def route(request, client, proxy, monkeypatch):
     assert site.tunnels
 
 
-@pytest.fixture
-def insecure(monkeypatch):
-    """The URLs whose certificates go unchecked."""
-    chosen, equip = set(), access.Access.equip
-
-    def marking(self, request):
-        equip(self, request)
-        request.details = request.details._replace(insecure=request.node in chosen)
-
-    monkeypatch.setattr(access.Access, "equip", marking)
-    return chosen
-
-
 def test_https_works_on_every_route(serve, route):
     site = serve({"": "a", "a": "b"}, tls=tls())
     site.raw("b", gzip.compress(html("/c").encode()), headers={"Content-Encoding": "gzip"})
@@ -175,36 +162,34 @@ def test_what_is_wrong_with_a_certificate_is_named(serve, client, reason):
     assert outcome(serve({"": ""}, tls=tls(CERTIFICATES[reason]))(), **client) == reason
 
 
-def test_a_certificate_goes_unchecked_for_one_request_only(serve, route, insecure):
-    site = serve({"": "checked", "checked": ""}, tls=tls(CERTIFICATES[CHAIN]))
-    insecure.add(site())
-    result = crawl(site(), source=Web(ignore_robots=True, **route), processes=0)
-    assert (site.fetched, result.reasons("failed")) == ([""], {CHAIN: 1})
+def test_certificates_go_unchecked_on_the_seeds_site_only(serve, route):
+    other = serve({"": ""}, tls=tls(CERTIFICATES[CHAIN]))
+    site = serve({"": f"a {other()}", "a": ""}, tls=tls(CERTIFICATES[CHAIN]))
+    result = crawl(site(), source=Web(insecure=True, check="external", **route))
+    assert (site.fetched, other.log) == (["", "a"], [])
+    assert result.graph.nodes[other()]["check"] == CHAIN
 
 
-def test_a_sessions_own_tls_context_goes_on_checking(serve, insecure):
+def test_a_sessions_own_tls_context_goes_on_checking(serve):
     site, session = serve({"": ""}, tls=tls(CERTIFICATES[CHAIN])), requests.Session()
     context = ssl.create_default_context()
     session.get_adapter(site()).init_poolmanager(1, 1, ssl_context=context)
-    insecure.add(site())
-    assert outcome(site(), session=session, ignore_robots=True) == "visited"
+    assert outcome(site(), session=session, insecure=True) == "visited"
     assert context.verify_mode == ssl.CERT_REQUIRED
 
 
-def test_the_proxys_certificate_is_checked_when_the_sites_is_not(serve, proxy, insecure):
+def test_the_proxys_certificate_is_checked_when_the_sites_is_not(serve, proxy):
     site, through = serve({"": ""}, tls=tls()), proxy(tls=tls(CERTIFICATES[CHAIN]))
-    insecure.add(site())
-    assert outcome(site(), proxy=through(), ignore_robots=True) == "proxy error"
+    assert outcome(site(), proxy=through(), insecure=True) == "proxy error"
 
 
-def test_middleware_cannot_take_an_unchecked_request_to_another_origin(serve, client, insecure):
+def test_middleware_cannot_take_an_unchecked_request_to_another_origin(serve, client):
     site, other = (serve({"": ""}, tls=tls(CERTIFICATES[CHAIN])) for _ in range(2))
-    insecure.add(site())
 
     def divert(request, send):
         return send(replace(request, url=other()))
 
-    assert outcome(site(), middleware=divert, ignore_robots=True, **client) == CHAIN
+    assert outcome(site(), middleware=divert, insecure=True, **client) == CHAIN
 
 
 def test_a_header_from_middleware_replaces_ours_whatever_its_case(site, client):

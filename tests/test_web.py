@@ -226,7 +226,7 @@ def test_a_video_is_visited_but_not_downloaded(site):
         (OK + b"Content-Length: 99\r\n\r\nshort", "cut short", 3),
         (b"HTTP/1.1 500 X\r\n\r\n", "http 500", 3),
         (b"HTTP/1.1 403 X\r\n\r\n", "http 403", 1),
-        (b"SSH-2.0\r\n", "not an http reply", 1),
+        (b"SSH-2.0\r\n", "not an http reply", 2),
         (OK + b"Content-Encoding: gzip\r\n\r\nplain", "bad content encoding", 1),
     ],
 )
@@ -258,7 +258,7 @@ def test_tls_is_verified(serve, monkeypatch, tmp_path):
     authority.issue_cert("127.0.0.1").configure_cert(context)
     site = serve({"": "a", "a": ""}, tls=context)
     site.latency = lambda path: 0.01
-    assert outcome(site) == "tls certificate not valid"
+    assert outcome(site) == "tls certificate chain incomplete or untrusted"
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
     assert crawl(site()).reasons("visited").total() == 2

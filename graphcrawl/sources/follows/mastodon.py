@@ -25,14 +25,14 @@ from graphcrawl.sources.follows.replies import (
 )
 from graphcrawl.sources.follows.service import Service
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.markup.document import Document, text_of
+from graphcrawl.sources.web.markup.document import Document
+from graphcrawl.sources.web.markup.text import text_of
 
 _HANDLE = re.compile(r"@?(?P<name>[\w.-]++)(?:@(?P<domain>[\w.:-]++))?")
 _SERVER = r"(?P<server>(?:https?://)?[\w.:-]++)"
 _PROFILE = re.compile(rf"{_SERVER}/(?:web/|deck/)?(?:users/|(?=@)){_HANDLE.pattern}(?:[/?#].*)?")
 # The `uri` of an account made since Mastodon 4.5. The number is its id in the API.
 _NUMBERED = re.compile(rf"{_SERVER}/ap/users/(?P<number>\d++)/?")
-_BREAK = re.compile(r"</p>|<br\s*+/?>")
 _WEBFINGER = "/.well-known/webfinger"
 _PLEROMA_FLAGS = {FOLLOWING: "hide_follows", FOLLOWERS: "hide_followers"}
 
@@ -97,7 +97,7 @@ class Mastodon(Service):
         attributes = {
             "label": _handle(data),
             "name": data.get("display_name"),
-            "bio": text_of(Document(_BREAK.sub(" ", data.get("note") or "")).root),
+            "bio": text_of(Document(data.get("note") or "").root),
             "url": data.get("url"),
         }
         for which, flag in _PLEROMA_FLAGS.items():

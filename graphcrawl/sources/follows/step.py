@@ -28,7 +28,7 @@ class FollowStep:
         self.service = service
         self.token, self.token_origin = service.find_token()
         self._attempts = Attempts()
-        self._transport = Direct(f"graphcrawl/{__version__}", 1, None, None)
+        self._transport = Direct(f"graphcrawl/{__version__}", None, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FollowStep, (self.service,)
@@ -49,7 +49,7 @@ class FollowStep:
         if public_only and spells_private_address(listing.url):
             return Expansion(FAILED, "private address")
         seconds = seconds_for(self.service.timeout, request.tries)
-        with self._attempts.start(seconds, public_only) as attempt:
+        with self._attempts.start(seconds, public_only, request.tries) as attempt:
             try:
                 message = HttpRequest(listing.url, headers=headers)
                 response = self._transport.send(message, True, seconds, lambda _: _LARGEST_REPLY)
@@ -69,9 +69,9 @@ class FollowStep:
         return answer
 
     def _meaning(self, request: Request, listing: Listing, reply: Reply) -> Answer:
-        retry_after = reply.headers.get("Retry-After")
+        retry_after, date = map(reply.headers.get, ("Retry-After", "Date"))
         if self.service.is_limited(reply):
-            wait = faults.seconds_until(retry_after)
+            wait = faults.seconds_until(retry_after, date)
             if wait is None and reply.quota and not reply.quota.remaining:
                 wait = reply.quota.seconds + 1
             failure = Expansion(FAILED, "rate limit", unanswered=True)
@@ -85,7 +85,7 @@ class FollowStep:
             elif reason := self.service.failure(reply):
                 outcome = listing.refused(self.service, reason, reply.status)
             else:
-                return faults.from_status(reply.status, retry_after, {"status": reply.status})
+                return faults.from_status(reply.status, retry_after, {"status": reply.status}, date)
         except MALFORMED:
             return Expansion(FAILED, f"not a reply of {type(self.service).__name__}")
         return (

@@ -30,7 +30,7 @@ _POSSIBLE_TOKEN_NAME = re.compile(r"token|^(?:sessid|ticket|jeton|rt|sesc|auth|a
 _PAGING_NAME = re.compile("page|paging|pagination|next|prev|continu|cursor|resum|start")
 # A token that is known by its form. In turn: Joomla, SMF, XenForo, phpBB, Magento and Grav.
 _TOKEN_FORM = re.compile(
-    r"(?<=[?&])[0-9a-f]{32}(?==1(?:&|$))|(?<=;)[a-z0-9]{7,12}=[0-9a-f]{32}(?![^;&])"
+    r"(?<=[?&])[0-9a-f]{32}(?==1(?:&|$))|(?<=;)[0-9a-f]{7,12}=[0-9a-f]{32}(?![^;&])"
     r"|(?<=[?&]t=)\d{10}(?:,|%2C)[0-9a-f]{32}|(?<=&hash=)[0-9a-f]{8}(?![^&])"
     r"|(?<=/form_key/)\w++|(?<=nonce:)\w++"
 )
@@ -92,6 +92,8 @@ class ActionRule:
 
     def action_id(self, url: str) -> str | None:
         """`url` without its tokens if it is an action, or None if it is a page."""
+        if len(url) > urls.LONGEST_URL:  # it is never requested
+            return None
         if self.logged_in or "?" in url or ";" in url or "form_key" in url:
             return _action_id(url, self.logged_in)
         return None

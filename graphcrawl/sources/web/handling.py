@@ -11,10 +11,10 @@ from lxml import etree
 
 from graphcrawl.errors import function_name
 from graphcrawl.sources.web import saving, tracebacks
-from graphcrawl.sources.web.markup.document import text_of
 from graphcrawl.sources.web.markup.links import LONGEST_ANCHOR
 from graphcrawl.sources.web.markup.pages import Html, Reading, decode
 from graphcrawl.sources.web.markup.selectors import selector
+from graphcrawl.sources.web.markup.text import text_of
 from graphcrawl.sources.web.net.messages import HttpResponse
 from graphcrawl.sources.web.spelling import merge_edge
 from graphcrawl.sources.web.yields import Fields, Handler, Link, More, Target, field_name

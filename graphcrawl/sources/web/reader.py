@@ -92,8 +92,8 @@ class WebReader(Reader):
         self._login_sites = self._credentials.sites_with_login()
         if web.login or web.session_has_login:
             self._login_sites.update(urls.site(url) for url, _ in typed)
-        # The user's own code may add a login that we cannot see.
-        self.access.logged_in = bool(self._login_sites or web.downloader or web.middleware)
+        # The user's own downloader may add a login that we cannot see.
+        self.access.logged_in = bool(self._login_sites or web.downloader)
         self._monitor = LoginMonitor()
         # For each node that waits on a check of the login: its outcome, and the pages to ask for.
         self._suspects: dict[Node, tuple[Request, Expansion, list[str]]] = {}

@@ -25,7 +25,7 @@ from graphcrawl.sources.web.markup.pages import Reading
 from graphcrawl.sources.web.markup.selectors import selector
 from graphcrawl.sources.web.net.credentials import Credentials
 from graphcrawl.sources.web.net.messages import Downloader, Middleware
-from graphcrawl.sources.web.reader import LOOPBACK, WebReader
+from graphcrawl.sources.web.reader import WebReader
 from graphcrawl.sources.web.robots import product_token
 from graphcrawl.sources.web.scope import RULES, Rule
 from graphcrawl.sources.web.step import Settings
@@ -261,7 +261,6 @@ class Web(Source):
             agent=self.agent,
             timeout=self.timeout,
             max_bytes=self.max_bytes,
-            connections=self.per_host or LOOPBACK.connections,
             proxy=self.proxy,
             ca_bundle=os.fspath(self.ca_bundle) if self.ca_bundle else None,
             session=self.session,

@@ -14,7 +14,7 @@ from graphcrawl.errors import OutputError
 from graphcrawl.export.files import replacing
 from graphcrawl.sources import turns
 from graphcrawl.sources.base import LOCAL, Answer, Continue, Request, Retry, Unread
-from graphcrawl.sources.web import bodies, onward, saving, sitemaps
+from graphcrawl.sources.web import bodies, onward, saving, sitemaps, urls
 from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.details import (
     CHECK,
@@ -51,7 +51,6 @@ from graphcrawl.traversal.expansion import (
     Expansion,
 )
 
-LONGEST_URL = 8000
 LARGEST_ROBOTS = 512 * 1024
 LARGEST_FILE = 2**30
 FILE_DEADLINE_FACTOR = 10
@@ -71,7 +70,6 @@ class Settings:
     agent: str
     timeout: float
     max_bytes: int
-    connections: int
     proxy: str | None
     ca_bundle: str | None
     session: Any
@@ -104,7 +102,7 @@ class WebStep:
         seconds = seconds_for(self.settings.timeout, request.tries)
         if details.purpose == RENDER:
             return self._render(details, seconds)
-        if len(request.node) > LONGEST_URL:
+        if len(request.node) > urls.LONGEST_URL:
             return Expansion(FAILED, "url too long")
         if details.kept:
             return self._read_again(request, details.kept)
@@ -219,7 +217,7 @@ class WebStep:
 
     def _meaning(self, url: str, details: Details, response: HttpResponse, carry: Carry) -> Answer:
         status, purpose = response.status, details.purpose
-        is_fault = status >= 500 or status == 429
+        is_fault = status >= 500 or status in (408, 429)
         if purpose == ROBOTS and not is_fault:
             text = response.body.decode("utf-8-sig", "replace")
             return Expansion(attributes={"text": text.lstrip("\ufffd")})  # what is left of a BOM
@@ -232,7 +230,8 @@ class WebStep:
             if status < 300 or page.password_form() is not None:
                 return onward.after_login_page(url, details, page, carry, self.settings.login)
         if not 200 <= status < 300:
-            return faults.from_status(status, response.headers.get("Retry-After"), _facts(response))
+            retry_after, date = map(response.headers.get, ("Retry-After", "Date"))
+            return faults.from_status(status, retry_after, _facts(response), date)
         if response.overflows:
             return Expansion(FAILED, "too large", _facts(response))
         if purpose == SITEMAP:

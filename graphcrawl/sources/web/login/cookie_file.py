@@ -15,7 +15,7 @@ from graphcrawl.export.spreadsheet import read_text
 # Spaces may stand for the tabs, as they do after a copy from a terminal.
 _LINE = re.compile(
     r"(?:#HttpOnly_)?\.?([^\s#]\S*+)\s++(TRUE|FALSE)\s++(/\S*+)\s++(TRUE|FALSE)"
-    r"(?:\t(?=\t)|\s++(-?[\d.]++))\s(\S*+)\s*+(.*)",
+    r"(?:\t(?=\t)|\s++(-?\d++)(?:\.\d*+)?)(?:\t| ++)(\S*+)\s*+(.*)",
     re.IGNORECASE,
 )
 

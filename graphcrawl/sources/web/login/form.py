@@ -10,7 +10,8 @@ from urllib.parse import urlencode
 
 from graphcrawl.errors import LoginError, SettingError
 from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.markup.document import Document, text_of
+from graphcrawl.sources.web.markup.document import Document
+from graphcrawl.sources.web.markup.text import text_of
 from graphcrawl.sources.web.net.messages import HttpRequest
 from graphcrawl.sources.web.scope import domain
 

@@ -11,9 +11,7 @@ from typing import Any
 from lxml import etree
 
 from graphcrawl.sources.web.markup.nesting import flattenings
-from graphcrawl.sources.web.markup.text import spaced_text_of, text_of
-
-__all__ = ["Document", "text_of"]
+from graphcrawl.sources.web.markup.text import spaced_text_of
 
 #: libxml2 takes the square of a tag's attributes to add them to a tree, so the rest are dropped.
 MOST_ATTRIBUTES = 1000

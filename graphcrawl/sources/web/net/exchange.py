@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from graphcrawl.codec.veil import looks_secret
 from graphcrawl.sources import turns
 from graphcrawl.sources.base import Request, Retry
 from graphcrawl.sources.web import urls
@@ -33,8 +34,7 @@ class Exchange:
         self._attempts = Attempts()
         self._transport: Direct | ThroughSession
         if settings.session is None:
-            own = settings.agent, settings.connections, settings.proxy, settings.ca_bundle
-            self._transport = Direct(*own)
+            self._transport = Direct(settings.agent, settings.proxy, settings.ca_bundle)
         else:
             from graphcrawl.sources.web.net import adapters
 
@@ -52,6 +52,8 @@ class Exchange:
                 trusted = details.headers is not None
                 if self._settings.middleware:
                     message = replace(message, headers=merged(message.headers))
+                    if any(map(looks_secret, dict(message.headers.items() - ours))):
+                        request.details = details._replace(logged_in=True)
                 if message.url != url:
                     message, trusted = _redirected(message, request, trusted)
                 attempt.insecure = details.insecure and _is_own_https(message.url, request)
@@ -70,6 +72,7 @@ class Exchange:
             has_user_code = bool(theirs or self._settings.middleware)
             try:
                 message = _message(url, details)
+                ours = set(message.headers.items()) if has_user_code else set()
                 response = (
                     self._with_user_code(message, download, limit)
                     if has_user_code

@@ -34,7 +34,7 @@ _WORTH_DRAINING = 64 * 1024
 
 
 class Direct:
-    def __init__(self, agent: str, connections: int, proxy: str | None, ca: str | None) -> None:
+    def __init__(self, agent: str, proxy: str | None, ca: str | None) -> None:
         self._headers = {"User-Agent": agent, "Accept": _ACCEPT, "Accept-Encoding": ACCEPT_ENCODING}
         self._ca_bundle = ca or os.getenv("REQUESTS_CA_BUNDLE") or os.getenv("CURL_CA_BUNDLE")
         self._proxy, self._has_proxies = proxy, bool(getproxies())
