@@ -12,6 +12,8 @@ from graphcrawl.traversal.expansion import FAILED, HOST_DOWN, SKIPPED, Expansion
 #: A host that still accepts connections is probed once this many pages in a row have met a fault.
 PAGES_TO_SUSPECT = 8
 _MOST_PAGES_TO_SUSPECT = 64
+# Or sooner, if slowing down this many times has not helped.
+_PAUSES_TO_SUSPECT = 4
 
 
 class Verdict(Enum):
@@ -28,6 +30,8 @@ class Health:
     since: float = math.inf
     #: How many faulted requests make the host suspect. It grows with each false alarm.
     threshold: int = PAGES_TO_SUSPECT
+    #: How often a bare 503 has paused it since it last answered.
+    pauses: int = 0
     probes: int = 0
     #: Whether a page that is known to be good has been asked for again, and has not yet answered.
     is_probing: bool = False
@@ -35,6 +39,10 @@ class Health:
     is_down: bool = False
     #: Once the host is given up, what becomes of each page that it was never asked for.
     fate: Expansion | None = None
+
+    def may_be_overloaded(self, tries: int) -> bool:
+        """Whether a bare 503 speaks of the host. It does not if other pages have just answered."""
+        return self.threshold == PAGES_TO_SUSPECT and (not tries or bool(self.faulted))
 
     def give_up(self, retry: Retry) -> None:
         """A host that could never be reached is dead, so the links to it are broken.
@@ -63,6 +71,7 @@ class Outages:
         )
         host.has_answered, host.since, host.probes, host.is_down = True, math.inf, 0, False
         host.faulted.clear()
+        host.pauses = 0
         self._unreachable.discard(host)
 
     def judge(
@@ -74,7 +83,7 @@ class Outages:
         host.since = min(host.since, now)
         patient = now - host.since < self.patience
         if retry.fault is Fault.STRAINED:
-            if len(host.faulted) < host.threshold:
+            if len(host.faulted) < host.threshold and host.pauses < _PAUSES_TO_SUSPECT:
                 return Verdict.CHARGE
             if patient or not host.is_down:
                 return Verdict.WAIT

@@ -267,7 +267,8 @@ class Scheduler:
             host = self._host(task)
         tries, health = task.request.tries, host.servers[task.request.server]
         wait = min(retry.after or FIRST_BACKOFF * 2 ** min(tries, 10), LONGEST_PAUSE)
-        if retry.is_refusal or (retry.pause_host and not tries):
+        if retry.is_refusal or (retry.pause_host and health.may_be_overloaded(tries)):
+            health.pauses += not retry.is_refusal and host.paused_until <= now
             self._push_back(host, retry, wait, now)
         may_resend = not task.is_probe and (task.request.idempotent or retry.was_not_processed)
         last_try = tries >= self._reader.retries or retry.final or not may_resend
