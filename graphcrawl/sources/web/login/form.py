@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import Any
 from urllib.parse import urlencode
 
@@ -17,6 +18,8 @@ from graphcrawl.sources.web.scope import domain
 
 _TYPED = ("text", "email", "tel", "")
 _NAME_FIELD = re.compile("user|login|mail|name|account|ident", re.IGNORECASE)
+# A server's or a company's name may be asked for too, so these come first.
+_USER_FIELD = re.compile("user|mail", re.IGNORECASE)
 _COMPLAINTS = "//*[@role='alert' or contains(@class, 'error') or contains(@id, 'error')]"
 _LONGEST_COMPLAINT = 200
 
@@ -77,7 +80,7 @@ class LoginPage:
         given = {each.get("name"): login.password for each in _inputs(form, "password")}
         typed = _inputs(form, *_TYPED)
         if login.name is not None and typed:
-            given[next(filter(_is_name_field, typed), typed[0]).get("name")] = login.name
+            given[max(typed, key=_name_rank).get("name")] = login.name
         given |= login.fields
         pairs = [(name, value) for name, value in _defaults(form) if name not in given]
         body = urlencode(
@@ -115,18 +118,33 @@ def _inputs(form: Any, *kinds: str) -> list[Any]:
 
 
 def _is_name_field(element: Any) -> bool:
+    return any(_name_rank(element))
+
+
+def _name_rank(element: Any) -> tuple[bool, bool]:
     hints = " ".join(element.get(name, "") for name in ("autocomplete", "type", "name", "id"))
-    return bool(_NAME_FIELD.search(hints))
+    return bool(_USER_FIELD.search(hints)), bool(_NAME_FIELD.search(hints))
+
+
+def _kind(element: Any) -> str:
+    return str(element.get("type", "submit" if element.tag == "button" else "")).lower()
+
+
+def _button(controls: list[Any]) -> Any:
+    """One form may span the page, search box and all, so the button after the password is best."""
+    below = dropwhile(lambda each: _kind(each) != "password", controls)
+    return next((each for each in (*below, *controls) if _kind(each) == "submit"), None)
 
 
 def _defaults(form: Any) -> list[tuple[str, str]]:
-    """What a browser sends of a form as it stands, when Enter is pressed."""
-    pairs, has_button = [], False
-    for element in form.iter("input", "button", "select", "textarea"):
-        kind = element.get("type", "submit" if element.tag == "button" else "").lower()
+    """What a browser sends of a form as it stands, when its button is pressed."""
+    controls = list(form.iter("input", "button", "select", "textarea"))
+    pairs, button = [], _button(controls)
+    for element in controls:
+        kind = _kind(element)
         value = element.get("value", "on" if kind in ("checkbox", "radio") else "")
         if kind == "submit":
-            is_sent, has_button = not has_button, True
+            is_sent = element is button
         elif kind in ("checkbox", "radio"):
             is_sent = "checked" in element.attrib
         else:
