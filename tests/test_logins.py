@@ -102,6 +102,23 @@ def test_a_name_and_a_password_may_be_asked_for_in_turn(site):
     assert site.log[-1].headers["Cookie"] == "got=p=pw&code=7"
 
 
+def test_the_name_and_the_button_are_found_in_a_form_that_holds_more(site):
+    form = """<form method="post" action="/in2"><input name="q"><button name="find"></button>
+    <input name="servername" value="db"><input name="username"><input type="password" name="p">
+    <button name="enter"></button><button name="forgot"></button></form>"""
+    site.raw("in", form)
+    site.route("in2", lambda r: r.reply("ok", 200, {"Set-Cookie": f"got={r.body.decode()}"}))
+    site.page("")
+    crawl(site(), source=Web(login=Login(site("in"), "ann", "pw")))
+    assert site.log[-1].headers["Cookie"] == "got=q=&servername=db&enter=&p=pw&username=ann"
+
+
+def test_a_seed_may_lead_to_a_members_page_that_is_named_like_a_login(site):
+    site.redirect("", "sso/welcome")
+    site.page("sso/welcome", "logout")
+    assert crawl(site(), source=Web(cookies={"sid": "1"})).stopped == "finished"
+
+
 def test_a_password_goes_to_no_other_site(serve):
     site, other = serve(), serve()
     site.raw("in", f'<form method="post" action="{other("x")}"><input type="password" name="p">')

@@ -42,9 +42,10 @@ class LoginMonitor:
         site = self._sites[urls.site(url)]
         if _is_wall(url, page):
             site.walled += 1
+        is_content = _status(page) == LOGGED_IN or not is_login(url)
         if _status(page) == LOGIN_PAGE:
             site.login_pages.add(url.partition("?")[0])
-        elif page.state == VISITED and "#" not in url and not is_login(url):
+        elif page.state == VISITED and "#" not in url and is_content:
             site.good += 1
             site.first, site.latest = site.first or url, url
             site.by_folder.setdefault(_folder(url), url)
@@ -61,7 +62,8 @@ class LoginMonitor:
         if page.redirect is not None:
             self._seed_of.setdefault(page.redirect, seed)
             return
-        is_login_page = _status(page) == LOGIN_PAGE or (is_login(url) and not is_login(seed))
+        is_named_so = is_login(url) and not is_login(seed) and _status(page) != LOGGED_IN
+        is_login_page = _status(page) == LOGIN_PAGE or is_named_so
         if is_login_page and not (has_handler and is_login(seed)):
             where = "" if url == seed else f" at {url.partition('?')[0]}"
             hint = ". To fill in a form, use --login" * (page.attributes.get("status") != 401)
