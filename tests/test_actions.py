@@ -5,6 +5,7 @@ from server import html
 from worlds import same_graph
 
 from graphcrawl import Link, Web, crawl, load
+from graphcrawl.sources.web.actions import ActionRule
 
 LOGIN = {"cookies": {"session": "c0ffee"}}
 TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
@@ -19,6 +20,8 @@ WITH_TOKEN = [
     f"forum/?do=x&csrfKey={TOKEN}",
     f"items/7?authenticity_token={TOKEN}",
     f"Items/7?__RequestVerificationToken={TOKEN}",
+    f"items/7?_token={TOKEN}",
+    f"front/x?_authenticator={TOKEN}",
     f"wishlist/x/form_key/{TOKEN}/",
     f"threads/7/x?t=1700000000%2C{TOKEN}",
     f"go?return_to=%2Fpost.php%3F_wpnonce%3D{TOKEN}",
@@ -60,6 +63,70 @@ def test_verbs_count_once_the_crawl_has_a_login_and_articles_stay_pages(site):
     assert crawl(site()).reasons("skipped") == {}
 
 
+def actions_among(paths, logged_in):
+    rule = ActionRule(logged_in)
+    return [path for path in paths.split() if rule.action_id(f"http://h.test/{path}")]
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        "?mylogout= my-account/customer-logout/ logout_page.php j_spring_security_logout",
+        "secure/Logout!default.jspa connect/endsession ?action=logout2 d%C3%A9connexion",
+        "?action=deletepost ?action=removetopic2;topic=7 pages/removepage.action?pageId=7",
+        "?id=7&deleteproduct secure/DeleteIssue.jspa?id=7 deletecomment/7",
+        "?action=markread ?do=markasread forums/mark-read markallread",
+        "cart/add/7 add-to-cart/7 ?add_to_wishlist=7 ?route=checkout/cart/add ?add_favorite=1",
+        "like/7 vote.php?id=7 ?follow=7 posts/7/delete.html posts/7/remove-tag",
+        "tree/7/delete tree/oaks/delete",
+        "order/cancel search/clear ?type=delete&id=7 ?page=delete sql.php?sql_query=DROP+TABLE+t",
+        "pages/3/edit/ ?task=article.edit&id=7 bin/edit/Main/ Front?action=edit news/@@edit",
+    ],
+)
+def test_conventions_that_act_for_a_member(paths):
+    assert actions_among(paths, True) == paths.split()
+    assert actions_among(paths, False) == []
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        "wiki/Pollinator_decline?action=history blog/delete-files?utm_source=x",
+        "blog/reset-password?page=2 2020/05/07/remove-stains ?color=clear ?_mbox=Trash",
+        "o/r/blob/main/src/delete.php o/r/tree/main/undo o/r/src/branch/main/logout.php",
+        "url.php?url=https%3A%2F%2Fa.test%2Fvariables%2F%23flush",
+        "?mode=deleted ?action=deleteditems ?removed=1 products/remover/7 ?do=editorial",
+        "catalog-offers design-off blog/how-to-log-out markdown-reader market-spread-data",
+        "blog/how-to-build-an-add-to-cart-button users/add block/7 watch/7 followers",
+        "questions/7/how-to-delete products/7/clear-phone-case market-read people/mark-whitbread",
+        "?crumb=Shoes ?authenticator=google ?security_id=US0378331005 ?form_key=contact",
+    ],
+)
+def test_pages_that_resemble_actions(paths):
+    assert actions_among(paths, True) == actions_among(paths, False) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "token"),
+    [
+        ("{}?token=", TOKEN),
+        ("{}?hash=", TOKEN[:8]),
+        ("{}?f=2&hash=", TOKEN[:8]),
+    ],
+)
+def test_a_doubtful_token_needs_a_login_or_a_verb(path, token):
+    page, action = (f"http://h.test/{path.format(name)}" for name in ("report", "unsubscribe"))
+    assert ActionRule().action_id(page + token) is None
+    assert ActionRule().action_id(action + token) == f"{action}REDACTED"
+    assert ActionRule(logged_in=True).action_id(page + token) == f"{page}REDACTED"
+
+
+def test_a_token_in_the_path_counts_for_a_member():
+    url = "http://h.test/admin/indexer/key/{}/".format
+    assert ActionRule(logged_in=True).action_id(url(TOKEN)) == url("REDACTED")
+    assert ActionRule().action_id(url(TOKEN)) is None
+
+
 def test_one_setting_turns_the_rule_off(site):
     publish(site, *WITH_VERB, *WITH_TOKEN)
     crawl(site(), source=Web(follow_actions=True, **LOGIN))
@@ -73,6 +140,9 @@ def test_one_setting_turns_the_rule_off(site):
         'data-turbo-method="POST"',
         'data-confirm="Sure?"',
         'hx-delete="/x"',
+        'data-hx-post="/x"',
+        'data-toggle="confirmation"',
+        'onclick="document.f.requestSubmit()"',
         "onclick=\"return confirm('Sure?')\"",
         "onclick=\"document.getElementById('f').submit()\"",
     ],

@@ -21,18 +21,25 @@ REDACTED = "REDACTED"
 
 # Parameter names are compared in snake_case. Any value of one of these is an anti-forgery token.
 _TOKEN_NAME = re.compile(
-    r"csrf|xsrf|(?:^|_|wp)nonce$|(?:^|_)crumb$|^(?:sesskey|sectok|formhash|logout_?(?:hash|key)"
+    r"csrf|xsrf|(?:^|_|wp)nonce$|^(?:sesskey|sectok|formhash|logout_?(?:hash|key)"
     r"|(?:authenticity|form|security|request|request_verification|xf|atl|ccm|elgg)_?token"
-    r"|form_key|my_post_key|transient_key|security_id|authenticator|p_auth)$"
+    r"|my_post_key|transient_key|p_auth)$"
 )
-# These also have other uses, so their value must look random, and the crawl must have a login.
+# These also have other uses, as in ?crumb=Shoes, so their value must be long and look random.
+_LONG_TOKEN_NAME = re.compile(r"(?:^|_)crumb$|^(?:form_key|security_id|authenticator)$")
+_LONG_TOKEN = 16
+# These also page a list or share a file, so without a login a verb must stand with them.
 _POSSIBLE_TOKEN_NAME = re.compile(r"token|^(?:sessid|ticket|jeton|rt|sesc|auth|api_?key)$")
-_PAGING_NAME = re.compile("page|paging|pagination|next|prev|continu|cursor|resum|start")
-# A token that is known by its form. In turn: Joomla, SMF, XenForo, phpBB, Magento and Grav.
+_PAGING_NAME = re.compile("page|paging|pagination|next|prev|continu|cursor|resum|(?<!re)start")
+# A token that is known by its form. In turn: Joomla, SMF, XenForo, Laravel, Magento and Grav.
 _TOKEN_FORM = re.compile(
-    r"(?<=[?&])[0-9a-f]{32}(?==1(?:&|$))|(?<=;)[0-9a-f]{7,12}=[0-9a-f]{32}(?![^;&])"
-    r"|(?<=[?&]t=)\d{10}(?:,|%2C)[0-9a-f]{32}|(?<=&hash=)[0-9a-f]{8}(?![^&])"
+    r"(?<=[?&])[0-9a-f]{32}(?==1(?:&|$))|(?<=[?;])[0-9a-f]{7,12}=[0-9a-f]{32}(?![^;&])"
+    r"|(?<=[?&]t=)\d{10}(?:,|%2C)[0-9a-f]{32}|(?<=[?&]_token=)[^&]++"
     r"|(?<=/form_key/)\w++|(?<=nonce:)\w++"
+)
+# Likewise, but in doubt: phpBB's, which looks like a commit, and one in a path, as Magento's.
+_POSSIBLE_TOKEN_FORM = re.compile(
+    r"(?<=[?&]hash=)[0-9a-f]{8}(?![^&])|(?:(?<=/key/)|(?<=token/))[A-Za-z0-9]{32,}+"
 )
 _RANDOM = re.compile(
     r"(?!0x)(?:(?=.*?\d)(?=.*?[A-Za-z])|(?=.*?[a-z])(?=.+?[A-Z]))[\w%+/=:.,~-]{8,}"
@@ -42,33 +49,63 @@ _LONG_RANDOM_WORD = re.compile(
 )
 
 _LOGOUT = re.compile(
-    r"(?:do_|user_?|account_|admin_|session_)?(?:(?:log|sign)_?(?:out|off)|abmelden|ausloggen"
-    r"|deconnexion|cerrar_sesion|uitloggen|wyloguj)(?:_?(?:all|user|now))?"
+    r"(?:[a-z]++_|j_spring_security_|my|do|user)?(?:(?:log|sign)_?(?:out|off)|end_?session|abmelden"
+    r"|ausloggen|d[eé]connexion|cerrar_sesion|uitloggen|wyloguj)"
+    r"(?:_?(?:all|user|now|page|action|default|confirm|\d))?"
 )
 _VERBS = frozenset(
     """delete del remove destroy erase purge trash untrash truncate undelete restore rollback revert
     undo reset clear flush activate deactivate enable disable toggle uninstall approve unapprove
     reject decline unspam unban unblock suspend publish unpublish unarchive unlock reopen cancel
     revoke regenerate resend unsubscribe unwatch unfollow unlike upvote downvote unflag unstar unpin
-    dismiss restart reboot shutdown kill impersonate masquerade disconnect""".split()  # noqa: SIM905
+    dismiss restart reboot shutdown kill impersonate masquerade disconnect unlink unhide unmute
+    unassign unfriend unfavorite unvote discard prune rebuild reindex moveup movedown""".split()  # noqa: SIM905
 )
-# Also the names of pages, as in /install and /watch?v=1. They count only where a verb is expected.
-_POSSIBLE_VERBS = frozenset(
-    """add accept archive ban block clone close complete confirm copy drop duplicate empty execute
-    fav favorite flag follow hide install join leave like lock mark move pin run save send set spam
-    star start stop subscribe switch sync update upgrade vote watch""".split()  # noqa: SIM905
+# Also nouns, so they count only beside an id or as a command: /like/7, ?like=7 and ?do=like.
+_VERBS_WITH_ID = frozenset(
+    """accept ban close complete duplicate fav favorite flag follow hide join leave like lock move
+    mute pin promote spam star subscribe vote""".split()  # noqa: SIM905
+)
+# The rest also name pages before an id, as in /archive/2020 and /watch?v=1.
+_POSSIBLE_VERBS = _VERBS_WITH_ID.union(
+    """add archive block clone confirm copy drop empty execute insert install mark run save send set
+    start stop switch sync update upgrade watch""".split()  # noqa: SIM905
+)
+# Code often runs its words together, as in removepage. Participles and nouns are no verbs.
+_JOINED_VERB = re.compile(
+    r"(?:do)?(?:delete|remove|destroy|purge|toggle|approve|unapprove|unsubscribe|reset|restore)"
+    r"(?![dr]?s?$|d(?:item|post|file|page|user)s)"
+)
+# Phrases that act, though none of their words does alone.
+_PHRASE = re.compile(
+    r"^mark(?:_(?:[a-z]++_){0,3}|all|forums?|topics?)?(?:as)?(?:un)?read$"
+    r"|(?:^|_)(?:add_?(?:to_?)?(?:cart|basket|wishlist|compare|favou?rites?)"
+    r"|(?:cart|basket|wishlist|compare)_add)(?:_|$)"
 )
 # The parameters in which a script is told what to do.
-_COMMAND_NAME = re.compile(r"(?:^|_)(?:action|act|a|do|op|cmd|command|task|mode|func|method|sa)$")
-# After these a word is a subject, as in ?q=delete and /wiki/Delete.
-_SUBJECT_NAME = re.compile(
-    r"(?:^|_)(?:q|s|query|search|keywords?|terms?|title|id|name|slug|from|target|wiki|docs?|manual"
-    r"|reference|tags?|tagged|topics?|category|label|status|state|type|filter|tab|sort|order)$"
+_COMMAND_NAME = re.compile(
+    r"(?:^|_)(?:action|act|a|do|op|operation|cmd|command|task|mode|func|method|sa|sql_query)$"
 )
-_SCRIPT = re.compile(r"\.(?:php|aspx?|ashx|jsp|do|action|cgi|pl|cfm)$")
+# After these a word is a subject, as in ?q=delete and /wiki/Delete.
+_SUBJECT_FOLDER = re.compile("wiki|docs?|manual|reference|tags?|tagged|topics?|category|label")
+_SUBJECT_NAME = re.compile(
+    rf"(?:^|_)(?:{_SUBJECT_FOLDER.pattern}|q|s|query|search|keywords?|terms?|title|id|name|slug"
+    r"|from|target|status|state|filter|tab|sort|order|folder|mbox|colou?r|db|table)$"
+)
+# These are added to the URL of any page, so they do not suggest a script.
+_IDLE_NAME = re.compile(r"utm_\w++|page|lang|ref|replytocom")
+# A forge shows a repository's files below these.
+_SOURCE_VIEW = re.compile(
+    r"/(?:blob|blame|tree|src/(?:branch|commit|tag))"
+    r"/(?:main|master|trunk|develop|HEAD|v?\d++\.[\d.]++|[0-9a-f]{40})/"
+)
+_SCRIPT = re.compile(r"\.(?:php|aspx?|ashx|jspa?|do|action|cgi|pl|cfm)$")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _ID = re.compile(r"\d++|[0-9a-f-]{24,}+")
-# These only look like pages: WordPress starts a draft or locks a post, and DokuWiki locks a page.
-_OPENS_AN_EDITOR = re.compile(r"/post-new\.php|/post\.php\?[^?]*?\baction=edit\b|[?&]do=edit\b")
+# An editor only looks like a page: many sites lock what is opened in it, or start a draft.
+_OPENS_AN_EDITOR = re.compile(
+    r"/post-new\.php|(?:/|@@|[?&;](?:do|action|task)=(?:\w++\.)?)edit(?:page\.action)?(?![^/?&;])"
+)
 _LOGIN = re.compile(r"(?:^|_)(?:(?:log|sign)_?(?:in|on)|sso|saml|oauth2?|sessions?_new)(?:_|$)")
 _GRAPHQL = re.compile(r'"query"\s*+:\s*+"(?:\s|\\[nrt])*+(query|mutation|\{)')
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
@@ -111,11 +148,7 @@ class ActionRule:
         if graphql := _GRAPHQL.findall(body):
             return "mutation" in graphql
         has_token = any(_TOKEN_NAME.search(_snake(name)) for name in request.headers)
-        return (
-            self.logged_in
-            or has_token
-            or any(_is_token(*p, False) for p in _parameters(f"?{body}"))
-        )
+        return self.logged_in or has_token or _has_token(f"?{body}", False)
 
     def mark(self, page: Expansion, by_markup: Collection[str] = ()) -> None:
         """Give the edge of each action link `action=True`, and take the tokens out of its URL."""
@@ -123,7 +156,7 @@ class ActionRule:
             return
         links: dict[str, Attributes] = {}
         for url, edge in page.links.items():
-            if action := self.action_id(url) or (url in by_markup and _redacted(url, True)):
+            if action := self.action_id(url) or (url in by_markup and _redacted(url)):
                 edge[ACTION] = True
             if (first := links.setdefault(action or self._without_session(url), edge)) is not edge:
                 merge_edge(first, edge)
@@ -157,24 +190,24 @@ def _has_parameters(links: Collection[str]) -> bool:
 @lru_cache(maxsize=16384)
 def _action_id(url: str, logged_in: bool) -> str | None:
     start = len(urls.origin(url))
-    tokens = (pair for pair in _parameters(url) if _is_token(*pair, logged_in))
-    if (
-        f"={REDACTED}" in url
-        or _TOKEN_FORM.search(url, start)
-        or any(tokens)
-        or (logged_in and (is_logout(url) or _has_verb(url)))
-    ):
-        return _redacted(url, logged_in)
-    return None
+    if f"={REDACTED}" in url or _TOKEN_FORM.search(url, start) or _has_token(url, False):
+        return _redacted(url)
+    may_have_token = bool(_POSSIBLE_TOKEN_FORM.search(url, start)) or _has_token(url, True)
+    if logged_in:
+        acts = may_have_token or is_logout(url) or _has_verb(url) or _opens_an_editor(url)
+    else:
+        acts = may_have_token and (is_logout(url) or _has_verb(url) or _ends_in_verb(url))
+    return _redacted(url) if acts else None
 
 
-def _redacted(url: str, logged_in: bool) -> str:
+def _redacted(url: str) -> str:
     """An action's token may have a name that we do not know, so all that looks like one goes."""
     origin = urls.origin(url)
-    parts = re.split("([?&;])", _TOKEN_FORM.sub(REDACTED, url[len(origin) :]))
+    rest = _POSSIBLE_TOKEN_FORM.sub(REDACTED, _TOKEN_FORM.sub(REDACTED, url[len(origin) :]))
+    parts = re.split("([?&;])", rest)
     for at, part in enumerate(parts[1:], 1):
         name, _, value = part.partition("=")
-        if _is_token(_snake(name), unquote_plus(value), logged_in):
+        if _is_token(_snake(name), unquote_plus(value), True):
             parts[at] = f"{name}={REDACTED}"
     return origin + _LONG_RANDOM_WORD.sub(REDACTED, "".join(parts))
 
@@ -193,22 +226,32 @@ def _snake(text: str) -> str:
     return "_".join(filter(None, _WORD_BREAK.split(unquote(text)))).lower()
 
 
-def _is_token(name: str, value: str, logged_in: bool, nesting: int = 0) -> bool:
+def _has_token(url: str, in_doubt: bool, nesting: int = 0) -> bool:
+    return any(_is_token(*pair, in_doubt, nesting) for pair in _parameters(url))
+
+
+def _is_token(name: str, value: str, in_doubt: bool, nesting: int = 0) -> bool:
+    """With `in_doubt`, a name that also has other uses counts too."""
     if value and _TOKEN_NAME.search(name):
         return True
-    may_be = name == "token" or (
-        logged_in and _POSSIBLE_TOKEN_NAME.search(name) and not _PAGING_NAME.search(name)
+    may_be = (len(value) >= _LONG_TOKEN and _LONG_TOKEN_NAME.search(name)) or (
+        in_doubt and _POSSIBLE_TOKEN_NAME.search(name) and not _PAGING_NAME.search(name)
     )
     if may_be and _RANDOM.match(value):
         return True
     # A parameter such as `return_to` may hold another URL, token and all.
-    inner = _parameters(value) if "=" in value and nesting < 2 else ()
-    return any(_is_token(*pair, logged_in, nesting + 1) for pair in inner)
+    return "=" in value and nesting < 2 and _has_token(value, in_doubt, nesting + 1)
 
 
 def _segments(url: str) -> list[str]:
     path = re.split("[?;]", url, maxsplit=1)[0]
     return list(filter(None, path.split("/")[3:]))
+
+
+def _route(url: str) -> list[str]:
+    """The segments of the path, less those that name a file in a repository."""
+    view = _SOURCE_VIEW.search(url.partition("?")[0], len(urls.origin(url)))
+    return _segments(url[: view.start()] if view else url)
 
 
 def _names_a_logout(text: str) -> bool:
@@ -219,7 +262,7 @@ def _names_a_logout(text: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def is_logout(url: str) -> bool:
-    if any(map(_names_a_logout, _segments(url))):
+    if any(map(_names_a_logout, _route(url))):
         return True
     return any(
         _LOGOUT.fullmatch(name) or (name not in ("q", "s", "search") and _names_a_logout(value))
@@ -235,42 +278,74 @@ def is_login(url: str) -> bool:
     return any(_LOGIN.search(_snake(name)) for name in names) and not is_logout(url)
 
 
+def _opens_an_editor(url: str) -> bool:
+    return bool(_OPENS_AN_EDITOR.search(url, len(urls.origin(url))))
+
+
+def _ends_in_verb(url: str) -> bool:
+    return not _POSSIBLE_VERBS.isdisjoint(_segments(url)[-1:])
+
+
+def _is_verb(word: str) -> bool:
+    return word in _VERBS or bool(_JOINED_VERB.match(word))
+
+
 def _has_verb(url: str) -> bool:
-    if _OPENS_AN_EDITOR.search(url) or _path_has_verb(_segments(url), "?" in url):
+    parameters = [pair for pair in _parameters(url) if not _IDLE_NAME.fullmatch(pair[0])]
+    return _path_has_verb(_route(url), bool(parameters)) or any(
+        _parameter_has_verb(*pair) for pair in _parameters(url)
+    )
+
+
+def _parameter_has_verb(name: str, value: str) -> bool:
+    text = _snake(value)
+    words = text.split("_")
+    if _COMMAND_NAME.search(name):
+        return any(map(_is_verb, words)) or words[0] in _POSSIBLE_VERBS or _is_phrase(text)
+    if _is_verb(name.partition("_")[0]) or _is_phrase(name):
         return True
-    for name, value in _parameters(url):
-        words = _snake(value).split("_")
-        if _COMMAND_NAME.search(name):
-            if not (_VERBS.isdisjoint(words) and words[0] not in _POSSIBLE_VERBS):
-                return True
-        elif name.partition("_")[0] in _VERBS or name == "add_to_cart":
-            return True
-        elif "/" in value and "?" not in value:  # a route, as in ?r=post/delete
-            if _path_has_verb(value.split("/"), True):
-                return True
-        elif len(words) == 1 and words[0] in _VERBS and not _SUBJECT_NAME.search(name):
-            return True
-    return False
+    if (name in _VERBS_WITH_ID or name == "add") and _ID.fullmatch(value):
+        return True
+    if "/" in value:  # a route, as in ?r=post/delete
+        return "?" not in value and "//" not in value and _path_has_verb(value.split("/"), True)
+    return text in _VERBS and not _SUBJECT_NAME.search(name)
+
+
+def _is_phrase(text: str) -> bool:
+    return bool(_PHRASE.search(text))
 
 
 def _path_has_verb(segments: list[str], has_query: bool) -> bool:
+    is_dated = any(map(_YEAR.fullmatch, segments))  # as in /2020/05/delete-files
     for at, segment in enumerate(segments):
         before, after = segments[at - 1] if at else "", "".join(segments[at + 1 : at + 2])
-        name = _SCRIPT.sub("", segment)
-        words = _snake(name).split("_")
-        is_title = _SUBJECT_NAME.search(_snake(before)) or (
+        follows_id, precedes_id = _ID.fullmatch(before), _ID.fullmatch(after)
+        name = _SCRIPT.sub("", segment.removesuffix(".html") if follows_id else segment)
+        is_script = bool(_SCRIPT.search(segment))
+        text = _snake(name)
+        words = text.split("_")
+        is_subject = _SUBJECT_FOLDER.fullmatch(before.lower()) or (
             before == "index.php" and name[:1].isupper()
         )
-        if is_title and not (after or has_query or name != segment):
+        is_title = name[:1].isupper() and "_" in name
+        if is_subject and not is_script and (is_title or not (after or has_query)):
             continue
+        # delete_user, deleteUser and delete-user/7 name code; delete-files may be an article.
+        has_object = precedes_id or has_query
+        is_prose = name[:1].isupper() or "-" in name or "." in name
+        is_order = follows_id and not is_dated and len(words) == 2 and words[0] in _VERBS
+        is_code = is_script or has_object or is_order or not is_prose
         if len(words) == 1:
-            if words[0] in _VERBS or (words[0] in _POSSIBLE_VERBS and _ID.fullmatch(before)):
+            if (
+                text in _VERBS
+                or (text in _POSSIBLE_VERBS and follows_id)
+                or (text in _VERBS_WITH_ID and (precedes_id or (is_script and has_query)))
+                or (_is_verb(text) and (is_script or has_object or follows_id))
+            ):
                 return True
-        elif len(words) <= 3 and not _VERBS.isdisjoint((words[0], words[-1])):
-            # delete_user, deleteUser and delete-user/7 name code; delete-files may be an article.
-            is_code = name != segment or not (name[:1].isupper() or "-" in name or "." in name)
-            if is_code or _ID.fullmatch(after) or has_query:
-                return True
-        elif words[0] == "mark" and words[-1] in ("read", "unread"):
+        elif len(words) <= 3 and is_code and not _VERBS.isdisjoint((words[0], words[-1])):
+            return True
+        is_short = len(words) <= 5 and (is_script or "." not in name)
+        if is_short and _is_phrase(f"{before.lower()}_add" if text == "add" else text):
             return True
     return False

@@ -28,11 +28,12 @@ _HEAD_FIELDS = ["./text()", "./@href", "./@rel", "./@name", "./@content"]
 # Scripts send these links with another method than GET: Rails, Turbo, Phoenix, htmx, Unpoly,
 # ASP.NET, October, Laravel and CakePHP. A plain link to the same URL leads to a page.
 _METHODS = ("data-method", "data-turbo-method", "up-method", "data-ajax-method")
-_SENDS = ["hx-post", "hx-put", "hx-patch", "hx-delete", "data-request", 'onclick*=".submit("']
+_SENDS = ["hx-post", "hx-put", "hx-patch", "hx-delete", "data-hx-post", "data-hx-delete"]
+_SENDS += ["data-request", 'onclick*=".submit("', 'onclick*=".requestSubmit("']
 _MAY_SEND = [*_SENDS, *_METHODS]  # fewer tests for each link of each page
 _SENDS += [f"{name}={verb} i" for name in _METHODS for verb in ("post", "put", "patch", "delete")]
 _ASKS = ["data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm", "up-confirm"]
-_ASKS += ['onclick*="confirm" i']
+_ASKS += ["data-confirm-message", "data-toggle=confirmation", 'onclick*="confirm" i']
 # A small page is read quickly however it is nested, so it is spared the check.
 _SAFE_LENGTH, _SAFE_TAGS = 150_000, 6000
 # A link that holds any tag but the commonest inline ones.
