@@ -12,7 +12,8 @@ from graphcrawl import GraphcrawlError, Login, LoginError, Web, crawl, load
 from graphcrawl.cli.main import run
 
 PASSWORD = "pässword&1"
-FORM = """<title>Welcome</title><form action="/search"><input name="q"></form>{error}
+FORM = """<title>Welcome</title><form action="/search"><input name="q"></form>
+<noscript><p role="alert">Turn on scripts</p></noscript>{error}
 <form method="post" action="/enter"><input type="hidden" name="check" value="{check}">
 <input name="who"><input type="password" name="word"><input type="checkbox" name="stay">
 <select name="realm"><option>main<option>other</select>

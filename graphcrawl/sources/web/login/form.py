@@ -20,7 +20,10 @@ _TYPED = ("text", "email", "tel", "")
 _NAME_FIELD = re.compile("user|login|mail|name|account|ident", re.IGNORECASE)
 # A server's or a company's name may be asked for too, so these come first.
 _USER_FIELD = re.compile("user|mail", re.IGNORECASE)
-_COMPLAINTS = "//*[@role='alert' or contains(@class, 'error') or contains(@id, 'error')]"
+_COMPLAINTS = (
+    "//*[@role='alert' or contains(@class, 'error') or contains(@id, 'error')]"
+    "[not(ancestor::noscript)]"
+)
 _LONGEST_COMPLAINT = 200
 
 
