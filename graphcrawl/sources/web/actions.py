@@ -267,6 +267,7 @@ def is_logout(url: str) -> bool:
     return any(
         _LOGOUT.fullmatch(name) or (name not in ("q", "s", "search") and _names_a_logout(value))
         for name, value in _parameters(url)
+        if "#" not in value  # a place in a page is no command
     ) or url.endswith("?q=user/logout")  # Drupal's paths, without clean URLs
 
 
@@ -291,8 +292,8 @@ def _is_verb(word: str) -> bool:
 
 
 def _has_verb(url: str) -> bool:
-    parameters = [pair for pair in _parameters(url) if not _IDLE_NAME.fullmatch(pair[0])]
-    return _path_has_verb(_route(url), bool(parameters)) or any(
+    has_query = "?" in url and not all(_IDLE_NAME.fullmatch(name) for name, _ in _parameters(url))
+    return _path_has_verb(_route(url), has_query) or any(
         _parameter_has_verb(*pair) for pair in _parameters(url)
     )
 
