@@ -13,7 +13,8 @@ from graphcrawl.cli.main import run
 
 PASSWORD = "pässword&1"
 FORM = """<title>Welcome</title><form action="/search"><input name="q"></form>
-<noscript><p role="alert">Turn on scripts</p></noscript>{error}
+<noscript><p role="alert">Turn on scripts</p></noscript>
+<div class="hide"><p class="error">Later</p></div>{error}
 <form method="post" action="/enter"><input type="hidden" name="check" value="{check}">
 <input name="who"><input type="password" name="word"><input type="checkbox" name="stay">
 <select name="realm"><option>main<option>other</select>

@@ -22,7 +22,7 @@ _NAME_FIELD = re.compile("user|login|mail|name|account|ident", re.IGNORECASE)
 _USER_FIELD = re.compile("user|mail", re.IGNORECASE)
 _COMPLAINTS = (
     "//*[@role='alert' or contains(@class, 'error') or contains(@id, 'error')]"
-    "[not(ancestor::noscript)]"
+    "[not(ancestor::noscript or (.|..)[@hidden or contains(concat(' ', @class), ' hid')])]"
 )
 _LONGEST_COMPLAINT = 200
 
