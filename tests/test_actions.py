@@ -156,6 +156,14 @@ def test_markup_marks_an_action(site, sign):
 
 
 @pytest.mark.parametrize("strategy", ["bfs", "dfs", "best"])
+def test_a_link_whose_whole_text_is_a_verb_acts(site, strategy):
+    texts = {"?welcome=0": "Dismiss", "bye": "Log out", "a": "Delete", "w?title=Delete": "Delete"}
+    site.raw("", "".join(f'<a href="/{path}">{text}</a>' for path, text in texts.items()))
+    crawl(site(), source=Web(**LOGIN), strategy=strategy)
+    assert sorted(site.fetched) == ["", "a", "w?title=Delete"]
+
+
+@pytest.mark.parametrize("strategy", ["bfs", "dfs", "best"])
 def test_a_page_that_shares_its_url_with_a_delete_button_is_visited(site, strategy):
     button = '<a href="/{}" data-method="delete" data-confirm="Sure?">Delete</a>'.format
     site.reset({"1": "", "2": "", "list": "2"})

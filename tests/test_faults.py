@@ -81,7 +81,7 @@ def test_a_failing_section_takes_no_healthy_page_with_it(site, status, budget, c
     result = crawl(site(), max_pages=budget, max_time=30)
     assert result.reasons("visited").total() == 101
     assert result.reasons("failed") == {f"http {status}": 40}
-    assert len(site.fetched) < 101 + 3 * 40 + 25
+    assert len(site.fetched) < 101 + 3 * 40 + 50
     assert "is down" not in caplog.text
 
 

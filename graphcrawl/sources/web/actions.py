@@ -104,7 +104,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 _ID = re.compile(r"\d++|[0-9a-f-]{24,}+")
 # An editor only looks like a page: many sites lock what is opened in it, or start a draft.
 _OPENS_AN_EDITOR = re.compile(
-    r"/post-new\.php|(?:/|@@|[?&;](?:do|action|task)=(?:\w++\.)?)edit(?:page\.action)?(?![^/?&;])"
+    r"/post-new\.php|/upload\.php\?mode=|(?:/|@@|[?&;](?:do|action|task)=(?:\w++\.)?)edit(?:page\.action)?(?![^/?&;])"
 )
 _LOGIN = re.compile(r"(?:^|_)(?:(?:log|sign)_?(?:in|on)|sso|saml|oauth2?|sessions?_new)(?:_|$)")
 _GRAPHQL = re.compile(r'"query"\s*+:\s*+"(?:\s|\\[nrt])*+(query|mutation|\{)')
@@ -156,7 +156,10 @@ class ActionRule:
             return
         links: dict[str, Attributes] = {}
         for url, edge in page.links.items():
-            if action := self.action_id(url) or (url in by_markup and _redacted(url)):
+            is_marked = url in by_markup or (
+                self.logged_in and _is_command(edge.get("anchor"), url)
+            )
+            if action := self.action_id(url) or (is_marked and _redacted(url)):
                 edge[ACTION] = True
             if (first := links.setdefault(action or self._without_session(url), edge)) is not edge:
                 merge_edge(first, edge)
@@ -176,6 +179,16 @@ class ActionRule:
                 query = "&".join(_parts_without(value, query, "&"))
                 url = f"{address}?{query}" if query else address
         return url
+
+
+def _is_command(anchor: str | None, url: str) -> bool:
+    """Whether a link's whole text is a verb, as on WordPress's "Dismiss", which sets ?welcome=0.
+
+    If the URL has the word too, that may be as its subject, so then the URL decides.
+    """
+    words = _snake(anchor) if anchor and len(anchor) < 20 else ""
+    is_verb = (words in _VERBS and "?" in url) or words in ("log_out", "logout", "sign_out")
+    return is_verb and words not in _snake(url)
 
 
 def _parts_without(value: str, text: str, separator: str) -> Iterator[str]:
