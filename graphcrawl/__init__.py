@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from graphcrawl.model.version import VERSION
+
 if TYPE_CHECKING:
     from graphcrawl import analysis as analysis
     from graphcrawl import demo as demo
@@ -12,20 +14,21 @@ if TYPE_CHECKING:
     from graphcrawl.crawler.controls import Event as Event
     from graphcrawl.crawler.crawl import crawl as crawl
     from graphcrawl.crawler.crawler import Crawler as Crawler
-    from graphcrawl.errors import GraphcrawlError as GraphcrawlError
-    from graphcrawl.errors import LoginError as LoginError
-    from graphcrawl.export.formats import load as load
+    from graphcrawl.http.messages import HttpRequest as HttpRequest
+    from graphcrawl.http.messages import HttpResponse as HttpResponse
+    from graphcrawl.loading import load as load
+    from graphcrawl.model.errors import GraphcrawlError as GraphcrawlError
+    from graphcrawl.model.errors import LoginError as LoginError
+    from graphcrawl.model.task import TryAgain as TryAgain
     from graphcrawl.result import Result as Result
     from graphcrawl.seeds import read_seeds as read_seeds
-    from graphcrawl.sources.web.handling import Page as Page
-    from graphcrawl.sources.web.login.form import Login as Login
-    from graphcrawl.sources.web.net.messages import HttpRequest as HttpRequest
-    from graphcrawl.sources.web.net.messages import HttpResponse as HttpResponse
-    from graphcrawl.sources.web.settings import Web as Web
+    from graphcrawl.sources.function import Neighbors as Neighbors
+    from graphcrawl.sources.web.handlers import Page as Page
+    from graphcrawl.sources.web.settings import Login as Login
+    from graphcrawl.sources.web.source import Web as Web
     from graphcrawl.sources.web.yields import Fields as Fields
     from graphcrawl.sources.web.yields import Link as Link
     from graphcrawl.sources.web.yields import More as More
-    from graphcrawl.sources.web.yields import TryAgain as TryAgain
     from graphcrawl.store.reading import runs as runs
     from graphcrawl.store.settings import Store as Store
     from graphcrawl.strategies import BestFirst as BestFirst
@@ -34,7 +37,7 @@ if TYPE_CHECKING:
     from graphcrawl.traversal.core import Visit as Visit
     from graphcrawl.traversal.strategy import Strategy as Strategy
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Names load on first use, so that `--help` and worker processes never import networkx.
 _SUBPACKAGES = ("analysis", "demo", "follows", "pipelines", "scores")
@@ -43,24 +46,25 @@ _HOMES = {
     "BreadthFirst": "strategies",
     "Crawler": "crawler.crawler",
     "DepthFirst": "strategies",
-    "GraphcrawlError": "errors",
+    "GraphcrawlError": "model.errors",
     "Result": "result",
     "Strategy": "traversal.strategy",
     "Visit": "traversal.core",
-    "Web": "sources.web.settings",
+    "Web": "sources.web.source",
     "crawl": "crawler.crawl",
     "Event": "crawler.controls",
     "Fields": "sources.web.yields",
-    "HttpRequest": "sources.web.net.messages",
-    "HttpResponse": "sources.web.net.messages",
+    "HttpRequest": "http.messages",
+    "HttpResponse": "http.messages",
     "Link": "sources.web.yields",
-    "Login": "sources.web.login.form",
-    "LoginError": "errors",
+    "Login": "sources.web.settings",
+    "Neighbors": "sources.function",
+    "LoginError": "model.errors",
     "More": "sources.web.yields",
-    "Page": "sources.web.handling",
-    "TryAgain": "sources.web.yields",
+    "Page": "sources.web.handlers",
+    "TryAgain": "model.task",
     "read_seeds": "seeds",
-    "load": "export.formats",
+    "load": "loading",
     "Store": "store.settings",
     "runs": "store.reading",
 }

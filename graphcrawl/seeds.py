@@ -12,9 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from graphcrawl.errors import InputError, SettingError
-from graphcrawl.export.spreadsheet import numbered_rows, read_text
-from graphcrawl.sources.web.urls import read_seed
+from graphcrawl.export.spreadsheet import numbered_rows
+from graphcrawl.http.urls import read_seed
+from graphcrawl.model.errors import InputError, SettingError
+from graphcrawl.util.files import read_text
 
 Rows = list[tuple[int, list[str]]]
 T = TypeVar("T")

@@ -1,11 +1,15 @@
 """A real HTTP server on loopback, whose pages are added in one line each."""
 
+import random
 import socket
 import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import networkx as nx
 
 
 @dataclass
@@ -20,10 +24,29 @@ def html(*hrefs, title=None):
     return head + "".join(f'<a href="{href}">to {href}</a>' for href in hrefs)
 
 
+def scope_reasons(web, seed, urls):
+    """Why a crawl from `seed` would skip each URL, with no request."""
+    session = web.open(seed, SimpleNamespace(graph=nx.DiGraph(), terms=(), is_stored=False))
+    session.start([])
+    return [session.scope(url).reason for url in urls]
+
+
 def closed_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def tangle(site, size, seed=0):
+    chance = random.Random(seed)
+    for page in range(size):
+        site.page(page, str((page + 1) % size), *map(str, chance.sample(range(size + 3), 3)))
+    site.redirect(size, "0")
+
+
+def fail_first(site, path, faults):
+    normal, faults = site.routes[path], list(faults)
+    site.routes[path] = lambda request: (faults.pop() if faults else normal)(request)
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -1,20 +1,22 @@
 """Questions about a crawl. Each function takes a `Result` or its graph."""
 
-from graphcrawl.analysis.changes import diff
 from graphcrawl.analysis.comparison import Comparison, compare
-from graphcrawl.analysis.follows import (
+from graphcrawl.analysis.curves import plot_curves
+from graphcrawl.analysis.joining import join
+from graphcrawl.analysis.merging import by_site, merge_canonical
+from graphcrawl.analysis.plots import plot_communities, plot_orders, plot_tree
+from graphcrawl.analysis.steps import Explanation, explain, trace
+from graphcrawl.queries.changes import diff
+from graphcrawl.queries.follows import (
     bridges,
     communities,
     most_followed,
     mutual_follows,
     whom_to_follow,
 )
-from graphcrawl.analysis.joining import join
-from graphcrawl.analysis.layouts import layout
-from graphcrawl.analysis.merging import by_site, merge_canonical
-from graphcrawl.analysis.plots import plot_communities, plot_curves, plot_orders, plot_tree
-from graphcrawl.analysis.rank import pagerank
-from graphcrawl.analysis.site import (
+from graphcrawl.queries.layouts import layout
+from graphcrawl.queries.rank import pagerank
+from graphcrawl.queries.site import (
     broken_links,
     dead_ends,
     orphans,
@@ -22,9 +24,8 @@ from graphcrawl.analysis.site import (
     redirects,
     top_pages,
 )
-from graphcrawl.analysis.steps import Explanation, explain, trace
-from graphcrawl.analysis.table import Table
-from graphcrawl.analysis.trees import classify_edges, tree
+from graphcrawl.queries.table import Table
+from graphcrawl.queries.trees import classify_edges, tree
 
 __all__ = [
     "Comparison",

@@ -12,20 +12,22 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcrawl.analysis.common import Crawled, as_result, redirect_chain
-from graphcrawl.analysis.rank import pagerank
-from graphcrawl.analysis.table import Table
+from graphcrawl.analysis.curves import plot_curves
 from graphcrawl.crawler.crawler import Crawler
-from graphcrawl.errors import SettingError, check_count
+from graphcrawl.model.errors import SettingError, check_count
+from graphcrawl.model.expansion import LEFT_OUT_DEEP, VISITED, Node
+from graphcrawl.model.reasons import NOT_RECORDED
+from graphcrawl.queries.common import Crawled, as_result, redirect_chain
+from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.rank import pagerank
+from graphcrawl.queries.table import Table
 from graphcrawl.result import Result
 from graphcrawl.scores import Focused, InDegree, Topic
 from graphcrawl.scores.base import Score
 from graphcrawl.scores.focused import Relevance, judge
-from graphcrawl.sources.base import listed
-from graphcrawl.sources.replay import NOT_RECORDED
 from graphcrawl.strategies import BestFirst, as_strategy
-from graphcrawl.traversal.expansion import LEFT_OUT_DEEP, VISITED, Node
 from graphcrawl.traversal.strategy import Strategy
+from graphcrawl.util.sequences import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,8 +52,6 @@ class Comparison:
 
     def plot(self, measure: str | None = None, ax: Axes | None = None) -> Any:
         """Draw one measure, or with no arguments, all of them."""
-        from graphcrawl.analysis.plots import plot_curves
-
         return plot_curves(self, measure, ax=ax)
 
     def __repr__(self) -> str:
@@ -130,7 +130,7 @@ def compare(
 class _Replay:
     def __init__(
         self,
-        recording: Result,
+        recording: CrawledGraph,
         seeds: Any,
         strategy: Strategy,
         max_depth: int | None,
@@ -197,7 +197,7 @@ def _as_strategy(order: Order) -> Strategy:
     return as_strategy(order) if isinstance(order, str | Strategy) else BestFirst(order)
 
 
-def _target_worth(recording: Result, targets: Iterable[Node]) -> dict[Node, float]:
+def _target_worth(recording: CrawledGraph, targets: Iterable[Node]) -> dict[Node, float]:
     pages = set()
     for target in [targets] if targets in recording.graph else listed(targets):
         if (node := recording.find(target)) is None:
@@ -206,12 +206,14 @@ def _target_worth(recording: Result, targets: Iterable[Node]) -> dict[Node, floa
     return {page: 1 / len(pages) for page in pages}
 
 
-def _topic_worth(recording: Result, topic: str | Iterable[str] | Relevance) -> dict[Node, float]:
+def _topic_worth(
+    recording: CrawledGraph, topic: str | Iterable[str] | Relevance
+) -> dict[Node, float]:
     relevance = topic if callable(topic) else Topic(topic).relevance
     verdicts = {
-        node: judge(relevance, node, own)
-        for node, own in recording.graph.nodes(data=True)
-        if own.get("state", VISITED) == VISITED
+        node: judge(relevance, node, data)
+        for node, data in recording.graph.nodes(data=True)
+        if data.get("state", VISITED) == VISITED
     }
     if not (total := sum(verdicts.values())):
         raise SettingError("no page of the graph is on that topic")
@@ -242,12 +244,13 @@ def _table(
 
 
 def _correlation(orders: dict[str, list[Node]]) -> Table:
-    turns = {
-        name: {node: turn for turn, node in enumerate(order)} for name, order in orders.items()
+    positions = {
+        name: {node: position for position, node in enumerate(order)}
+        for name, order in orders.items()
     }
 
     def spearman(first: str, second: str) -> float | None:
-        theirs = [turns[second][node] for node in orders[first] if node in turns[second]]
+        theirs = [positions[second][node] for node in orders[first] if node in positions[second]]
         if len(theirs) < 2:
             return None
         # Sorting gives the inverse of the ranks, whose correlation with 0, 1, 2, ... is the same.

@@ -8,19 +8,13 @@ from typing import Any
 
 import networkx as nx
 
-from graphcrawl.analysis.common import Crawled, as_result, edge_length
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
+from graphcrawl.model.expansion import FAILED, QUEUED, REDIRECT, VISITED, Graph, Node
+from graphcrawl.model.reasons import OTHER_SHARD
+from graphcrawl.queries.common import Crawled, as_result, edge_length
+from graphcrawl.queries.crawled_graph import CrawledGraph
 from graphcrawl.result import Result
 from graphcrawl.traversal.direction import as_walked
-from graphcrawl.traversal.expansion import (
-    FAILED,
-    OTHER_SHARD,
-    QUEUED,
-    REDIRECT,
-    VISITED,
-    Graph,
-    Node,
-)
 
 _KNOWS_MOST = (VISITED, REDIRECT, FAILED, QUEUED)
 
@@ -42,24 +36,25 @@ def join(crawls: Iterable[Crawled]) -> Result:
     for result in results:
         joined.add_edges_from(result.graph.edges(data=True))
     visits = (node for each in results for node in each.order if owners[node] is each.graph)
-    for turn, node in enumerate(visits):
-        joined.nodes[node]["order"] = turn
+    for position, node in enumerate(visits):
+        joined.nodes[node]["order"] = position
     if seeds := [seed for seed in joined.graph["seeds"] if seed in joined]:
         depths = nx.multi_source_dijkstra_path_length(as_walked(joined), seeds, weight=edge_length)
         nx.set_node_attributes(joined, depths, "depth")
     for seed in seeds:
         joined.nodes[seed].pop("parent", None)
-    return Result(joined, [item for result in results for item in result.items])
+    items = [item for each in results if isinstance(each, Result) for item in each.items]
+    return Result(joined, items)
 
 
 def _rank(graph: Graph, node: Node) -> int:
-    own = graph.nodes[node]
-    if own["state"] in _KNOWS_MOST:
-        return _KNOWS_MOST.index(own["state"])
-    return len(_KNOWS_MOST) + (own.get("reason") == OTHER_SHARD)
+    data = graph.nodes[node]
+    if data["state"] in _KNOWS_MOST:
+        return _KNOWS_MOST.index(data["state"])
+    return len(_KNOWS_MOST) + (data.get("reason") == OTHER_SHARD)
 
 
-def _record(results: list[Result]) -> dict[str, Any]:
+def _record(results: list[CrawledGraph]) -> dict[str, Any]:
     """What all the crawls agree on, and the sums."""
     first, *others = records = [result.graph.graph for result in results]
     record = {

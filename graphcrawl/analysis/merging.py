@@ -8,14 +8,9 @@ from typing import Any
 
 import networkx as nx
 
-from graphcrawl.analysis.common import Crawled, as_result, edge_length, final_targets, links_of
-from graphcrawl.errors import SettingError
-from graphcrawl.result import Result
-from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.scope import Prefixes
-from graphcrawl.sources.web.spelling import merge_edge
-from graphcrawl.traversal.expansion import (
-    ASSET,
+from graphcrawl.http import urls
+from graphcrawl.model.errors import SettingError
+from graphcrawl.model.expansion import (
     FAILED,
     LEFT_OUT_OUTSIDE,
     QUEUED,
@@ -24,7 +19,12 @@ from graphcrawl.traversal.expansion import (
     Attributes,
     Graph,
     Node,
+    merge_edge,
 )
+from graphcrawl.model.reasons import ASSET
+from graphcrawl.queries.common import Crawled, as_result, edge_length, final_targets, links_of
+from graphcrawl.result import Result
+from graphcrawl.sources.web.scope import Prefixes
 
 logger = logging.getLogger("graphcrawl")
 
@@ -44,7 +44,7 @@ def by_site(
     graph, finals = result.graph, final_targets(result.graph)
     if not all(isinstance(node, str) and "://" in node for node in graph):
         raise SettingError("only a graph of URLs can be grouped by site")
-    if any(LEFT_OUT_OUTSIDE in own for own in graph.nodes.values()):
+    if any(LEFT_OUT_OUTSIDE in data for data in graph.nodes.values()):
         logger.warning("this crawl left out its links to other sites; outside=True keeps them")
     ends: list[Any] = [finals.get(seed, seed) for seed in result.seeds if seed in graph]
     prefixes = Prefixes(ends if paths else ())
@@ -54,7 +54,7 @@ def by_site(
     sites: Graph = nx.DiGraph(**graph.graph)
     sites.graph.update(seeds=list(dict.fromkeys(site_of[end] for end in ends)), left_out={})
     pages = [
-        n for n, own in graph.nodes(data=True) if n not in finals and own.get("reason") != ASSET
+        n for n, data in graph.nodes(data=True) if n not in finals and data.get("reason") != ASSET
     ]
     for page in pages:
         sites.add_node(site_of[page])
@@ -103,7 +103,7 @@ def merge_canonical(crawled: Crawled) -> Result:
     stand_in = _canonical_finder(graph)
     merged: Graph = nx.DiGraph(**graph.graph)
     merged.graph["seeds"] = list(dict.fromkeys(stand_in(s) for s in result.seeds if s in graph))
-    merged.add_nodes_from((n, own) for n, own in graph.nodes(data=True) if stand_in(n) == n)
+    merged.add_nodes_from((n, data) for n, data in graph.nodes(data=True) if stand_in(n) == n)
     for source, target, edge in graph.edges(data=True):
         ends = stand_in(source), stand_in(target)
         if merged.has_edge(*ends):
@@ -114,19 +114,19 @@ def merge_canonical(crawled: Crawled) -> Result:
     earliest: dict[Node, Node] = {}
     for page in result.order:
         if earliest.setdefault(stand_in(page), page) != page:
-            own = merged.nodes[stand_in(page)]
-            own["duplicates"] = own.get("duplicates", 0) + 1
-    for turn, page in enumerate(earliest):
-        merged.nodes[page]["order"] = turn
+            data = merged.nodes[stand_in(page)]
+            data["duplicates"] = data.get("duplicates", 0) + 1
+    for position, page in enumerate(earliest):
+        merged.nodes[page]["order"] = position
     depths = nx.multi_source_dijkstra_path_length(merged, merged.graph["seeds"], weight=edge_length)
     seeds = set(merged.graph["seeds"])
-    for node, own in merged.nodes(data=True):
+    for node, data in merged.nodes(data=True):
         parent = graph.nodes[earliest.get(node, node)].get("parent")
-        own.pop("parent", None)
+        data.pop("parent", None)
         if parent is not None and node not in seeds:
-            own["parent"] = stand_in(parent)
+            data["parent"] = stand_in(parent)
         if node in depths:
-            own["depth"] = depths[node]
+            data["depth"] = depths[node]
     return Result(merged)
 
 
@@ -142,8 +142,8 @@ def _canonical_finder(graph: Graph) -> Callable[[Node], Node]:
         named.update(dict.fromkeys(copies, node))  # so that a long chain is walked only once
         return node
 
-    for page, own in graph.nodes(data=True):
-        target = finals.get(own.get("canonical"), own.get("canonical"))
+    for page, data in graph.nodes(data=True):
+        target = finals.get(data.get("canonical"), data.get("canonical"))
         # Pages that name each other become one, rather than a loop.
         if target in graph and graph.nodes[target]["state"] == VISITED and find(target) != page:
             named[page] = target

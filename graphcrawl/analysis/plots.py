@@ -1,4 +1,4 @@
-"""Pictures, for twenty nodes or twenty thousand. Each takes `ax=`, and returns its axes."""
+"""Pictures of a graph, small or large. Each takes `ax=`, and returns its axes."""
 
 from __future__ import annotations
 
@@ -10,93 +10,24 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 import numpy as np
 
-from graphcrawl.analysis.common import Crawled, as_result, printable
 from graphcrawl.analysis.comparison import Comparison
-from graphcrawl.analysis.layouts import Positions, layout
-from graphcrawl.analysis.scene import scene_of
-from graphcrawl.analysis.trees import children_by_parent, preorder
-from graphcrawl.errors import SettingError
-from graphcrawl.result import Result
-from graphcrawl.traversal.expansion import REDIRECT, Graph, Node
+from graphcrawl.analysis.figures import new_axes
+from graphcrawl.model.errors import SettingError
+from graphcrawl.model.expansion import REDIRECT, Graph, Node
+from graphcrawl.queries.common import Crawled, as_result, printable
+from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.layouts import Positions, layout
+from graphcrawl.queries.scene import scene_of
+from graphcrawl.queries.trees import children_by_parent, preorder
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TITLES = {
-    "pagerank": "Share of all PageRank",
-    "targets": "Share of the targets",
-    "on_topic": "Share of all relevance",
-    "frontier": "Size of the frontier",
-    "depth": "Mean depth so far",
-    "degree": "Mean degree so far",
-}
 _MOST_LABELLED = 50
 _MOST_WITH_EDGES = 400
 _MOST_LINES = 20_000
 _LONGEST_LABEL = 20
 _UNVISITED = "0.85"
-
-
-def _new_axes(count: int, width: float, height: float, columns: int = 3) -> list[Axes]:
-    from matplotlib import pyplot
-
-    rows = math.ceil(count / columns)
-    columns = math.ceil(count / rows)
-    figure = pyplot.figure(figsize=(width * columns, height * rows), layout="constrained")
-    return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
-
-
-def plot_curves(
-    comparison: Comparison, measure: str | None = None, *, ax: Axes | None = None
-) -> Any:
-    """A measure against pages visited. With neither `measure` nor `ax`, a panel for each.
-
-    A line is dotted from where its replay ran off the edge of the recording.
-    """
-    if measure is None and ax is None:
-        axes = _new_axes(len(comparison.curves), 5, 3.6)
-        for each, name in zip(axes, comparison.curves, strict=True):
-            _draw_curves(comparison, name, each)
-        _legend(comparison, axes[0])
-        return axes
-    measure = measure or "pagerank"
-    if measure not in comparison.curves:
-        raise SettingError(
-            f"measure must be one of {', '.join(comparison.curves)}, not {measure!r}"
-        )
-    ax = ax or _new_axes(1, 6.4, 4.4)[0]
-    _draw_curves(comparison, measure, ax)
-    _legend(comparison, ax)
-    return ax
-
-
-def _draw_curves(comparison: Comparison, measure: str, ax: Axes) -> None:
-    from matplotlib.ticker import MaxNLocator, PercentFormatter
-
-    for name, curve in comparison.curves[measure].items():
-        pages = np.arange(1, len(curve) + 1)
-        edge = comparison.off_edge.get(name, len(curve))
-        [line] = ax.plot(pages[:edge], curve[:edge], label=name)
-        if edge < len(curve):
-            rest = slice(max(edge - 1, 0), None)
-            ax.plot(pages[rest], curve[rest], color=line.get_color(), linestyle=":")
-    ax.set(title=_TITLES[measure], xlabel="Pages visited")
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    if _TITLES[measure].startswith("Share"):
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
-    curves = comparison.curves[measure].values()
-    # The first few pages can be giants, and would flatten all that follows.
-    if measure == "degree" and max(c.max() for c in curves) > 20 * min(c[-1] for c in curves) > 0:
-        ax.set_yscale("log")
-    else:
-        ax.set_ylim(bottom=0)
-    ax.grid(alpha=0.3)
-    ax.spines[["top", "right"]].set_visible(False)
-
-
-def _legend(comparison: Comparison, ax: Axes) -> None:
-    title = "dotted: past the recording's edge" if comparison.off_edge else None
-    ax.legend(title=title, loc="lower right", fontsize="small", title_fontsize="small")
 
 
 def plot_orders(
@@ -112,7 +43,7 @@ def plot_orders(
     which is where orders differ.
     """
     results = _named_results(orders)
-    axes = _new_axes(len(results), 5.2, 5.4) if ax is None else list(np.ravel(np.array(ax, object)))
+    axes = new_axes(len(results), 5.2, 5.4) if ax is None else list(np.ravel(np.array(ax, object)))
     if len(axes) != len(results):
         raise SettingError(f"{len(results)} orders need as many axes, not {len(axes)}")
     whole = _union(result.graph for result in results.values())
@@ -133,9 +64,9 @@ def _caption(ax: Axes) -> dict[str, Any]:
     return {"transform": ax.transAxes, "ha": "center", "va": "top", "size": 8, "color": "0.4"}
 
 
-def _named_results(orders: Comparison | Mapping[str, Crawled] | Crawled) -> dict[str, Result]:
+def _named_results(orders: Comparison | Mapping[str, Crawled] | Crawled) -> dict[str, CrawledGraph]:
     if isinstance(orders, Comparison):
-        return orders.results
+        return dict(orders.results)
     if isinstance(orders, Mapping):
         return {name: as_result(each) for name, each in orders.items()}
     result = as_result(orders)
@@ -150,15 +81,15 @@ def _union(graphs: Iterable[Graph]) -> Graph:
 
 
 def _draw_order(
-    ax: Axes, whole: Graph, result: Result, order: list[Node], places: Positions, pages: int
+    ax: Axes, whole: Graph, result: CrawledGraph, order: list[Node], places: Positions, pages: int
 ) -> Any:
     labelled = len(whole) <= _MOST_LABELLED
     area = 230.0 if labelled else min(90.0, max(1.5, 28_000 / len(whole)))
     shown = set(order)
     tree = [
-        (own["parent"], node)
-        for node, own in result.graph.nodes(data=True)
-        if "parent" in own and (node in shown or own["state"] == REDIRECT)
+        (data["parent"], node)
+        for node, data in result.graph.nodes(data=True)
+        if "parent" in data and (node in shown or data["state"] == REDIRECT)
     ]
     if len(whole) <= _MOST_WITH_EDGES:
         _lines(ax, [(places[u], places[v]) for u, v in whole.edges], "0.9", 0.6)
@@ -170,14 +101,21 @@ def _draw_order(
     if len(order) < len(whole) / 4 and not labelled:
         area *= 2
     # The earliest pages go on top.
-    turns = range(len(order))[::-1]
+    positions = range(len(order))[::-1]
     points = _dots(
-        ax, [places[order[turn]] for turn in turns], area, c=turns, vmin=0, vmax=max(pages - 1, 1)
+        ax,
+        [places[order[position]] for position in positions],
+        area,
+        c=positions,
+        vmin=0,
+        vmax=max(pages - 1, 1),
     )
     if labelled:
-        for turn, node in enumerate(order):
-            ink = "white" if turn < pages * 0.6 else "black"
-            ax.text(*places[node], str(turn), ha="center", va="center", size=8, color=ink, zorder=4)
+        for position, node in enumerate(order):
+            ink = "white" if position < pages * 0.6 else "black"
+            ax.text(
+                *places[node], str(position), ha="center", va="center", size=8, color=ink, zorder=4
+            )
         for node in whole:
             _name(ax, whole, node, places[node], (0, -9), ha="center", va="top")
     ax.set_aspect("equal", adjustable="datalim")
@@ -190,7 +128,7 @@ def plot_communities(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
     """Accounts coloured by community and sized by followers. Pale ones were only seen."""
     result = as_result(crawled, any_graph=True)
     graph, scene = result.graph, scene_of(result, by_community=True)
-    ax, places = ax or _new_axes(1, 9, 6.5)[0], scene.positions
+    ax, places = ax or new_axes(1, 9, 6.5)[0], scene.positions
     edges = scene.edges[:: len(scene.edges) // _MOST_LINES + 1]
     _lines(ax, [(places[one], places[other]) for one, other in edges], "0.88", 0.3)
     least = min(30.0, max(2.0, 6000 / (len(scene.nodes) or 1)))
@@ -219,7 +157,7 @@ def plot_tree(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
     nodes = preorder(children)
     labelled = len(graph) <= _MOST_LABELLED
     places = _tree_positions(graph, children, nodes, labelled)
-    ax = ax or _new_axes(1, 9, 6)[0]
+    ax = ax or new_axes(1, 9, 6)[0]
 
     edges = [(places[p], places[child]) for p in nodes for child in children.get(p, ())]
     _lines(ax, edges, "0.7" if labelled else "0.8", min(1.0, 10 / math.sqrt(len(graph) or 1)))
@@ -281,8 +219,8 @@ def _dots(ax: Axes, places: list[tuple[float, float]], area: float, **style: Any
 def _name(
     ax: Axes, graph: Graph, node: Node, place: Any, offset: tuple[int, int], **align: Any
 ) -> None:
-    own = graph.nodes[node]
-    name = printable(own.get("label") or own.get("title") or str(node).rstrip("/").split("/")[-1])
+    data = graph.nodes[node]
+    name = printable(data.get("label") or data.get("title") or str(node).rstrip("/").split("/")[-1])
     if len(name) > _LONGEST_LABEL:
         name = name[: _LONGEST_LABEL - 1] + "…"
     # A title with dollar signs is not mathematics.

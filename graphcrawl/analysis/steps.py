@@ -6,23 +6,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from graphcrawl.analysis.common import Crawled, as_result, printable, redirect_chain
-from graphcrawl.analysis.table import Table
 from graphcrawl.crawler.crawler import Crawler
-from graphcrawl.result import Result
+from graphcrawl.model.expansion import FAILED, QUEUED, REDIRECT, VISITED, Attributes, Graph, Node
+from graphcrawl.model.reasons import EXCLUDED, OUT_OF_SCOPE, TOO_DEEP
+from graphcrawl.queries.common import Crawled, as_result, printable, redirect_chain
+from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.table import Table
 from graphcrawl.traversal.direction import as_walked
-from graphcrawl.traversal.expansion import (
-    EXCLUDED,
-    FAILED,
-    OUT_OF_SCOPE,
-    QUEUED,
-    REDIRECT,
-    TOO_DEEP,
-    VISITED,
-    Attributes,
-    Graph,
-    Node,
-)
 from graphcrawl.traversal.strategy import Strategy
 
 _STEPS_SHOWN = 12
@@ -56,23 +46,23 @@ def explain(crawled: Crawled, node: Any) -> Explanation:
     graph, found = result.graph, result.find(node)
     if found is None:
         return Explanation(node, [], [], {}, f"{node} is not in the graph. {_absence(result)}")
-    own = graph.nodes[found]
-    if "depth" not in own:
+    data = graph.nodes[found]
+    if "depth" not in data:
         text = f"No path from a seed is known to reach {found}. {_outcome(result, found)}"
-        return Explanation(found, [], [], own, printable(text))
+        return Explanation(found, [], [], data, printable(text))
     path = _shortest_path(result, found)
     ancestors, parent = {found: None}, found
     while (parent := graph.nodes[parent].get("parent")) in graph and parent not in ancestors:
         ancestors[parent] = None
     route = list(reversed(ancestors))
-    lines = [f"{found} is {_count(own['depth'], 'click')} from a seed:", *_steps(graph, path)]
+    lines = [f"{found} is {_count(data['depth'], 'click')} from a seed:", *_steps(graph, path)]
     lines.append(_outcome(result, found))
     if route != path:
         lines += ["The traversal came by another path:", *_steps(graph, route)]
-    return Explanation(found, path, route, own, "\n".join(map(printable, lines)))
+    return Explanation(found, path, route, data, "\n".join(map(printable, lines)))
 
 
-def _shortest_path(result: Result, node: Node) -> list[Node]:
+def _shortest_path(result: CrawledGraph, node: Node) -> list[Node]:
     """Back along edges that account for the depth, by the parent where that is one of them."""
     graph, seeds = as_walked(result.graph), set(result.seeds)
 
@@ -93,8 +83,8 @@ def _shortest_path(result: Result, node: Node) -> list[Node]:
         came_from |= dict.fromkeys(new, node)
         stack += reversed(new)
     path = [node]
-    while (onward := came_from[path[-1]]) is not None:
-        path.append(onward)
+    while (following := came_from[path[-1]]) is not None:
+        path.append(following)
     return path
 
 
@@ -111,31 +101,31 @@ def _steps(graph: Graph, path: list[Node]) -> list[str]:
     return lines
 
 
-def _outcome(result: Result, node: Node) -> str:
+def _outcome(result: CrawledGraph, node: Node) -> str:
     graph = result.graph
-    own, strategy = graph.nodes[node], graph.graph.get("strategy", "The traversal")
-    score = f", with score {own['score']:.4g}" if "score" in own else ""
-    if own["state"] in (VISITED, FAILED):
-        fate = f" It failed: {own['reason']}." if own["state"] == FAILED else ""
-        when = f"step {own['order']:,} (of 0 to {len(result.order) - 1:,})"
+    data, strategy = graph.nodes[node], graph.graph.get("strategy", "The traversal")
+    score = f", with score {data['score']:.4g}" if "score" in data else ""
+    if data["state"] in (VISITED, FAILED):
+        fate = f" It failed: {data['reason']}." if data["state"] == FAILED else ""
+        when = f"step {data['order']:,} (of 0 to {len(result.order) - 1:,})"
         return f"{strategy} reached it at {when}{score}.{fate}"
-    if own["state"] == REDIRECT:
+    if data["state"] == REDIRECT:
         end = redirect_chain(graph, node)[-1]
         if graph.nodes[end]["state"] == REDIRECT:  # another program filtered the graph
             return "It redirects to a page that is not in the graph."
         return f"It redirects to {end}. {_outcome(result, end)}"
-    if own["state"] == QUEUED:
+    if data["state"] == QUEUED:
         stop = f" ({result.stopped})" if result.stopped else ""
         if score:
             queued = [each for each in graph.nodes.values() if each["state"] == QUEUED]
-            higher = sum(each.get("score", own["score"]) > own["score"] for each in queued)
+            higher = sum(each.get("score", data["score"]) > data["score"] for each in queued)
             score += f"; {higher:,} of the {len(queued):,} queued scored higher"
         return f"It was still queued when the crawl stopped{stop}{score}."
-    check = f" Its check gave: {own['check']}." if "check" in own else ""
-    return f"It was skipped: {_SKIPPED_BECAUSE.get(own['reason'], own['reason'])}.{check}"
+    check = f" Its check gave: {data['check']}." if "check" in data else ""
+    return f"It was skipped: {_SKIPPED_BECAUSE.get(data['reason'], data['reason'])}.{check}"
 
 
-def _absence(result: Result) -> str:
+def _absence(result: CrawledGraph) -> str:
     left_out = result.graph.graph.get("left_out", {})
     guesses = []
     if deep := left_out.get(TOO_DEEP):
@@ -143,7 +133,7 @@ def _absence(result: Result) -> str:
     if outside := sum(left_out.values()) - (deep or 0):
         guesses.append(f"be among the {outside:,} out of scope (outside=True keeps them)")
     unread = sum(
-        "order" not in own and own["state"] != REDIRECT for own in result.graph.nodes.values()
+        "order" not in data and data["state"] != REDIRECT for data in result.graph.nodes.values()
     )
     if unread or left_out:
         guesses.append("lie behind a page that was not fetched")

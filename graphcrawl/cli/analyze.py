@@ -16,7 +16,7 @@ from graphcrawl.cli.output import (
     output_option,
     print_text,
 )
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
 
 run_option = click.option("--run", metavar="NAME", help="If FILE is a store. [the latest]")
 _QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "orphans", "top-pages"]

@@ -19,7 +19,7 @@ from graphcrawl.cli.output import (
     write_picture,
     write_table,
 )
-from graphcrawl.errors import GraphcrawlError, SettingError
+from graphcrawl.model.errors import GraphcrawlError, SettingError
 
 if TYPE_CHECKING:
     from graphcrawl import Result
@@ -67,7 +67,7 @@ def compare(
     A URL is crawled once first, with the default politeness and within the same limits.
     """
     from graphcrawl import analysis, load
-    from graphcrawl.export.formats import is_store
+    from graphcrawl.loading import is_store
 
     check_paths(outputs, (".csv",))
     check_paths(plot + plot_orders, PICTURES)
@@ -97,7 +97,7 @@ def compare(
 
 def _record(seeds: list[str], orders: list[Any], options: dict[str, Any]) -> Result:
     from graphcrawl import Crawler, Web
-    from graphcrawl.words import as_terms
+    from graphcrawl.util.words import as_terms
 
     terms = [term for order in orders for term in getattr(order, "terms", ())]
     terms += as_terms(options["topic"]) if options["topic"] else ()

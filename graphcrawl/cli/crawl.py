@@ -13,7 +13,7 @@ from graphcrawl.cli.merging import merged, merging_options
 from graphcrawl.cli.running import run_crawl, traversal_options
 from graphcrawl.cli.spider import load_spider
 from graphcrawl.cli.web import take_web, web_options
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
 
 
 @click.command(short_help="Crawl from seed URLs and write the link graph.")
@@ -40,7 +40,7 @@ def crawl(
     """
     from graphcrawl import read_seeds
     from graphcrawl.pipelines import Sink
-    from graphcrawl.sources.base import listed
+    from graphcrawl.util.sequences import listed
 
     given = {name: value for name, value in options.items() if value is not None}
     if items and not spider:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from graphcrawl.cli.output import save_picture
-from graphcrawl.errors import OutputError
+from graphcrawl.model.errors import OutputError
 
 
 @click.command(short_help="Crawl a small bundled site three ways, and draw the orders.")

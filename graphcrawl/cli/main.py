@@ -8,10 +8,10 @@ from importlib import import_module
 
 import click
 
-from graphcrawl import __version__
 from graphcrawl.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
-from graphcrawl.errors import GraphcrawlError, SettingError
-from graphcrawl.stderr import SafeStream, say
+from graphcrawl.model.errors import GraphcrawlError, SettingError
+from graphcrawl.model.version import VERSION
+from graphcrawl.util.stderr import SafeStream, say
 
 # Each command with its module, which is imported only if it is needed.
 _COMMANDS = {name: name for name in ("crawl", "follows", "demo", "compare", "worker")}
@@ -29,7 +29,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="graphcrawl")
+@click.version_option(VERSION, prog_name="graphcrawl")
 def cli() -> None:
     """Crawl a site in exact breadth-, depth- or best-first order, into a graph."""
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
 
 if TYPE_CHECKING:
     from graphcrawl import Strategy

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
 
 if TYPE_CHECKING:
     from graphcrawl import Result
@@ -32,7 +32,7 @@ def output_option(metavar: str, **details: Any) -> Callable[[Any], Any]:
 
 
 def check_paths(paths: Iterable[Path], extensions: tuple[str, ...]) -> None:
-    from graphcrawl.export.files import check_writable
+    from graphcrawl.util.files import check_writable
 
     for path in paths:
         if path.suffix.lower() not in extensions:
@@ -108,7 +108,7 @@ def write_picture(draw: Callable[[], Any], path: Path) -> list[Path]:
     import matplotlib
     from matplotlib import pyplot
 
-    from graphcrawl.export.files import replacing
+    from graphcrawl.util.files import replacing
 
     matplotlib.use("agg")
     draw()

@@ -14,8 +14,8 @@ from graphcrawl.cli.output import deliver_graph
 from graphcrawl.cli.status import DONE, SIGNALLED
 from graphcrawl.cli.store import store_options, take_store
 from graphcrawl.crawler.interrupt import Interrupt
-from graphcrawl.errors import GraphcrawlError, SettingError
-from graphcrawl.stderr import say
+from graphcrawl.model.errors import GraphcrawlError, SettingError
+from graphcrawl.util.stderr import say
 
 if TYPE_CHECKING:
     from graphcrawl import Result

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
 
 _FOR_THE_CRAWL = ("seeds", "pipelines", "on")
 

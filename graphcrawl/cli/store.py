@@ -10,7 +10,7 @@ import click
 from click import option
 
 from graphcrawl.cli.output import check_paths, deliver_table, output_option
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
 
 if TYPE_CHECKING:
     from graphcrawl import Store
@@ -68,7 +68,7 @@ def diff(
     It compares two runs of one store, or two saved crawls.
     """
     from graphcrawl import analysis, load
-    from graphcrawl.export.formats import is_store
+    from graphcrawl.loading import is_store
     from graphcrawl.store.reading import run_before
 
     check_paths(outputs, (".csv",))

@@ -19,7 +19,7 @@ from graphcrawl.cli.spider import run_file
 )
 def worker(redis: str, spider: Path | None, concurrency: int) -> None:
     """Serve every crawl that is given the same --redis, until Ctrl-C. Start one for each core."""
-    from graphcrawl.crawler.runners.remote.worker import serve
+    from graphcrawl.remote.worker import serve
 
     serve(
         redis,

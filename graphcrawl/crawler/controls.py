@@ -7,16 +7,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from graphcrawl.crawler.interrupt import Interrupt
-from graphcrawl.errors import SettingError, blaming
-from graphcrawl.sources.base import listed
+from graphcrawl.model.errors import SettingError, blaming
+from graphcrawl.model.expansion import Node
 from graphcrawl.traversal.core import Visit
-from graphcrawl.traversal.expansion import Node
-
-if TYPE_CHECKING:
-    from graphcrawl.crawler.crawler import Crawler
+from graphcrawl.util.sequences import listed
 
 EVENTS = ("start", "visit", "error", "retry", "drained", "finish")
 _PAUSE_TICK = 0.02
@@ -25,7 +22,8 @@ _PAUSE_TICK = 0.02
 @dataclass(frozen=True, slots=True)
 class Event:
     name: str
-    crawler: Crawler
+    #: The `Crawler` that it comes from.
+    crawler: Any
     #: For visit, error and retry.
     node: Node | None = None
     #: For error and retry.
@@ -50,7 +48,7 @@ class Queues:
 
 
 class Events:
-    def __init__(self, crawler: Crawler, listeners: Listeners | None) -> None:
+    def __init__(self, crawler: Any, listeners: Listeners | None) -> None:
         self._crawler = crawler
         self._listeners: dict[str, list[Listener]] = {}
         for name, given in (listeners or {}).items():

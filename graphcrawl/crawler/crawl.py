@@ -10,8 +10,8 @@ from graphcrawl.crawler.controls import Listeners
 from graphcrawl.crawler.crawler import Crawler, SourceLike, StoreLike
 from graphcrawl.pipelines.chain import Pipeline
 from graphcrawl.result import Result
-from graphcrawl.stderr import say
 from graphcrawl.traversal.strategy import Strategy
+from graphcrawl.util.stderr import say
 
 logger = logging.getLogger("graphcrawl")
 
@@ -38,7 +38,8 @@ def crawl(
 ) -> Result:
     """Crawl from one seed or a list of them. Ctrl-C or SIGTERM returns what there is.
 
-    source       `Web(...)` for HTTP settings, or a networkx graph or a result to replay
+    source       `Web(...)` for HTTP settings, a follow service, a function that gives a node's
+                 neighbours, `Neighbors(...)`, or a networkx graph or a result to replay
     strategy     "bfs", "dfs", "best", or a strategy object
     max_depth    visit only nodes within this many links of a seed
     max_pages    visit only this many pages, failed ones included

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import os
 import threading
@@ -10,44 +9,44 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import networkx as nx
 
 from graphcrawl.crawler.controls import Controls, EndedError, Events, Listener, Listeners, Queues
 from graphcrawl.crawler.delivery import Delivery
-from graphcrawl.crawler.fetchers import Fetcher, Prefetcher
 from graphcrawl.crawler.loop import Loop
-from graphcrawl.crawler.progress import Progress, has_audience
-from graphcrawl.crawler.resuming import StoredFetcher
-from graphcrawl.errors import GraphcrawlError, LoginError, SettingError, check_count
+from graphcrawl.crawler.prefetch import Prefetcher
+from graphcrawl.crawler.progress import Reporter, has_audience
+from graphcrawl.crawler.runner_choice import new_runner
+from graphcrawl.crawler.scheduler import Scheduler
+from graphcrawl.model.errors import GraphcrawlError, LoginError, SettingError, brief, check_count
+from graphcrawl.model.expansion import Graph, Node
 from graphcrawl.pipelines.chain import Chain, Pipeline
+from graphcrawl.queries.crawled_graph import CrawledGraph
 from graphcrawl.result import Result
-from graphcrawl.sources.base import Source, listed
-from graphcrawl.sources.replay import Replay
+from graphcrawl.sources.base import Execution, Source
 from graphcrawl.store.settings import Store
 from graphcrawl.strategies import as_strategy
 from graphcrawl.traversal.core import Visit
 from graphcrawl.traversal.direction import oriented
-from graphcrawl.traversal.expansion import Graph, Node
 from graphcrawl.traversal.limits import Limits
+from graphcrawl.traversal.pruning import prune
 from graphcrawl.traversal.strategy import Strategy
+from graphcrawl.util.sequences import listed
 
 if TYPE_CHECKING:
-    from graphcrawl.store.session import Session
+    from graphcrawl.store.writer import RunWriter
 
-SourceLike: TypeAlias = "Source | Result | nx.Graph[Any] | None"
+SourceLike: TypeAlias = "Source | CrawledGraph | nx.Graph[Any] | Callable[[Any], Any] | None"
 StoreLike: TypeAlias = Store | str | os.PathLike[str] | None
 
 CONCURRENCY = 128
 # Each worker says how much it can take.
 _CONCURRENCY_OF_WORKERS = 100_000
 SECONDS_BETWEEN_ROUNDS = 10.0
-
-logger = logging.getLogger("graphcrawl")
 
 
 class Crawler:
@@ -93,22 +92,21 @@ class Crawler:
         if max_depth is max_pages is max_time is None:
             max_depth = self._source.default_max_depth
         self._limits = Limits(max_depth, max_pages, max_time, max_pages_per_site, rim, outside)
-        self._seeds = list(seeds) if isinstance(seeds, Iterator) else seeds
+        self._seeds = _settled(seeds)
         self._concurrency, self._processes, self._redis = concurrency, processes, redis
         self._store = store if isinstance(store, Store | None) else Store(store)
-        self._session: Session | None = None
+        self._writer: RunWriter | None = None
         self._pipelines = Chain(listed(pipelines))
         self._events = Events(self, on)
         self._controls = Controls()
         self._interrupt = self._controls.interrupt
-        self._loop = self._new_loop({})
-        if (self._store or redis) and self._loop.reader.instant:
+        self._reporter = Reporter(self._events, self._between_waits)
+        self._loop = self._new_loop()
+        is_instant = self._loop.session.execution is Execution.INSTANT
+        if (self._store or redis) and is_instant:
             raise SettingError("a replay fetches nothing, so it has no use for a store or workers")
         #: Whether a progress bar is shown.
-        self.progress = progress
-        if progress is None:
-            self.progress = has_audience() and not self._loop.reader.instant
-        self._bar: Progress | None = None
+        self.progress = has_audience() and not is_instant if progress is None else progress
         self._delivery = Delivery(
             self._pipelines, self._events, bool(self._store and self._store.retry_rounds)
         )
@@ -118,24 +116,14 @@ class Crawler:
         self._late_error: GraphcrawlError | None = None
         self._visits = self._run()
 
-    def _new_loop(self, record: dict[str, Any]) -> Loop:
-        reader = self._source.open(self._seeds)
-        if not reader.seeds:
-            raise SettingError("there is no seed to start from")
-        loop = Loop(
-            reader, self._strategy, self._limits, self._controls, self._events, self._notify
-        )
-        limits = {k: v for k, v in asdict(self._limits).items() if v is not None}
-        loop.graph.graph.update(seeds=list(reader.seeds), strategy=repr(self._strategy), **limits)
-        loop.graph.graph.update(reader.record, **record)
-        return loop
+    def _new_loop(self) -> Loop:
+        given = self._source, self._seeds, self._strategy, self._limits
+        return Loop(*given, self._controls, self._events, self._reporter.notify, bool(self._store))
 
     @property
     def graph(self) -> Graph:
         """The graph so far. Until the crawl ends it also holds the rim and outside targets."""
-        if self._result:
-            return self._result.graph
-        return oriented(self._loop.graph) if self._loop.reader.walks_backward else self._loop.graph
+        return self._result.graph if self._result else oriented(self._loop.graph)
 
     def __enter__(self) -> Self:
         self._interrupt.__enter__()
@@ -179,7 +167,7 @@ class Crawler:
 
     def add(self, seeds: Any, *, front: bool = False) -> None:
         """Queue further seeds, behind all that is queued or before it."""
-        self._controls.additions.append((self._loop.reader.as_list(seeds), front))
+        self._controls.additions.append((_settled(seeds), front))
 
     def pause(self, seconds: float | None = None) -> None:
         """Start no request and commit nothing, until `resume` or for so long."""
@@ -234,27 +222,30 @@ class Crawler:
     def _open(self) -> None:
         run = None
         if self._store:
-            from graphcrawl.store.session import Session
+            from graphcrawl.store.writer import RunWriter
 
-            self._session = Session(self._store, self._notify)
-            self._session.begin(self._loop.reader, self._loop.graph)
-            run = f"{self._session.run.name}/{self._session.run.token}"
-        self._pipelines.open(run, self._session.is_behind if self._session else None)
+            self._writer = RunWriter(self._store, self._reporter.notify)
+            self._writer.begin(self._loop.session, self._loop.graph)
+            run = f"{self._writer.run.name}/{self._writer.run.token}"
+        self._pipelines.open(run, self._writer.is_behind if self._writer else None)
         self._events.emit("start")
 
     def _rounds(self) -> Generator[Visit, None, str]:
         ending = yield from self._round()
-        session = self._session
-        while ending != "stopped" and session and session.has_another_round(self._loop.graph):
-            self._notify(f"trying the failed pages again in {SECONDS_BETWEEN_ROUNDS:.0f} s")
+        writer = self._writer
+        while ending != "stopped" and writer and writer.has_another_round(self._loop.graph):
+            self._reporter.notify(
+                f"trying the failed pages again in {SECONDS_BETWEEN_ROUNDS:.0f} s"
+            )
             self.pause(SECONDS_BETWEEN_ROUNDS)
             self._controls.check()
             whole, ending = (self._loop, self._delivery.held), "stopped"
             try:
-                self._loop = self._new_loop({"started": self._loop.graph.graph["started"]})
+                self._loop = self._new_loop()
+                self._loop.graph.graph["started"] = whole[0].graph.graph["started"]
                 self._delivery.held = []
                 self._loop.due += whole[0].added
-                session.begin(self._loop.reader, self._loop.graph)
+                writer.begin(self._loop.session, self._loop.graph)
                 ending = yield from self._round()
             finally:
                 if ending == "stopped":  # a round that is cut short has less than the one before
@@ -265,20 +256,22 @@ class Crawler:
         loop = self._loop
         with ExitStack() as resources:
             if self.progress:
-                self._bar = Progress(self._limits.max_pages, is_stored=self._store is not None)
-                resources.callback(self._close_bar)
-            loop.fetcher = self._open_fetcher()
-            resources.callback(loop.fetcher.close)
+                resources.enter_context(
+                    self._reporter.bar(self._limits.max_pages, bool(self._store))
+                )
+            if loop.session.execution is not Execution.INSTANT:
+                loop.fetcher = prefetcher = self._new_prefetcher()
+                resources.callback(prefetcher.close)
             try:
                 ending = yield from self._traverse()
                 self._controls.stop = False
                 self.resume()
-                loop.run_extras(checks=ending != "stopped")
+                loop.finish(ending)
             except BaseException as cause:
                 # Leaving the loop early is the user's own choice of a last page.
                 if not isinstance(cause, GeneratorExit) or self._closing != "closed":
                     yield from self._wind_down(yields=isinstance(cause, EndedError))
-                    loop.keep_arrived_extras()
+                loop.finish("error")
                 raise
         return ending
 
@@ -286,11 +279,10 @@ class Crawler:
         loop = self._loop
         try:
             for visit in loop.commits():
-                if self._bar:
-                    self._bar.advance(loop.traversal.pages, loop.traversal.queued)
+                self._reporter.advance(loop.traversal.pages, loop.traversal.queued)
                 is_new = visit and self._delivery.offer(visit)
-                if self._session:
-                    self._session.keep_up()
+                if self._writer:
+                    self._writer.keep_up()
                 if visit and is_new:
                     yield from self._hand_over(visit)
         except EndedError as ended:
@@ -320,42 +312,28 @@ class Crawler:
         finally:
             self._interrupt.deferring = True
 
-    def _open_fetcher(self) -> Fetcher:
-        reader = self._loop.reader
-        if reader.instant:
-            return Fetcher(reader)
-        kind = partial(StoredFetcher, self._session) if self._session else Prefetcher
-        return kind(
-            reader,
-            self._limits,
-            self._concurrency,
+    def _new_prefetcher(self) -> Prefetcher:
+        session = self._loop.session
+        scheduler = Scheduler(session.interceptors, self._concurrency)
+        runner = new_runner(
+            session,
             self._processes,
             self._redis,
-            self._on_wait,
-            self._notify,
-            partial(self._events.emit, "retry"),
+            scheduler.backlog,
+            bool(self._store),
+            self._reporter.notify,
+        )
+        return Prefetcher(
+            session, scheduler, runner, self._writer.cache if self._writer else None, self._reporter
         )
 
-    def _on_wait(self, node: Node, seconds: float, pause: float) -> None:
+    def _between_waits(self) -> None:
         self._controls.check()
-        if self._session:
-            self._session.keep_up()
-        if self._bar:
-            self._bar.wait(node, seconds, pause)
-
-    def _notify(self, notice: str) -> None:
-        if self._bar:
-            self._bar.say(notice)
-        else:
-            logger.warning("%s", notice)
-
-    def _close_bar(self) -> None:
-        bar, self._bar = self._bar, None
-        if bar:
-            bar.close()
+        if self._writer:
+            self._writer.keep_up()
 
     def _finish(self, stopped: str) -> None:
-        self._loop.close_graph()
+        self._loop.graph.graph["left_out"] = prune(self._loop.graph, self._limits)
         self._loop.graph.graph["stopped"] = stopped
         traversal = self._loop.traversal
         if stopped not in ("finished", "max_pages"):
@@ -364,26 +342,38 @@ class Crawler:
         self._result = Result(self.graph, self._pipelines.kept)
         with ExitStack() as closing:  # each of them, whichever fails
             closing.callback(self._pipelines.close, self._result)
-            if self._session:
-                closing.callback(self._session.close, self._loop.graph)
+            if self._writer:
+                closing.callback(self._writer.close, self._loop.graph)
             self._delivery.release()
             if self._pipelines.count:
                 self._loop.graph.graph["items"] = self._pipelines.count
         self._events.emit("finish")
 
 
+def _settled(seeds: Any) -> Any:
+    """Seeds that stay as they are, however often they are read and whatever their owner does."""
+    return list(seeds) if isinstance(seeds, Iterator | list) else seeds
+
+
 def _as_source(source: SourceLike, handler: Callable[[Any], Any] | None) -> Source:
     if source is None or handler is not None:
-        from graphcrawl.sources.web.settings import Web
+        from graphcrawl.sources.web.source import Web
 
         if not isinstance(source, Web | None):
             raise SettingError("a handler needs pages to read, so it goes only with Web")
         return replace(source or Web(), handler=handler)
-    match source:
-        case Source():
-            return source
-        case Result():
-            return Replay(source.graph)
-        case nx.Graph():
-            return Replay(source)
-    raise SettingError(f"source must be Web(...), a networkx graph or a result, not {source!r}")
+    if isinstance(source, Source):
+        return source
+    if isinstance(source, CrawledGraph | nx.Graph):
+        from graphcrawl.sources.replay import Replay
+
+        return Replay(source.graph if isinstance(source, CrawledGraph) else source)
+    if callable(source) and not isinstance(source, type):
+        from graphcrawl.sources.function import Neighbors
+
+        return Neighbors(source)
+    hint = ". For a dict of lists, give its get method" * isinstance(source, dict)
+    raise SettingError(
+        "source must be Web(...), a follow service, a function of a node, a networkx graph or a"
+        f" result, not {brief(source)}{hint}"
+    )

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections import OrderedDict, defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 from graphcrawl.crawler.outages import Health
-from graphcrawl.sources.base import LOCAL, Request
-from graphcrawl.traversal.expansion import Expansion, Node
+from graphcrawl.model.expansion import Expansion
+from graphcrawl.model.task import PROBE, Host, Task
 
 # Where there is no delay, a job holds about this many seconds of requests.
 _JOB_SECONDS = 0.04
@@ -19,38 +20,43 @@ _NEGLIGIBLE = 0.005
 
 
 @dataclass(slots=True, eq=False)
-class Task:
-    request: Request
-    key: Node | None = None
-    #: The gate whose rules this task fetches, if it is not for a node.
-    opens: str | None = None
-    losses: int = 0
-    #: Commits are waiting for it.
+class Entry:
+    """A task on its way through the scheduler, from its first step to its outcome."""
+
+    first: Task[Any]
+    #: The task of its current step.
+    task: Task[Any]
+    #: If it is a prerequisite, such as robots.txt, the entries that wait for it.
+    dependents: list[Entry] | None = None
+    waits_for: Entry | None = None
+    #: Whether commits are waiting for it.
     urgent: bool = False
-    continues: bool = False
     has_tab: bool = False
-    #: How often a later step has sent it back to its first request.
-    refetches: int = 0
-    #: The rate limits that its request has met.
+    #: How often its worker has died, a rate limit has refused it, and it has had to start over.
+    losses: int = 0
     refusals: int = 0
-    #: It asks again for a page that was good, to tell whether the host is down.
-    is_probe: bool = False
-    #: What its latest request met.
+    restarts: int = 0
+    #: What its latest try met.
     failure: Expansion | None = None
 
     @property
+    def is_probe(self) -> bool:
+        return self.first.purpose == PROBE
+
+    @property
     def under_way(self) -> bool:
-        return self.urgent or self.continues or self.is_probe or self.opens is not None
+        """Whether other work waits for it, so that it goes before its host's new tasks."""
+        return self.urgent or not self.task.is_first or self.dependents is not None
 
 
 @dataclass(slots=True, eq=False)
-class Host:
-    name: str
+class HostQueue:
+    policy: Host
     delay: float
-    free_lanes: list[int]
     connections: int
-    is_metered: bool
-    queue: OrderedDict[Task, None] = field(default_factory=OrderedDict)
+    #: A lane is one of its connections, by a number that keeps it with one worker.
+    free_lanes: list[int]
+    queue: OrderedDict[Entry, None] = field(default_factory=OrderedDict)
     servers: defaultdict[str, Health] = field(default_factory=lambda: defaultdict(Health))
     #: Added to the delay when the host pushes back, and worn off by good answers.
     slowdown: float = 0.0
@@ -59,9 +65,14 @@ class Host:
     unsent: int | None = None
     paused_until: float = -math.inf
     seconds_per_request: float = _JOB_SECONDS
-    in_line: bool = False
+    #: Whether it is in the scheduler's heap of hosts that have work.
+    is_scheduled: bool = False
     #: What to say of its pause, if a request has to wait for it.
     notice: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.policy.name
 
     @property
     def gap(self) -> float:
@@ -77,26 +88,28 @@ class Host:
         lanes_needed = self.connections if any(each.probes for each in self.servers.values()) else 1
         return bool(self.queue) and len(self.free_lanes) >= lanes_needed and self.unsent is None
 
-    def next_tasks(self, alone: bool) -> list[Task]:
-        """The tasks of one job. Urgent and repeated ones travel alone."""
+    def take_batch(self, alone: bool) -> list[Entry]:
+        """The entries of one job. Urgent and repeated ones travel alone."""
         size = 1
-        if not (alone or self.gap or self.is_metered or self.name == LOCAL) and not any(
-            each.faulted for each in self.servers.values()
-        ):
+        is_troubled = any(each.faulted for each in self.servers.values())
+        if not (alone or self.gap or self.policy.is_metered or is_troubled):
             fair_share = len(self.queue) // self.connections
             size = min(int(_JOB_SECONDS / self.seconds_per_request), fair_share, _LARGEST_JOB)
-        tasks = [self.queue.popitem(last=False)[0]]
-        if not (tasks[0].urgent or tasks[0].request.tries or tasks[0].losses):
-            stays = tasks[0].request.stays
-            while len(tasks) < size:
-                if (task := next(iter(self.queue))).losses or task.request.stays != stays:
-                    break
-                tasks.append(self.queue.popitem(last=False)[0])
-        return tasks
+        first = self.queue.popitem(last=False)[0]
+        batch = [first]
+        while len(batch) < size and not (first.urgent or first.task.tries or first.losses):
+            entry = next(iter(self.queue))
+            if entry.losses or entry.task.on_leader != first.task.on_leader:
+                break
+            batch.append(self.queue.popitem(last=False)[0])
+        return batch
 
     def note_pace(self, seconds: float, answers: int) -> None:
         pace = min(max(seconds / answers, 1e-6), _JOB_SECONDS) if answers else _JOB_SECONDS
         self.seconds_per_request = (self.seconds_per_request + pace) / 2
+
+    def pause_until(self, moment: float) -> None:
+        self.paused_until = max(self.paused_until, moment)
 
     def slow_down(self, least: float) -> None:
         self.slowdown = min(max(2 * self.slowdown, least, self.delay), _LONGEST_SLOWDOWN)

@@ -3,77 +3,107 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from graphcrawl.crawler.controls import Controls, Events
-from graphcrawl.crawler.extras import Extras
-from graphcrawl.crawler.fetchers import Fetcher
+from graphcrawl.crawler.prefetch import Fetcher, Prefetcher
 from graphcrawl.crawler.redirects import Router
-from graphcrawl.errors import HookError
-from graphcrawl.sources.base import Reader
+from graphcrawl.model.errors import HookError, SettingError
+from graphcrawl.model.expansion import SKIPPED, Expansion, Node, Route
+from graphcrawl.model.task import Task
+from graphcrawl.sources.base import Source
 from graphcrawl.traversal.core import Traversal, Visit
-from graphcrawl.traversal.expansion import Node, Route
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.strategy import Strategy
 
 
 class Loop:
-    """One traversal from the seeds. A crawl has a further one for each round of retries."""
+    """One traversal from the seeds. A crawl has a further one for each round of retries.
+
+    It is also the `Context` of the source that it opens.
+    """
 
     def __init__(
         self,
-        reader: Reader,
+        source: Source,
+        seeds: Any,
         strategy: Strategy,
         limits: Limits,
         controls: Controls,
         events: Events,
         notify: Callable[[str], None],
+        is_stored: bool,
     ) -> None:
-        reader.count_terms(strategy.terms)
-        self.reader, self._controls, self._events = reader, controls, events
-        self._notify = notify
-        self.traversal = Traversal(strategy, limits, reader.refusal, reader.site, reader.profile)
+        self._limits, self._controls, self._events, self._notify = limits, controls, events, notify
+        self.traversal = Traversal(strategy, limits)
         #: Its edges lead the way that the traversal went.
-        self.graph = self.traversal.graph
-        self._budget = limits.max_pages
-        if not reader.looks_up_seeds:
-            self.traversal.plant(reader.seeds)
-        self.fetcher = Fetcher(reader)
+        self.graph, self.known = self.traversal.graph, self.traversal.known
+        self.graph.graph.update(seeds=[], strategy=repr(strategy), **limits.given())
+        self.terms, self.is_stored = tuple(strategy.terms), is_stored
+        self.session = source.open(seeds, self)
+        if not self.session.given:
+            raise SettingError("there is no seed to start from")
+        self.graph.graph["seeds"] = list(self.session.given)
+        self.fetcher = Fetcher(self.session)
         self._router: Router | None = None
-        self._is_settled = self._has_begun = False
-        self._extras = Extras(self.graph, reader, notify)
+        self._has_started = self._has_begun = self._has_finished = False
+        self._is_winding_down = False
         #: The seeds that were added, after how many pages, and whether at the front.
-        self.added: list[tuple[int, list[Any], bool]] = []
+        self.added: list[tuple[int, Any, bool]] = []
         #: Those of the round before, which are still to be added again.
-        self.due: deque[tuple[int, list[Any], bool]] = deque()
+        self.due: deque[tuple[int, Any, bool]] = deque()
+
+    def notify(self, message: str) -> None:
+        self._notify(message)
+
+    def run(self, tasks: Sequence[Task[Any]]) -> Iterator[Expansion]:
+        if self._is_winding_down:
+            return (self.outcome(task) or Expansion(SKIPPED, "the crawl stopped") for task in tasks)
+        return self._prefetcher.run(tasks) if tasks else iter(())
+
+    def submit(self, task: Task[Any]) -> None:
+        self._prefetcher.submit(task)
+
+    def outcome(self, task: Task[Any]) -> Expansion | None:
+        return self._prefetcher.outcome(task)
+
+    @property
+    def _prefetcher(self) -> Prefetcher:
+        assert isinstance(self.fetcher, Prefetcher), "an instant source has no auxiliary tasks"
+        return self.fetcher
 
     def commits(self) -> Iterator[Visit | None]:
         """None for a commit that visited no page."""
-        traversal, fetcher, controls = self.traversal, self.fetcher, self._controls
-        self.reader.log_in(fetcher.run_errands)
-        if self.reader.looks_up_seeds:
-            self.reader.seeds = self.reader.identify(self.reader.seeds, fetcher.run_errands)
-            self.graph.graph["seeds"] = list(self.reader.seeds)
-            traversal.plant(self.reader.seeds)
-        router = self._router = Router(self.reader, fetcher, traversal)
-        self.reader.settle(router.resolve_seeds(controls.check))
-        self._is_settled = True
-        fetcher.follow_links()
-        traversal.begin(self.reader.listing(fetcher.run_errands))
+        traversal, fetcher, session, limits = (
+            self.traversal,
+            self.fetcher,
+            self.session,
+            self._limits,
+        )
+        seeds = list(dict.fromkeys(session.seeds(session.given)))
+        self.graph.graph["seeds"] = list(seeds)
+        traversal.plant(seeds, session.scope)
+        router = self._router = Router(session, fetcher, traversal, seeds)
+        routes = router.resolve_seeds(self._controls.check)
+        self._has_started = True
+        traversal.begin(session.start(routes))
         self._has_begun = True
+        if (
+            isinstance(fetcher, Prefetcher)
+            and limits.max_pages is limits.max_pages_per_site is None
+        ):
+            fetcher.follow_links(limits.max_depth)
         while (node := self._next()) is not None and not traversal.error:
-            controls.check()
-            if controls.additions:  # they came during a pause, and may go first
+            self._controls.check()
+            if self._controls.additions:  # they came during a pause, and may go first
                 continue
             fetcher.want(traversal.certain(), traversal.depth)
-            if notice := self.reader.outlook(self._unasked()):
-                self._notify(notice)
+            if session.forecast and (warning := session.forecast(self._unrequested())):
+                self.notify(warning)
             yield self._commit(router.route(node))
         if traversal.error:
             raise traversal.error
-        if notice := self.reader.finish():
-            self._notify(notice)
 
     def last_commits(self) -> Iterator[Visit | None]:
         """For a crawl that stops early: commit the pages that have arrived, and pass over the rest.
@@ -82,10 +112,12 @@ class Loop:
         """
         traversal, fetcher, router = self.traversal, self.fetcher, self._router
         fetcher.stop()
-        if router is None or "left_out" in self.graph.graph or not fetcher.load()[1]:
+        if router is None or self._has_finished or not fetcher.load()[1]:
             return
-        if not self._is_settled:
-            self.reader.settle(router.resolve_seeds(lambda: None))
+        if not self._has_started:
+            self._is_winding_down = True
+            self.session.start(router.resolve_seeds(lambda: None))
+            self._is_winding_down = False
         if not self._has_begun:
             traversal.begin()
         while fetcher.load()[1] and (node := traversal.next()) is not None:
@@ -101,11 +133,18 @@ class Loop:
                 traversal.pass_over(node)
             yield visit
 
-    def _unasked(self) -> int:
+    def finish(self, stopped: str) -> None:
+        """Let the source have its last say, once."""
+        if not self._has_finished:
+            self._has_finished = True
+            self.traversal.add_listed()
+            self.session.finish(stopped)
+
+    def _unrequested(self) -> int:
         """The pages that a budget leaves room for, where only the next one is ever certain."""
-        if self._budget is None or sum(self.fetcher.load()[:2]) != 1:
+        if (budget := self._limits.max_pages) is None or sum(self.fetcher.load()[:2]) != 1:
             return 0
-        return min(self.traversal.queued, self._budget - self.traversal.pages)
+        return min(self.traversal.queued, budget - self.traversal.pages)
 
     def _next(self) -> Node | None:
         self._add_seeds(self.traversal.pages)
@@ -127,31 +166,11 @@ class Loop:
         while additions:
             seeds, front = additions.popleft()
             self.added.append((self.traversal.pages, seeds, front))
-            nodes = self.reader.identify(
-                list(map(self.reader.add_seed, seeds)), self.fetcher.run_errands
-            )
-            self.graph.graph["seeds"] += self.traversal.add(nodes, front)
+            self.graph.graph["seeds"] += self.traversal.add(self.session.seeds(seeds), front)
 
     def _commit(self, route: Route) -> Visit | None:
-        for page, expansion in route.items():
-            self.reader.review(page, expansion, self.traversal.known)
-            self._extras.note(page, expansion, self.fetcher)
+        for node, expansion in route.items():
+            self.session.commit(node, expansion)
         visit = self.traversal.commit(route)
         self.fetcher.release(route)
         return visit
-
-    def run_extras(self, checks: bool) -> None:
-        """The files that committed items name are waited for, however the traversal ended."""
-        self.close_graph()
-        self._extras.finish_downloads(self.fetcher)
-        if checks:
-            self._extras.run_checks(self.fetcher)
-
-    def keep_arrived_extras(self) -> None:
-        self.close_graph()
-        self._extras.take_arrived(self.fetcher)
-
-    def close_graph(self) -> None:
-        if "left_out" not in self.graph.graph:
-            self.graph.graph["left_out"] = self.traversal.finish(self._extras.needed())
-            self._extras.add_to_graph()

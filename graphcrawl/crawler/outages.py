@@ -6,8 +6,9 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from graphcrawl.sources.base import Fault, Retry
-from graphcrawl.traversal.expansion import FAILED, HOST_DOWN, SKIPPED, Expansion
+from graphcrawl.model.expansion import FAILED, SKIPPED, Expansion
+from graphcrawl.model.reasons import HOST_DOWN, Reason
+from graphcrawl.model.task import Fault, Retry
 
 #: A host that still accepts connections is probed once this many pages in a row have met a fault.
 PAGES_TO_SUSPECT = 8
@@ -51,15 +52,14 @@ class Health:
         """
         reason = retry.failure.reason
         if self.has_answered or retry.fault is Fault.STRAINED:
-            self.fate = Expansion(SKIPPED, f"{HOST_DOWN} ({reason})", unanswered=True)
+            self.fate = Expansion(SKIPPED, str(Reason(HOST_DOWN, reason)), transient=True)
         else:
-            self.fate = Expansion(FAILED, reason, unanswered=True)
+            self.fate = Expansion(FAILED, reason, transient=True)
         self.probes, self.is_down = 0, False
 
 
 class Outages:
-    def __init__(self, patience: float) -> None:
-        self.patience = patience
+    def __init__(self) -> None:
         self._last_answer = -math.inf
         self._unreachable: set[Health] = set()
 
@@ -75,13 +75,19 @@ class Outages:
         self._unreachable.discard(host)
 
     def judge(
-        self, host: Health, request: object, retry: Retry, last_try: bool, now: float
+        self,
+        host: Health,
+        request: object,
+        retry: Retry,
+        last_try: bool,
+        now: float,
+        patience: float,
     ) -> Verdict:
         if host.fate:
             return Verdict.GIVE_UP
         host.faulted.add(request)
         host.since = min(host.since, now)
-        patient = now - host.since < self.patience
+        patient = now - host.since < patience
         if retry.fault is Fault.STRAINED:
             if len(host.faulted) < host.threshold and host.pauses < _PAUSES_TO_SUSPECT:
                 return Verdict.CHARGE

@@ -1,16 +1,20 @@
-"""The progress bar, for terminals and notebooks."""
+"""Tells the user how a crawl is going: by a bar in a terminal or a notebook, or else by the log."""
 
 from __future__ import annotations
 
+import logging
 import math
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
-from graphcrawl.stderr import safe_stderr
-from graphcrawl.traversal.expansion import Node
-from graphcrawl.words import duration
+from graphcrawl.crawler.controls import Events
+from graphcrawl.model.expansion import Node
+from graphcrawl.util.stderr import safe_stderr
+from graphcrawl.util.words import duration
 
 _SLOW_SECONDS = 2.0
 _SETTLED_SECONDS = 15.0
@@ -26,6 +30,41 @@ def has_audience() -> bool:
 def _in_notebook() -> bool:
     ipython = sys.modules.get("IPython")
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+class Reporter:
+    """The prefetcher's observer. `on_wait` is called again and again while commits wait."""
+
+    def __init__(self, events: Events, on_wait: Callable[[], None]) -> None:
+        self._events, self._on_wait = events, on_wait
+        self._bar: Progress | None = None
+
+    @contextmanager
+    def bar(self, max_pages: int | None, is_stored: bool) -> Iterator[None]:
+        self._bar = bar = Progress(max_pages, is_stored)
+        try:
+            yield
+        finally:
+            self._bar = None
+            bar.close()
+
+    def advance(self, pages: int, queued: int) -> None:
+        if self._bar:
+            self._bar.advance(pages, queued)
+
+    def waiting(self, node: Node, seconds: float, pause: float) -> None:
+        self._on_wait()
+        if self._bar:
+            self._bar.wait(node, seconds, pause)
+
+    def notify(self, message: str) -> None:
+        if self._bar:
+            self._bar.say(message)
+        else:
+            logging.getLogger("graphcrawl").warning("%s", message)
+
+    def retrying(self, node: Node, reason: str | None) -> None:
+        self._events.emit("retry", node, reason)
 
 
 class Progress:

@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
-from graphcrawl.crawler.fetchers import Fetcher
-from graphcrawl.sources.base import MAX_REDIRECTS, Reader
+from graphcrawl.crawler.prefetch import Fetcher, Prefetcher
+from graphcrawl.model.expansion import FAILED, REDIRECT, SKIPPED, Expansion, Node, Route
+from graphcrawl.model.reasons import REDIRECT_LOOP, SITE_BUDGET, TOO_MANY_REDIRECTS
+from graphcrawl.model.task import MAX_REDIRECTS
+from graphcrawl.sources.base import SourceSession
 from graphcrawl.traversal.core import Traversal
 from graphcrawl.traversal.discovery import is_action
-from graphcrawl.traversal.expansion import (
-    FAILED,
-    REDIRECT,
-    REDIRECT_LOOP,
-    SITE_BUDGET,
-    SKIPPED,
-    TOO_MANY_REDIRECTS,
-    Expansion,
-    Node,
-    Route,
-)
 
 
 class Router:
-    def __init__(self, reader: Reader, fetcher: Fetcher, traversal: Traversal) -> None:
-        self._reader = reader
-        self._fetcher = fetcher
-        self._traversal = traversal
+    def __init__(
+        self,
+        session: SourceSession[Any],
+        fetcher: Fetcher,
+        traversal: Traversal,
+        seeds: Sequence[Node],
+    ) -> None:
+        self._session, self._fetcher, self._traversal, self._seeds = (
+            session,
+            fetcher,
+            traversal,
+            seeds,
+        )
         self._tried_again: set[Node] = set()
         self._seed_routes: dict[Node, Route] = {}
 
@@ -37,7 +39,7 @@ class Router:
         If it is cut short, it may be called again for the seeds that have arrived by then.
         """
         traversal = self._traversal
-        pending = deque(self._reader.seeds)
+        pending = deque(self._seeds)
         pages: set[Node] = set()
         while room := min(len(pending), traversal.seeds_needed() - len(pages)):
             wave = [pending.popleft() for _ in range(int(room))]
@@ -49,7 +51,7 @@ class Router:
                 self._seed_routes[seed] = route
                 for node, expansion in route.items():
                     if expansion.state == REDIRECT:
-                        self._reader.review(node, expansion, traversal.known)
+                        self._session.commit(node, expansion)
                 page = traversal.place_seed(route)
                 if page in route and route[page].state != SKIPPED:
                     pages.add(page)
@@ -69,43 +71,51 @@ class Router:
                 return route | {node: Expansion(SKIPPED, SITE_BUDGET)}
             if (expansion := self._fetcher.get(node, via, depth)) is None:
                 # A redirect that is not to be trusted, such as one to a login page, stays out.
-                return {} if any(hop.unanswered for hop in via) else route
+                return {} if any(hop.transient for hop in via) else route
             route[node] = expansion
             if (target := expansion.redirect) is None:
                 return route
-            via = self._around(target, route, [*via, expansion], depth)
+            via = self._through_committed(target, route, [*via, expansion], depth)
             node = traversal.forward(via[-1].redirect)
             if node in route:
-                if node in self._tried_again or not self._reader.chain_state(via):
+                if node in self._tried_again or not self._session.task(node, via).chain:
                     route[node] = replace(route[node], state=FAILED, reason=REDIRECT_LOOP)
                     return route
                 if self._fetcher.is_stopped:
                     return {}
-                self._tried_again.add(node)
-                while (hop := route.popitem()[0]) != node:
-                    self._fetcher.forget(hop)  # it sent us back, and would send the next page too
-                self._fetcher.retry(node, via, depth)
+                self._try_again(node, route, via, depth)
             elif (
                 not traversal.is_open(node)
-                or self._reader.refusal(node)
+                or self._session.scope(node).reason
                 or (is_action(expansion.links[target]) and node not in traversal.known)
             ):
                 return route
             elif len(route) > MAX_REDIRECTS:
                 return {start: Expansion(FAILED, TOO_MANY_REDIRECTS, route[start].attributes)}
 
-    def _around(
+    def _try_again(self, node: Node, route: Route, via: list[Expansion], depth: float) -> None:
+        """A loop that has set a cookie may let the visitor in the second time."""
+        assert isinstance(self._fetcher, Prefetcher)
+        self._tried_again.add(node)
+        while (hop := route.popitem()[0]) != node:
+            self._fetcher.forget(hop)  # it sent us back here, and would send the next page here too
+        task = self._session.task(node, via)
+        task.chain = self._session.task(node, via[: len(route)]).chain  # as a resumed crawl asks
+        self._fetcher.retry(task, depth)
+
+    def _through_committed(
         self, target: Node, route: Route, via: list[Expansion], depth: float
     ) -> list[Expansion]:
         """`via`, and any further redirects by which `target` sends the visitor back to `route`.
 
         A redirect that has been committed may lead elsewhere for one who brings a new cookie.
         """
-        longer = via
-        while self._traversal.is_redirect(target) and self._reader.chain_state(via):
-            self._fetcher.forget(target)
-            hop = self._fetcher.get(target, longer, depth)
-            self._fetcher.release([target])
+        longer, fetcher = via, self._fetcher
+        while self._traversal.is_redirect(target) and self._session.task(target, via).chain:
+            assert isinstance(fetcher, Prefetcher)
+            fetcher.forget(target)
+            hop = fetcher.get(target, longer, depth)
+            fetcher.release([target])
             if hop is None or hop.redirect is None or len(longer) > MAX_REDIRECTS:
                 break
             longer, target = [*longer, hop], hop.redirect

@@ -1,12 +1,12 @@
-"""Decides when each request is sent. It owns every wait, retry and robots.txt decision.
+"""Decides when each task is run. It owns every wait and every retry.
 
 It does no I/O and reads no clock: the caller passes `now`.
 
 Invariants:
 - A host has at most `connections` jobs running, and its requests are sent at least `delay` apart.
-- No gated request is sent before its server's rules have allowed it.
-- Every key that is added comes out of `finished` exactly once, unless `error` ends the crawl.
-- A request that is not idempotent is sent again only if it cannot have been processed.
+- No task is run before each interceptor has let it pass.
+- Every task that is added has exactly one outcome in `answered`, unless `error` ends the crawl.
+- A task that is not idempotent is run again only if it cannot have been processed.
 """
 
 from __future__ import annotations
@@ -15,15 +15,18 @@ import heapq
 import itertools
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from graphcrawl.crawler.hosts import Host, Task
-from graphcrawl.crawler.outages import Health, Outages, Verdict
-from graphcrawl.crawler.runners.base import Job, Report
-from graphcrawl.errors import GraphcrawlError
-from graphcrawl.sources.base import LOCAL, Answer, Continue, Fault, Reader, Request, Retry, Rules
-from graphcrawl.traversal.expansion import FAILED, Expansion, Node
-from graphcrawl.words import duration
+from graphcrawl.crawler.hosts import Entry, HostQueue
+from graphcrawl.crawler.outages import Outages, Verdict
+from graphcrawl.model.errors import GraphcrawlError
+from graphcrawl.model.expansion import FAILED, Expansion, Node
+from graphcrawl.model.task import BROWSER, PROBE, Answer, Continue, Fault, Key, Retry, Task
+from graphcrawl.runners.base import Job, Report
+from graphcrawl.sources.base import Interceptor
+from graphcrawl.util.words import duration
 
 FIRST_BACKOFF = 0.5
 LONGEST_PAUSE = 120.0
@@ -39,68 +42,72 @@ _MOST_SHORTAGES = 10
 
 
 class Scheduler:
-    def __init__(self, reader: Reader, concurrency: int) -> None:
-        self._reader = reader
+    def __init__(self, interceptors: Sequence[Interceptor], concurrency: int) -> None:
+        self._before = [i.before for i in interceptors if type(i).before is not Interceptor.before]
+        self._after = [
+            i.after for i in interceptors[::-1] if type(i).after is not Interceptor.after
+        ]
         self._concurrency = concurrency
         self._most_running: float = concurrency
-        self._hosts: dict[str, Host] = {}
-        self._outages = Outages(reader.max_outage)
-        self._tasks: dict[Node, Task] = {}
-        self._rules: dict[str, Rules] = {}
-        self._held: dict[str, list[Task]] = {}
-        self._line: list[tuple[float, int, Host]] = []
-        self._retries: list[tuple[float, int, Task]] = []
-        self._running: dict[int, tuple[Host, int, dict[int, Task]]] = {}
+        self._hosts: dict[str, HostQueue] = {}
+        self._outages = Outages()
+        self._entries: dict[Key, Entry] = {}
+        self._prerequisites: dict[Key, Entry] = {}
+        # By server, the first and the latest task that it has answered well.
+        self._good: dict[str, tuple[Task[Any], Task[Any]]] = {}
+        # Two heaps by time: of the hosts that have work, and of the entries to be tried again.
+        self._ready: list[tuple[float, int, HostQueue]] = []
+        self._retries: list[tuple[float, int, Entry]] = []
+        self._running: dict[int, tuple[HostQueue, int, dict[int, Entry]]] = {}
         self._serial = itertools.count()
-        self._openers: dict[str, Task] = {}
         self._shortages = 0
-        self.holding = False
+        #: Whether only the work that is under way may start.
+        self.is_holding_back = False
         #: Why the crawl cannot go on. It is not raised here, so that no other answer is lost.
         self.error: GraphcrawlError | None = None
-        #: The caller empties these four.
-        self.continued: list[tuple[Node, Continue]] = []
+        #: The caller empties these three. `answered` has each outcome and each continuation, with
+        #: the task as it was added.
+        self.answered: deque[tuple[Task[Any], Expansion | Continue]] = deque()
         self.retried: list[tuple[Node, str | None]] = []
-        self.finished: deque[tuple[Node, Expansion]] = deque()
         self.notices: list[str] = []
 
     def backlog(self) -> int:
-        return len(self._tasks)
+        return len(self._entries)
 
     def queued_at(self, host: str) -> int:
         return len(self._hosts[host].queue) if host in self._hosts else 0
 
-    def add(self, key: Node, request: Request) -> None:
-        task = self._tasks[key] = Task(request, key)
-        self._admit(task)
+    def add(self, task: Task[Any]) -> None:
+        entry = self._entries[task.key] = Entry(task, task)
+        self._admit(entry)
 
-    def hurry(self, key: Node) -> None:
-        """Send this before its host's other requests: commits are waiting for it."""
-        task = self._tasks.get(key)
-        if task:
-            task.urgent = True
-            if self._host(task).servers[task.request.server].is_probing:
-                return
-            for each in task, self._openers.get(task.request.server):
-                if each and each in (host := self._host(each)).queue:
-                    host.queue.move_to_end(each, last=False)
-                    self._line_up(host)
+    def note_good(self, task: Task[Any]) -> None:
+        """Hear that a task has given a visit, so that it can serve as a probe."""
+        if task.may_probe:
+            self._good[task.server] = self._good.get(task.server, (task,))[0], task
+
+    def hurry(self, key: Key) -> None:
+        """Run this before its host's other tasks: commits are waiting for it."""
+        if entry := self._entries.get(key):
+            entry.urgent = True
+            while entry.waits_for:
+                entry = entry.waits_for
+            if entry in self._host(entry).queue:
+                self._enqueue(entry, front=True)
 
     def hold_back(self, too_much_waits: bool) -> None:
         """While too much waits, to be committed or to be rendered, start only what is under way."""
-        local = self._hosts.get(LOCAL)
-        holding = too_much_waits or (local is not None and len(local.queue) > local.connections)
-        was_holding, self.holding = self.holding, holding
-        if was_holding and not holding:
+        browser = self._hosts.get(BROWSER.name)
+        holds = too_much_waits or (browser is not None and len(browser.queue) > browser.connections)
+        held, self.is_holding_back = self.is_holding_back, holds
+        if held and not holds:
             for host in self._hosts.values():
-                self._line_up(host)
+                self._schedule(host)
 
-    def _may_start(self, host: Host) -> bool:
-        return host.has_work and (not self.holding or next(iter(host.queue)).under_way)
-
-    def wait_for(self, key: Node, now: float) -> float:
-        """The least time until its host may be asked again."""
-        task = self._tasks.get(key)
-        return max(0.0, self._host(task).ready_at - now) if task else 0.0
+    def wait_for(self, key: Key, now: float) -> float:
+        """The least time until the host of this task may be asked again."""
+        entry = self._entries.get(key)
+        return max(0.0, self._host(entry).ready_at - now) if entry else 0.0
 
     def dispatch(self, now: float, room: float = math.inf) -> list[Job]:
         """The jobs that may start now, if the runner has `room` for them."""
@@ -108,189 +115,193 @@ class Scheduler:
         while self._retries and self._retries[0][0] <= now:
             self._enqueue(heapq.heappop(self._retries)[2], front=True)
         jobs = []
-        while self._line and self._line[0][0] <= now and len(self._running) < self._most_running:
-            host = heapq.heappop(self._line)[2]
-            host.in_line = False
-            if (
-                self._may_start(host) and host.ready_at <= now
-            ):  # things change while it stands in line
+        while self._ready and self._ready[0][0] <= now and len(self._running) < self._most_running:
+            host = heapq.heappop(self._ready)[2]
+            host.is_scheduled = False
+            if self._may_start(host) and host.ready_at <= now:  # either may have changed meanwhile
                 jobs.append(self._start(host, now))
-            self._line_up(host)
+            self._schedule(host)
         return jobs
-
-    def keys(self, job: Job) -> list[Node]:
-        """What each request of a job that has just started is for."""
-        return [task.key for task in self._running[job.id][2].values()]
 
     def next_wake(self) -> float:
         """When `dispatch` may next have work, if no report comes first."""
         retry = self._retries[0][0] if self._retries else math.inf
-        if self._line and len(self._running) < self._most_running:
-            return min(retry, self._line[0][0])
+        if self._ready and len(self._running) < self._most_running:
+            return min(retry, self._ready[0][0])
         return retry
 
     def receive(self, report: Report, now: float) -> None:
-        host, lane, tasks = self._running[report.job]
+        host, lane, entries = self._running[report.job]
         if host.unsent == report.job:
             host.unsent, host.last_start = None, now
         for index in reversed(report.returned):
-            self._enqueue(tasks.pop(index), front=True)
+            self._enqueue(entries.pop(index), front=True)
         for index, answer in report.answers:
-            self._settle(tasks.pop(index), answer, host, now)
+            self._take_answer(entries.pop(index), answer, host, now)
         if report.last:
             host.note_pace(report.seconds, len(report.answers))
-            for task in tasks.values():
-                self._lose(task)
+            for entry in entries.values():
+                self._lose(entry)
             del self._running[report.job]
             host.free_lanes.append(lane)
-        self._line_up(host)
+        self._schedule(host)
 
-    def _host(self, task: Task) -> Host:
-        name = task.request.host
-        if name not in self._hosts:
-            politeness = self._reader.politeness(name)
-            connections = min(politeness.connections, self._concurrency)
+    def _host(self, entry: Entry) -> HostQueue:
+        policy = entry.task.host
+        if (host := self._hosts.get(policy.name)) is None:
+            connections = min(policy.connections, self._concurrency)
             first = len(self._hosts)  # so that hosts with one lane spread over the workers
             lanes = list(reversed(range(first, first + connections)))
-            self._hosts[name] = Host(
-                name, politeness.delay, lanes, connections, politeness.is_metered
-            )
-        return self._hosts[name]
+            host = self._hosts[policy.name] = HostQueue(policy, policy.delay, connections, lanes)
+        return host
 
-    def _admit(self, task: Task) -> None:
-        gate = task.request.server
-        if not task.request.gated:
-            self._enqueue(task, front=task.under_way)
-        elif gate in self._rules:
-            if verdict := self._rules[gate].verdict(task.request):
-                self._finish(task, verdict)
+    def _admit(self, entry: Entry) -> None:
+        """Pass an entry through the interceptors, and then each prerequisite that it brings."""
+        while True:
+            for before in self._before:
+                if (verdict := before(entry.task)) is not None:
+                    break
             else:
-                self._enqueue(task, front=task.under_way)
-        elif gate in self._held:
-            self._held[gate].append(task)
-        else:
-            self._held[gate] = [task]
-            opener = self._openers[gate] = Task(self._reader.gate_request(task.request), opens=gate)
-            self._admit(opener)
+                # Pages that have a tab finish before another gets one.
+                opens_tab = entry.task.host is BROWSER and not entry.has_tab
+                entry.has_tab |= opens_tab
+                self._enqueue(entry, front=entry.urgent if opens_tab else entry.under_way)
+                return
+            if isinstance(verdict, Expansion):
+                self._finish(entry, verdict)
+                return
+            first = self._prerequisites.setdefault(verdict.key, Entry(verdict, verdict, []))
+            assert first.dependents is not None
+            first.dependents.append(entry)
+            entry.waits_for, entry = first, first
+            if first.first is not verdict:  # it is on its way already
+                return
 
-    def _enqueue(self, task: Task, *, front: bool) -> None:
-        host = self._host(task)
-        if fate := host.servers[task.request.server].fate:
-            failure = task.failure or fate
-            self._finish(task, replace(failure, attributes={**failure.attributes}, unanswered=True))
+    def _enqueue(self, entry: Entry, *, front: bool) -> None:
+        host = self._host(entry)
+        host.delay = max(host.delay, entry.task.host.delay)
+        health = host.servers[entry.task.server]
+        if health.fate:
+            failure = entry.failure or health.fate
+            self._finish(entry, replace(failure, attributes={**failure.attributes}, transient=True))
             return
-        host.queue[task] = None
-        if front and (task.is_probe or not host.servers[task.request.server].is_probing):
-            host.queue.move_to_end(task, last=False)
-        self._line_up(host)
+        host.queue[entry] = None
+        if front and (entry.is_probe or not health.is_probing):
+            host.queue.move_to_end(entry, last=False)
+        self._schedule(host)
 
-    def _line_up(self, host: Host) -> None:
-        if not host.in_line and self._may_start(host):
-            host.in_line = True
+    def _may_start(self, host: HostQueue) -> bool:
+        return host.has_work and (not self.is_holding_back or next(iter(host.queue)).under_way)
+
+    def _schedule(self, host: HostQueue) -> None:
+        if not host.is_scheduled and self._may_start(host):
+            host.is_scheduled = True
             if host.notice:
                 self.notices.append(host.notice)
                 host.notice = None
-            heapq.heappush(self._line, (host.ready_at, next(self._serial), host))
+            heapq.heappush(self._ready, (host.ready_at, next(self._serial), host))
 
-    def _start(self, host: Host, now: float) -> Job:
-        tasks = host.next_tasks(alone=self.holding)
-        requests = [task.request for task in tasks]
-        # The rules at a gate may bring a delay, which then counts from this request.
-        paced = bool(host.gap) or tasks[0].opens is not None
-        job = Job(next(self._serial), host.free_lanes.pop(), requests, paced)
+    def _start(self, host: HostQueue, now: float) -> Job:
+        batch = host.take_batch(alone=self.is_holding_back)
+        # A prerequisite such as robots.txt may bring a delay, which then counts from this request.
+        paced = host.policy.is_http and bool(host.gap or batch[0].dependents)
+        job = Job(next(self._serial), host.free_lanes.pop(), [each.task for each in batch], paced)
         host.last_start, host.unsent = now, job.id if paced else None
-        self._running[job.id] = host, job.lane, dict(enumerate(tasks))
+        self._running[job.id] = host, job.lane, dict(enumerate(batch))
         return job
 
-    def _settle(self, task: Task, answer: Answer, host: Host, now: float) -> None:
-        if isinstance(answer, Retry) and answer.fault is Fault.SHORTAGE:
-            self._make_do_with_less(task, answer, now)
+    def _take_answer(self, entry: Entry, answer: Answer, host: HostQueue, now: float) -> None:
+        fault = answer.fault if isinstance(answer, Retry) else None
+        if isinstance(answer, Retry) and fault is Fault.SHORTAGE:
+            self._reduce_concurrency(entry, answer, now)
             return
         self._shortages = 0
-        health = host.servers[task.request.server]
-        health.is_probing &= not task.is_probe
-        if not isinstance(answer, Retry) or answer.fault in (Fault.PAGE, Fault.QUOTA):
-            host.notice = None
-            if health.is_down:
-                self.notices.append(f"{host.name} is back")
-                host.slowdown = min(host.slowdown, FIRST_BACKOFF)
-            elif task.is_probe:  # only some of its pages fail
-                host.slowdown = 0.0
-            if host.name != LOCAL:
-                self._outages.answered(health, now, task.is_probe)
-            host.speed_up()
-            if task.is_probe:
+        if entry.is_probe:
+            host.servers[entry.task.server].is_probing = False
+        if fault in (None, Fault.PAGE, Fault.QUOTA):
+            self._note_answer(entry, host, now)
+            if entry.is_probe:
                 return
-        if not isinstance(answer, Retry) and answer.pause:
-            self._wait_for_quota(host, answer.pause, now)
-        if isinstance(answer, Expansion):
-            self._finish(task, answer)
-        elif isinstance(answer, Continue):
-            if task.opens is None:
-                self.continued.append((task.key, answer))
-            self._continue(task, self._reader.resume(answer.request))
-        elif answer.fault is not Fault.QUOTA:
-            self._retry(task, answer, host, now)
-        elif task.refusals == _MOST_REFUSALS:
-            self._finish(task, answer.failure)
+        if not isinstance(answer, Retry):
+            if answer.pause:
+                self._wait_for_quota(host, answer.pause, now)
+            if isinstance(answer, Expansion):
+                self._finish(entry, answer)
+            else:
+                self._continue(entry, answer)
+        elif fault is not Fault.QUOTA:
+            self._retry(entry, answer, now)
+        elif entry.refusals == _MOST_REFUSALS:
+            self._finish(entry, answer.failure)
         else:
-            self._wait_for_quota(host, answer.after or FIRST_QUOTA_WAIT * 2**task.refusals, now)
-            task.refusals += 1
-            self.retried.append((task.request.node, answer.failure.reason))
-            self._enqueue(task, front=True)
+            self._wait_for_quota(host, answer.after or FIRST_QUOTA_WAIT * 2**entry.refusals, now)
+            entry.refusals += 1
+            self.retried.append((entry.task.node, answer.failure.reason))
+            self._enqueue(entry, front=True)
 
-    def _make_do_with_less(self, task: Task, retry: Retry, now: float) -> None:
+    def _note_answer(self, entry: Entry, host: HostQueue, now: float) -> None:
+        health, host.notice = host.servers[entry.task.server], None
+        if health.is_down:
+            self.notices.append(f"{host.name} is back")
+            host.slowdown = min(host.slowdown, FIRST_BACKOFF)
+        elif entry.is_probe:  # only some of its pages fail
+            host.slowdown = 0.0
+        if host.policy is not BROWSER:
+            self._outages.answered(health, now, entry.is_probe)
+        host.speed_up()
+
+    def _reduce_concurrency(self, entry: Entry, retry: Retry, now: float) -> None:
         """Our own lack of files or memory is no fault of the page, which uses up no try."""
         self._concurrency = max(1, min(self._concurrency, len(self._running) - 1))
         self._shortages += len(self._running) == 1
         if self._shortages > _MOST_SHORTAGES:
             self.error = GraphcrawlError(f"this machine cannot go on: {retry.failure.reason}")
-        heapq.heappush(self._retries, (now + FIRST_BACKOFF, next(self._serial), task))
+        heapq.heappush(self._retries, (now + FIRST_BACKOFF, next(self._serial), entry))
 
-    def _wait_for_quota(self, host: Host, seconds: float, now: float) -> None:
+    def _wait_for_quota(self, host: HostQueue, seconds: float, now: float) -> None:
         seconds = min(seconds, _LONGEST_QUOTA_WAIT)
-        host.paused_until = max(host.paused_until, now + seconds)
+        host.pause_until(now + seconds)
         host.notice = f"the rate limit of {host.name} is reached; waiting {duration(seconds)}"
 
-    def _continue(self, task: Task, request: Request) -> None:
-        task.request, task.continues, task.refusals, task.failure = request, True, 0, None
-        if request.host == LOCAL and not task.has_tab:  # the open tabs finish before another opens
-            task.has_tab = True
-            self._enqueue(task, front=task.urgent)
-        else:
-            self._admit(task)
+    def _continue(self, entry: Entry, answer: Continue) -> None:
+        if entry.dependents is None:
+            self.answered.append((entry.first, answer))
+        entry.task = entry.task.continued(answer.payload)
+        entry.refusals, entry.failure = 0, None
+        self._admit(entry)
 
-    def _retry(self, task: Task, retry: Retry, host: Host, now: float) -> None:
-        if retry.request:
-            task.request = self._reader.resume(replace(retry.request, tries=task.refetches))
-            task.refetches += 1
-            host = self._host(task)
-        tries, health = task.request.tries, host.servers[task.request.server]
-        wait = min(retry.after or FIRST_BACKOFF * 2 ** min(tries, 10), LONGEST_PAUSE)
-        if retry.is_refusal or (retry.pause_host and health.may_be_overloaded(tries)):
+    def _retry(self, entry: Entry, retry: Retry, now: float) -> None:
+        if retry.payload is not None:
+            entry.task = entry.task.continued(retry.payload)
+            entry.task.tries, entry.restarts = entry.restarts, entry.restarts + 1
+            for before in self._before:  # it has passed them before, so only their changes count
+                before(entry.task)
+        task, host = entry.task, self._host(entry)
+        health = host.servers[task.server]
+        wait = min(retry.after or FIRST_BACKOFF * 2 ** min(task.tries, 10), LONGEST_PAUSE)
+        if retry.is_refusal or (retry.pause_host and health.may_be_overloaded(task.tries)):
             health.pauses += not retry.is_refusal and host.paused_until <= now
             self._push_back(host, retry, wait, now)
-        may_resend = not task.is_probe and (task.request.idempotent or retry.was_not_processed)
-        last_try = tries >= self._reader.retries or retry.final or not may_resend
-        task.failure, verdict = retry.failure, Verdict.CHARGE
+        may_repeat = not entry.is_probe and (task.idempotent or retry.was_not_processed)
+        is_last = task.tries >= task.host.retries or retry.final or not may_repeat
+        entry.failure, verdict = retry.failure, Verdict.CHARGE
         if retry.fault is not Fault.PAGE:
-            verdict = self._outages.judge(health, task, retry, last_try, now)
+            verdict = self._outages.judge(health, entry, retry, is_last, now, task.host.max_outage)
         if verdict is Verdict.WAIT:
-            self._probe(task, host, retry, now)
+            self._probe(entry, host, retry, now)
         elif verdict is Verdict.GIVE_UP:
-            self._give_up(host, health, retry)
-            retry.failure.unanswered = True
-        if not may_resend or verdict is Verdict.GIVE_UP or (verdict is Verdict.CHARGE and last_try):
-            self._finish(task, retry.failure)
+            self._give_up(host, task.server, retry)
+        if not may_repeat or verdict is Verdict.GIVE_UP or (verdict is Verdict.CHARGE and is_last):
+            self._finish(entry, retry.failure)
             return
-        self.retried.append((task.request.node, retry.failure.reason))
+        self.retried.append((task.node, retry.failure.reason))
         if verdict is Verdict.WAIT:
-            self._enqueue(task, front=False)  # each probe is another page, in case this one is bad
+            self._enqueue(entry, front=False)  # each probe is another page, in case this one is bad
         else:
-            task.request.tries += 1
-            heapq.heappush(self._retries, (now + wait, next(self._serial), task))
+            task.tries += 1
+            heapq.heappush(self._retries, (now + wait, next(self._serial), entry))
 
-    def _push_back(self, host: Host, retry: Retry, wait: float, now: float) -> None:
+    def _push_back(self, host: HostQueue, retry: Retry, wait: float, now: float) -> None:
         if host.paused_until <= now:  # replies that were already on their way count as one
             host.slow_down(FIRST_BACKOFF / 4)
             if retry.after and retry.after >= _PAUSE_WORTH_TELLING:
@@ -298,25 +309,27 @@ class Scheduler:
                 self.notices.append(
                     f"pausing {host.name} for {wait:.0f} s{capped}: {retry.failure.reason}"
                 )
-        host.paused_until = max(host.paused_until, now + wait)
+        host.pause_until(now + wait)
 
-    def _probe(self, task: Task, host: Host, retry: Retry, now: float) -> None:
+    def _probe(self, entry: Entry, host: HostQueue, retry: Retry, now: float) -> None:
         """Have the host asked one request at a time, until it answers or is given up.
 
         If it accepts connections, a page that was good tells its outage from a failing section.
         Such pages take turns with those in the queue.
         """
-        health = host.servers[task.request.server]
+        health, good = host.servers[entry.task.server], self._good.get(entry.task.server)
         if health.is_probing:  # this reply was already on its way
             return
-        may_be_section = retry.fault is Fault.STRAINED and not (retry.is_refusal or task.is_probe)
-        if may_be_section and (request := self._reader.probe(task.request, health.probes // 2)):
+        if good and retry.fault is Fault.STRAINED and not (retry.is_refusal or entry.is_probe):
             health.is_probing = True
-            self._enqueue(Task(request, is_probe=True), front=True)
+            # The latest comes first, since a cache may answer for a site's first page.
+            task = good[1 - health.probes // 2 % 2]
+            probe = replace(task.continued(task.payload), purpose=PROBE)
+            self._admit(Entry(probe, probe))
             if not health.probes:
                 health.probes = 1
                 return
-        give_up_at = health.since + self._outages.patience
+        give_up_at = health.since + host.policy.max_outage
         if not health.is_down:
             cause, seconds = retry.failure.reason, max(math.ceil(give_up_at - now), 0)
             self.notices.append(f"{host.name} is down ({cause}); trying for {seconds} s")
@@ -324,47 +337,44 @@ class Scheduler:
             health.probes += 1
         health.is_down = True
         wait = min(FIRST_BACKOFF * 2 ** min(health.probes - 1, 10), _LONGEST_BETWEEN_PROBES)
-        host.paused_until = max(host.paused_until, min(now + wait, give_up_at))
+        host.pause_until(min(now + wait, give_up_at))
 
-    def _give_up(self, host: Host, health: Health, retry: Retry) -> None:
+    def _give_up(self, host: HostQueue, server: str, retry: Retry) -> None:
+        health, retry.failure.transient = host.servers[server], True
         if health.is_down:
             self.notices.append(f"gave up on {host.name}")
         if not health.fate:
             health.give_up(retry)
         waiting = list(host.queue)
         host.queue.clear()
-        for task in waiting:
-            self._enqueue(task, front=False)
+        for entry in waiting:
+            self._enqueue(entry, front=False)
 
-    def _lose(self, task: Task) -> None:
-        task.losses += 1
-        if task.losses > _MOST_LOSSES or not task.request.idempotent:
-            self._finish(task, Expansion(FAILED, "worker lost", unanswered=True))
+    def _lose(self, entry: Entry) -> None:
+        entry.losses += 1
+        if entry.losses > _MOST_LOSSES or not entry.task.idempotent:
+            self._finish(entry, Expansion(FAILED, "worker lost", transient=True))
         else:
-            self._enqueue(task, front=True)
+            self._enqueue(entry, front=True)
 
-    def _finish(self, task: Task, expansion: Expansion) -> None:
-        if task.is_probe:
-            self._host(task).servers[task.request.server].is_probing = False
+    def _finish(self, entry: Entry, outcome: Expansion) -> None:
+        if entry.is_probe:
+            self._host(entry).servers[entry.task.server].is_probing = False
             return
-        if task.opens is None:
-            try:
-                outcome = self._reader.conclude(task.request, expansion)
-            except GraphcrawlError as error:
-                self.error = self.error or error
-                return
-            if isinstance(outcome, Request):
-                self._continue(task, outcome)
-            else:
-                del self._tasks[task.key]
-                self.finished.append((task.key, outcome))
+        try:
+            for after in self._after:
+                if isinstance(answer := after(entry.task, outcome), Continue):
+                    self._continue(entry, answer)
+                    return
+                outcome = answer
+        except GraphcrawlError as error:
+            self.error = self.error or error
             return
-        if task.continues:
-            expansion.attributes["redirected"] = True
-        rules = self._rules[task.opens] = self._reader.rules(task.opens, expansion)
-        held = self._held.pop(task.opens)
-        del self._openers[task.opens]
-        host = self._host(held[0])
-        host.delay = max(host.delay, rules.delay)
-        for each in held:
-            self._admit(each)
+        if entry.dependents is None:
+            del self._entries[entry.first.key]
+            self.answered.append((entry.first, outcome))
+            return
+        del self._prerequisites[entry.first.key]
+        for dependent in entry.dependents:
+            dependent.waits_for = None
+            self._admit(dependent)

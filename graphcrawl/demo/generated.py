@@ -8,7 +8,7 @@ from typing import Any
 
 import networkx as nx
 
-from graphcrawl.traversal.expansion import Graph
+from graphcrawl.model.expansion import Graph
 
 TOPICS = {
     "astronomy": "planet comet telescope orbit galaxy eclipse nebula",
@@ -28,9 +28,9 @@ def _gathered(size: int, links: tuple[int, int], returned: float) -> Graph:
     for topic, names in members.items():
         for name in names:
             graph.add_node(name, topic=topic, words=chance.sample(TOPICS[topic].split(), 3))
-    for name, own in graph.nodes(data=True):
+    for name, data in graph.nodes(data=True):
         for _ in range(chance.randint(*links)):
-            topic = own["topic"] if chance.random() < 0.92 else chance.choice(list(TOPICS))
+            topic = data["topic"] if chance.random() < 0.92 else chance.choice(list(TOPICS))
             [other] = chance.choices(members[topic], cum_weights=fame)
             if other != name:
                 graph.add_edge(name, other)
@@ -42,8 +42,8 @@ def _gathered(size: int, links: tuple[int, int], returned: float) -> Graph:
 def follow_graph() -> Graph:
     """The account "reader" follows a few of each topic."""
     graph = _gathered(120, (5, 14), 0.2)
-    for own in graph.nodes.values():
-        own["bio"] = f"A generated account about {own['topic']}: {', '.join(own['words'])}."
+    for data in graph.nodes.values():
+        data["bio"] = f"A generated account about {data['topic']}: {', '.join(data['words'])}."
     graph.add_node("reader", bio="A generated account that reads about everything.")
     graph.add_edges_from(("reader", f"{topic}-{n}") for n in range(2, 30, 3) for topic in TOPICS)
     graph.add_edges_from((f"{topic}-5", "reader") for topic in TOPICS)
@@ -59,8 +59,8 @@ class Library:
         names = random.Random(2).sample(list(graph), len(graph))
         paths = {name: f"article/{number}" for number, name in enumerate(names)}
         titles = {
-            name: " and ".join(own["words"][:2]).capitalize()
-            for name, own in graph.nodes(data=True)
+            name: " and ".join(data["words"][:2]).capitalize()
+            for name, data in graph.nodes(data=True)
         }
 
         def page(title: str, text: str, targets: Any) -> str:
@@ -68,8 +68,8 @@ class Library:
             return f"<title>{title}</title><p>{text}</p><nav>{links}</nav>"
 
         self._pages = {"": page("Library", "Generated articles.", (f"{t}-1" for t in TOPICS))}
-        for name, own in graph.nodes(data=True):
-            text = f"On {own['topic']}. This is about {own['topic']}: {', '.join(own['words'])}."
+        for name, data in graph.nodes(data=True):
+            text = f"On {data['topic']}. This is about {data['topic']}: {', '.join(data['words'])}."
             self._pages[paths[name]] = page(titles[name], text, graph.adj[name])
 
     def __call__(self, url: str, headers: Any) -> tuple[int, dict[str, str], str]:

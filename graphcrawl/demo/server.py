@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from typing import Any, TypeAlias
 
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
 
 #: From a request's URL and headers to a status, headers and a body.
 App: TypeAlias = Callable[[str, Any], tuple[int, Mapping[str, str], str]]

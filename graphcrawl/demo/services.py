@@ -15,7 +15,7 @@ from threading import Lock
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from graphcrawl.traversal.expansion import Graph, Node
+from graphcrawl.model.expansion import Graph, Node
 
 Reply = tuple[int, dict[str, str], Any]
 
@@ -91,7 +91,7 @@ class GitHub(StandIn):
         if self.condition(node) in ("deleted", "suspended"):
             return 404, {}, {"message": "Not Found"}
         if not which:
-            own = self.graph.nodes[node]
+            data = self.graph.nodes[node]
             counts = {
                 "following": len(self.graph.succ[node]),
                 "followers": len(self.graph.pred[node]),
@@ -99,7 +99,9 @@ class GitHub(StandIn):
             return (
                 200,
                 {},
-                self._user(root, node) | {"name": own.get("name"), "bio": own.get("bio")} | counts,
+                self._user(root, node)
+                | {"name": data.get("name"), "bio": data.get("bio")}
+                | counts,
             )
         size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
         nodes = [] if self.condition(node) == "hidden" else self.listed(node, which == "followers")
@@ -163,14 +165,14 @@ class Mastodon(StandIn):
         return str(self.graph.nodes[node].get("home", root)).rstrip("/")
 
     def _account(self, root: str, node: Node) -> dict[str, Any]:
-        own, name, home = self.graph.nodes[node], self.name(node), self._home(root, node)
+        data, name, home = self.graph.nodes[node], self.name(node), self._home(root, node)
         return {
             "id": str(self._first_id(root) + self.numbers[node]),
             "acct": name if home == root else f"{name}@{home.split('/')[2]}",
             "uri": f"{home}/users/{name}",
             "url": f"{home}/@{name}",
-            "display_name": own.get("name", ""),
-            "note": f"<p>{escape(own.get('bio', ''))}</p>",
+            "display_name": data.get("name", ""),
+            "note": f"<p>{escape(data.get('bio', ''))}</p>",
             "following_count": len(self.graph.succ[node]),
             "followers_count": len(self.graph.pred[node]),
             "hide_collections": self.condition(node) == "hidden",
@@ -219,11 +221,11 @@ class Bluesky(StandIn):
         return 200, {}, {"subject": self._profile(node), method[3:].lower(): shown} | cursor
 
     def _profile(self, node: Node) -> dict[str, Any]:
-        own, is_unlisted = self.graph.nodes[node], self.condition(node) == "unlisted"
+        data, is_unlisted = self.graph.nodes[node], self.condition(node) == "unlisted"
         return {
             "did": f"did:plc:{self.numbers[node]}",
             "handle": f"{self.name(node)}.test",
-            "displayName": own.get("name", ""),
-            "description": own.get("bio", ""),
+            "displayName": data.get("name", ""),
+            "description": data.get("bio", ""),
             "labels": [{"val": "!no-unauthenticated"}] if is_unlisted else [],
         }

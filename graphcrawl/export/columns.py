@@ -13,8 +13,8 @@ from itertools import chain, islice, repeat
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-from graphcrawl.errors import OutputError
-from graphcrawl.traversal.expansion import Attributes, Graph, Node
+from graphcrawl.model.errors import OutputError
+from graphcrawl.model.expansion import Attributes, Graph, Node
 
 T = TypeVar("T")
 
@@ -59,12 +59,12 @@ def remembering(
         return render
     recent: dict[tuple[Any, ...], str] = {}
 
-    def remembered(own: Attributes) -> str:
-        key = (*own, *own.values())
+    def remembered(data: Attributes) -> str:
+        key = (*data, *data.values())
         if (text := recent.get(key)) is None:
             if len(recent) == _REMEMBERED:
                 recent.clear()
-            text = recent[key] = render(own)
+            text = recent[key] = render(data)
         return text
 
     return remembered

@@ -9,7 +9,6 @@ from typing import IO, Any, TextIO
 
 import networkx as nx
 
-from graphcrawl import __version__
 from graphcrawl.export.columns import (
     Column,
     blocks,
@@ -30,7 +29,8 @@ from graphcrawl.export.markup import (
     value_reader,
 )
 from graphcrawl.export.reserved import column_ids
-from graphcrawl.traversal.expansion import Attributes, Graph, Node
+from graphcrawl.model.expansion import Attributes, Graph, Node
+from graphcrawl.model.version import VERSION
 
 _PAGES_AT_ONCE = 50
 _META = ("creator", "description")
@@ -66,7 +66,7 @@ def write(graph: Graph, file: TextIO, appearance: Appearance | None = None) -> N
     ids = text_ids(graph, escape)
     file.write(
         f'{DECLARATION}<gexf xmlns="http://gexf.net/1.3" version="1.3">\n'
-        f"<meta><creator>graphcrawl {__version__}</creator>"
+        f"<meta><creator>graphcrawl {VERSION}</creator>"
         f"<description>{describe(graph)}</description></meta>\n"
         f'<graph defaultedgetype="directed" {mode}>\n'
     )
@@ -78,17 +78,17 @@ def write(graph: Graph, file: TextIO, appearance: Appearance | None = None) -> N
     for block in blocks(graph.nodes(data=True)):
         nodes, rows = zip(*block, strict=True)
         heads = [
-            f'<node id="{ids[node]}" label="{escape(label(node, own))}"' for node, own in block
+            f'<node id="{ids[node]}" label="{escape(label(node, data))}"' for node, data in block
         ]
         times = [f' start="{starts[node]}" end="{end}"' for node in nodes] if starts else repeat("")
         looks = map(look.elements, nodes) if appearance else repeat("")
         _write_rows(file, heads, times, *node_values(rows), looks, repeat("</node>\n"))
     file.write("</nodes>\n<edges>\n")
     for pages in blocks(graph.adjacency(), _PAGES_AT_ONCE):
-        firsts = (repeat(f'<edge source="{ids[page]}" target="', len(own)) for page, own in pages)
-        targets = map(ids.__getitem__, chain.from_iterable(own for _, own in pages))
-        edges = list(chain.from_iterable(own.values() for _, own in pages))
-        ends = ((starts[page], starts[to]) for page, own in pages for to in own)
+        firsts = (repeat(f'<edge source="{ids[page]}" target="', len(data)) for page, data in pages)
+        targets = map(ids.__getitem__, chain.from_iterable(data for _, data in pages))
+        edges = list(chain.from_iterable(data.values() for _, data in pages))
+        ends = ((starts[page], starts[to]) for page, data in pages for to in data)
         times = [f'" start="{max(each)}" end="{end}"' for each in ends] if starts else repeat('"')
         parts = chain.from_iterable(firsts), targets, times, *edge_values(edges)
         _write_rows(file, *parts, repeat("</edge>\n"))
@@ -150,31 +150,31 @@ def read(file: IO[bytes]) -> Graph:
             if default is not None and parse(default) is not None:
                 defaults[parent.get("class")][name] = parse(default)
         else:
-            own = defaults[kind].copy()
+            data = defaults[kind].copy()
             for attvalue in element.iter("{*}attvalue"):
                 name, parse = columns[kind].get(attvalue.get("for")) or (attvalue.get("for"), str)
                 if (value := parse(attvalue.get("value"))) is not None:
-                    own[name] = value
+                    data[name] = value
             if kind == "node":
                 node = ids[element.attrib["id"]] = element.attrib["id"]
-                if element.get("label", label(node, own)) != label(node, own):
-                    own["label"] = element.get("label")
-                graph.add_nodes_from([(node, own)])
+                if element.get("label", label(node, data)) != label(node, data):
+                    data["label"] = element.get("label")
+                graph.add_nodes_from([(node, data)])
             else:
                 direction = direction or parent.getparent().get("defaultedgetype", "undirected")
-                _add_edge(graph, element, own, ids, direction)
+                _add_edge(graph, element, data, ids, direction)
             discard(element)
     return restore(graph, meta.get("description"))
 
 
 def _add_edge(
-    graph: Graph, element: Any, own: Attributes, ids: dict[str, str], direction: str
+    graph: Graph, element: Any, data: Attributes, ids: dict[str, str], direction: str
 ) -> None:
     source, target = element.attrib["source"], element.attrib["target"]
     source, target = ids.get(source, source), ids.get(target, target)
     if (weight := element.get("weight")) is not None:
-        own["weight"] = float(weight)
+        data["weight"] = float(weight)
     for name in "kind", "label":  # where Gephi puts a spreadsheet's columns of these names
         if value := element.get(name):
-            own.setdefault(name, value)
-    add_edge(graph, source, target, own, element.get("type", direction) == "directed")
+            data.setdefault(name, value)
+    add_edge(graph, source, target, data, element.get("type", direction) == "directed")

@@ -35,7 +35,7 @@ from graphcrawl.export.reserved import (
     protect,
     unprotect,
 )
-from graphcrawl.traversal.expansion import Attributes, Graph
+from graphcrawl.model.expansion import Attributes, Graph
 
 _RECORD = "graphcrawl"
 # Gephi takes these names for appearance whatever their key's id, and igraph keeps ids in `id`.
@@ -56,8 +56,8 @@ def write(graph: Graph, file: TextIO) -> None:
     node_data = _declare(file, "node", columns[0], node_keys)
     edge_data = _declare(file, "edge", columns[1], edge_keys)
     file.write(f'<graph edgedefault="directed">\n<data key="g">{describe(graph)}</data>\n')
-    for node, own in graph.nodes(data=True):
-        data = node_data(own | {"label": label(node, own)})
+    for node, attributes in graph.nodes(data=True):
+        data = node_data(attributes | {"label": label(node, attributes)})
         file.write(f'<node id="{ids[node]}">{data}</node>\n')
     for source, target, edge in graph.edges(data=True):
         ends = f'source="{ids[source]}" target="{ids[target]}"'
@@ -77,8 +77,8 @@ def _declare(
         )
         cells[column.name] = column.cells(_data(key))
 
-    def data(own: Attributes) -> str:
-        return "".join([cells[name](value) for name, value in own.items()])
+    def data(attributes: Attributes) -> str:
+        return "".join([cells[name](value) for name, value in attributes.items()])
 
     return remembering(data, columns) if owner == "edge" else data
 
@@ -104,24 +104,26 @@ def read(file: IO[bytes]) -> Graph:
             declared.append((dict(element.attrib), element.findtext("{*}default")))
             continue
         keys = keys or {owner: _keys(declared, owner) for owner in ("graph", "node", "edge")}
-        own = _values(element, keys[kind])
+        attributes = _values(element, keys[kind])
         if kind == "graph":
-            graph.graph.update(own)
+            graph.graph.update(attributes)
         elif kind == "node":
-            graph.add_nodes_from([(element.attrib["id"], own)])
+            graph.add_nodes_from([(element.attrib["id"], attributes)])
         else:
             direction = direction or element.getparent().get("edgedefault")
             directed = element.get("directed", str(direction == "directed")).lower() == "true"
-            add_edge(graph, element.attrib["source"], element.attrib["target"], own, directed)
+            add_edge(
+                graph, element.attrib["source"], element.attrib["target"], attributes, directed
+            )
         if kind != "graph":
             discard(element)
     if not keys:
         raise ValueError("it holds no graph")
     if any(igraph.wrote(key["id"], key.get("attr.name")) for key, _ in declared):
         graph = igraph.restore(graph)
-    for node, own in graph.nodes(data=True):
-        if "label" in own and own["label"] == str(own.get("title") or node):
-            del own["label"]
+    for node, attributes in graph.nodes(data=True):
+        if "label" in attributes and attributes["label"] == str(attributes.get("title") or node):
+            del attributes["label"]
     return restore(graph, graph.graph.pop(_RECORD, None))
 
 
@@ -144,11 +146,11 @@ def _keys(declared: Iterable[Any], owner: str) -> dict[str, _Key | None]:
 
 
 def _values(element: Any, keys: dict[str, _Key | None]) -> Attributes:
-    own = {key.name: key.default for key in keys.values() if key and key.default is not None}
+    attributes = {key.name: key.default for key in keys.values() if key and key.default is not None}
     for data in element.iterchildren("{*}data"):
         if len(data):  # yEd's drawing, of which only the label is data
             if text := data.findtext(".//{*}NodeLabel") or data.findtext(".//{*}EdgeLabel"):
-                own["label"] = text
+                attributes["label"] = text
         elif (key := keys[data.get("key")]) and (value := key.parse(data.text or "")) is not None:
-            own[key.name] = value
-    return own
+            attributes[key.name] = value
+    return attributes

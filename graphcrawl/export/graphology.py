@@ -9,16 +9,16 @@ import networkx as nx
 from graphcrawl.export.columns import label
 from graphcrawl.export.edges import add_edge
 from graphcrawl.export.reserved import GEPHI_IDS, unprotect
-from graphcrawl.traversal.expansion import Attributes, Graph
+from graphcrawl.model.expansion import Attributes, Graph
 
 
 def to_graph(data: dict[str, Any]) -> Graph:
     graph: Graph = nx.DiGraph()
     for row in data["nodes"]:
-        node, own = row["key"], _attributes(row)
-        if own.get("label") == label(node, own | {"label": None}):
-            del own["label"]
-        graph.add_nodes_from([(node, own)])
+        node, attributes = row["key"], _attributes(row)
+        if attributes.get("label") == label(node, attributes | {"label": None}):
+            del attributes["label"]
+        graph.add_nodes_from([(node, attributes)])
     undirected = data.get("options", {}).get("type") == "undirected"
     for row in data.get("edges", ()):
         directed = not row.get("undirected", undirected)
@@ -28,6 +28,6 @@ def to_graph(data: dict[str, Any]) -> Graph:
 
 def _attributes(row: dict[str, Any]) -> Attributes:
     # Gephi's own `size` comes first, so that the graph's `size_` takes its place.
-    own = {unprotect(name, GEPHI_IDS): value for name, value in row.get("attributes", {}).items()}
+    data = {unprotect(name, GEPHI_IDS): value for name, value in row.get("attributes", {}).items()}
     # Gephi writes a missing value as the text "null".
-    return {name: value for name, value in own.items() if value not in (None, "null")}
+    return {name: value for name, value in data.items() if value not in (None, "null")}

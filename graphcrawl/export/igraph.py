@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 import networkx as nx
 
-from graphcrawl.traversal.expansion import Attributes, Graph
+from graphcrawl.model.expansion import Attributes, Graph
 
 #: The key that igraph moves the nodes' ids to, and the attribute that `restore` expects them in.
 IDS = "v_id"
@@ -25,7 +25,7 @@ def restore(graph: Graph) -> Graph:
     for rows in graph.nodes.values(), graph.edges.values():
         _drop_fillers(rows)
         _restore_integers(rows)
-    ids = {node: own.pop(IDS) for node, own in graph.nodes(data=True) if IDS in own}
+    ids = {node: data.pop(IDS) for node, data in graph.nodes(data=True) if IDS in data}
     if len(set(ids.values())) == len(graph):
         # igraph reads an ampersand in an id as "&#38;".
         unescaped = {node: str(each).replace("&#38;", "&") for node, each in ids.items()}
@@ -36,19 +36,19 @@ def restore(graph: Graph) -> Graph:
 
 
 def _drop_fillers(rows: Collection[Attributes]) -> None:
-    for own in rows:
-        for name, value in list(own.items()):
+    for data in rows:
+        for name, value in list(data.items()):
             is_nan = isinstance(value, float) and math.isnan(value)
             if value == "" or is_nan or (value is False and name in _FLAGS):
-                del own[name]
+                del data[name]
 
 
 def _restore_integers(rows: Collection[Attributes]) -> None:
     others = {
         name
-        for own in rows
-        for name, value in own.items()
+        for data in rows
+        for name, value in data.items()
         if not (isinstance(value, float) and value.is_integer())
     }
-    for own in rows:
-        own.update({name: int(value) for name, value in own.items() if name not in others})
+    for data in rows:
+        data.update({name: int(value) for name, value in data.items() if name not in others})

@@ -11,7 +11,7 @@ from typing import IO, Any
 import networkx as nx
 
 from graphcrawl.export.columns import reader_for, to_json
-from graphcrawl.traversal.expansion import Graph
+from graphcrawl.model.expansion import Graph
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _SPECIAL = re.compile('[&<>"\0-\x1f\ud800-\udfff\ufffe\uffff]')

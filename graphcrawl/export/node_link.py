@@ -12,7 +12,7 @@ from graphcrawl.export import graphology
 from graphcrawl.export.columns import to_json
 from graphcrawl.export.edges import add_edge
 from graphcrawl.export.reserved import protect, unprotect
-from graphcrawl.traversal.expansion import Attributes, Graph
+from graphcrawl.model.expansion import Attributes, Graph
 
 _NODE_KEYS = ("id",)
 _EDGE_KEYS = ("source", "target")
@@ -20,7 +20,7 @@ _EDGE_KEYS = ("source", "target")
 
 def write(graph: Graph, file: TextIO) -> None:
     file.write(f'{{"directed": true, "multigraph": false, "graph": {to_json(graph.graph)},\n')
-    nodes = ({"id": node, **_data(own, _NODE_KEYS)} for node, own in graph.nodes(data=True))
+    nodes = ({"id": node, **_data(data, _NODE_KEYS)} for node, data in graph.nodes(data=True))
     _write_list(file, "nodes", nodes)
     file.write(",\n")
     edges = (
@@ -31,8 +31,10 @@ def write(graph: Graph, file: TextIO) -> None:
     file.write("}\n")
 
 
-def _data(own: Attributes, reserved: tuple[str, ...]) -> Attributes:
-    return {protect(str(name), reserved): value for name, value in own.items() if value is not None}
+def _data(data: Attributes, reserved: tuple[str, ...]) -> Attributes:
+    return {
+        protect(str(name), reserved): value for name, value in data.items() if value is not None
+    }
 
 
 def _write_list(file: TextIO, name: str, rows: Iterable[Attributes]) -> None:
@@ -50,23 +52,25 @@ def read(file: IO[bytes]) -> Graph:
     graph.graph.update(data.get("graph", {}))
     if "seeds" in graph.graph:
         graph.graph["seeds"] = [_node(seed) for seed in graph.graph["seeds"]]
-    graph.add_nodes_from((_node(row.pop("id")), _own(row, _NODE_KEYS)) for row in data["nodes"])
+    graph.add_nodes_from(
+        (_node(row.pop("id")), _attributes(row, _NODE_KEYS)) for row in data["nodes"]
+    )
     # Older networkx and D3 say "links", and may name a node by its place in the list.
     places = {} if any(type(node) is int for node in graph) else dict(enumerate(graph))
     for row in data["edges" if "edges" in data else "links"]:
         source, target = _node(row.pop("source")), _node(row.pop("target"))
         source, target = places.get(source, source), places.get(target, target)
-        add_edge(graph, source, target, _own(row, _EDGE_KEYS), data.get("directed", True))
+        add_edge(graph, source, target, _attributes(row, _EDGE_KEYS), data.get("directed", True))
     return graph
 
 
-def _own(row: Attributes, reserved: tuple[str, ...]) -> Attributes:
-    own = {unprotect(name, reserved): value for name, value in row.items() if value is not None}
-    if "parent" in own:
-        own["parent"] = _node(own["parent"])
-    if own.get("score") in ("Infinity", "-Infinity"):
-        own["score"] = float(own["score"])
-    return own
+def _attributes(row: Attributes, reserved: tuple[str, ...]) -> Attributes:
+    data = {unprotect(name, reserved): value for name, value in row.items() if value is not None}
+    if "parent" in data:
+        data["parent"] = _node(data["parent"])
+    if data.get("score") in ("Infinity", "-Infinity"):
+        data["score"] = float(data["score"])
+    return data
 
 
 def _node(value: Any) -> Any:

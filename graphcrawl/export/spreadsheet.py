@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from pathlib import Path
 
 #: Excel reads CSV as UTF-8 only after a byte order mark.
 ENCODING = "utf-8-sig"
@@ -27,12 +26,6 @@ def text_cell(text: str) -> str:
 def cell_text(cell: str) -> str:
     guarded = cell.startswith("'") and cell[1:].lstrip(" ").startswith(_FORMULA_STARTS)
     return cell[1:] if guarded else cell
-
-
-def read_text(path: Path) -> str:
-    from w3lib.encoding import html_to_unicode
-
-    return html_to_unicode(None, path.read_bytes())[1]
 
 
 def numbered_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

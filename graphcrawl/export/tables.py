@@ -21,17 +21,10 @@ from graphcrawl.export.columns import (
     text_ids,
 )
 from graphcrawl.export.edges import add_edge
-from graphcrawl.export.files import replacing
 from graphcrawl.export.reserved import protect, unprotect
-from graphcrawl.export.spreadsheet import (
-    ENCODING,
-    cell_text,
-    read_rows,
-    read_text,
-    text_cell,
-    text_columns,
-)
-from graphcrawl.traversal.expansion import Attributes, Graph
+from graphcrawl.export.spreadsheet import ENCODING, cell_text, read_rows, text_cell, text_columns
+from graphcrawl.model.expansion import Attributes, Graph
+from graphcrawl.util.files import read_text, replacing
 
 _NODE_HEADS = ("id", "label", "timeset", "source", "target")
 _EDGE_HEADS = ("source", "target", "type", "id", "timeset")
@@ -62,7 +55,7 @@ def paths(path: Path) -> list[Path]:
 def write(graph: Graph, path: Path) -> None:
     ids = text_ids(graph, _cell)
     nodes = (
-        (f"{ids[node]},{_cell(label(node, own))}", own) for node, own in graph.nodes(data=True)
+        (f"{ids[node]},{_cell(label(node, data))}", data) for node, data in graph.nodes(data=True)
     )
     edges = ((f"{ids[u]},{ids[v]},Directed", edge) for u, v, edge in graph.edges(data=True))
     node_path, edge_path = paths(path)
@@ -87,8 +80,8 @@ def _write_table(
     names = [_cell(protect(str(column.name), reserved)) for column in columns]
     file.write(",".join([*map(_cell, heads.split(",")), *names]) + "\r\n")
     cells = [(each.name, each.cells(_cell if each.type == "string" else str)) for each in columns]
-    for start, own in rows:
-        file.write(",".join([start, *[cell(own.get(name)) for name, cell in cells]]) + "\r\n")
+    for start, data in rows:
+        file.write(",".join([start, *[cell(data.get(name)) for name, cell in cells]]) + "\r\n")
 
 
 def read(path: Path) -> Graph:
@@ -98,14 +91,14 @@ def read(path: Path) -> Graph:
     if path.exists() and path not in (node_path, edge_path):
         edge_path = path
     elif node_path.exists() or path != edge_path:
-        for heads, own in _read_table(node_path, ("id",), _NODE_HEADS):
+        for heads, data in _read_table(node_path, ("id",), _NODE_HEADS):
             node = heads["id"]
-            if heads.get("label", label(node, own)) != label(node, own):
-                own["label"] = heads["label"]
-            graph.add_nodes_from([(node, own)])
-    for heads, own in _read_table(edge_path, ("source", "target"), _EDGE_HEADS):
+            if heads.get("label", label(node, data)) != label(node, data):
+                data["label"] = heads["label"]
+            graph.add_nodes_from([(node, data)])
+    for heads, data in _read_table(edge_path, ("source", "target"), _EDGE_HEADS):
         directed = heads.get("type", "").lower() != "undirected"
-        add_edge(graph, heads["source"], heads["target"], own, directed)
+        add_edge(graph, heads["source"], heads["target"], data, directed)
     return graph
 
 
@@ -143,10 +136,10 @@ def _read_table(
             raise ValueError(f"line {line} of {path.name} has no {missing[0].title()}")
         cells = ((parsers[at], cell) for at, cell in enumerate(row) if cell and at in parsers)
         try:
-            own = {name: parse(cell) for (name, parse), cell in cells}
+            data = {name: parse(cell) for (name, parse), cell in cells}
         except ValueError as error:
             raise ValueError(f"on line {line} of {path.name}, {error}") from None
-        yield structure, own
+        yield structure, data
 
 
 def _text(cell: str) -> str:

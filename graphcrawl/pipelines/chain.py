@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from graphcrawl.errors import GraphcrawlError, HookError, SettingError, blaming, function_name
+from graphcrawl.model.errors import GraphcrawlError, HookError, SettingError, blaming, function_name
 from graphcrawl.pipelines.sinks import Console, Csv, Deferred, Item, JsonLines, Sink
 from graphcrawl.pipelines.sql import Sql
 

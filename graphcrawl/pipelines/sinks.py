@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TextIO, TypeAlias
 
 from graphcrawl.export.columns import to_json
-from graphcrawl.export.files import check_writable, replacing
 from graphcrawl.export.spreadsheet import ENCODING, text_cell
+from graphcrawl.util.files import check_writable, replacing
 
 if TYPE_CHECKING:
     from graphcrawl.result import Result

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
-from graphcrawl.errors import OutputError
 from graphcrawl.export.columns import common_type, to_json
+from graphcrawl.model.errors import OutputError
 from graphcrawl.pipelines.sinks import Item, Sink
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Sql(Sink):
             "string": sa.Text,
         }
         columns: list[Any] = [
-            sa.Column(name, kinds[common_type(own)]) for name, own in types.items()
+            sa.Column(name, kinds[common_type(data)]) for name, data in types.items()
         ]
         table = sa.Table(self.table, sa.MetaData(), *columns)
         with self._engine.begin() as connection:

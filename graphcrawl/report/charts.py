@@ -10,37 +10,37 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from graphcrawl.result import Result
+from graphcrawl.queries.crawled_graph import CrawledGraph
 
 _MOST_POINTS = 1000
 _MOST_BARS = 100
 _BLUE, _GREY = "#4269d0", "#b8bcc4"
 
 
-def depths(result: Result) -> str:
-    nodes = [own for own in result.graph.nodes.values() if "depth" in own]
+def depths(result: CrawledGraph) -> str:
+    nodes = [data for data in result.graph.nodes.values() if "depth" in data]
     if not nodes:
         return ""
     ax = _axes("depth", "nodes")
-    deepest = max(own["depth"] for own in nodes)
+    deepest = max(data["depth"] for data in nodes)
     step = deepest // _MOST_BARS + 1
     places = range(0, deepest + 1, step)
-    counts = Counter((own["depth"] // step * step, "order" in own) for own in nodes)
-    had_turn, others = ([counts[place, turn] for place in places] for turn in (True, False))
-    ax.bar(places, had_turn, 0.8 * step, color=_BLUE, label="fetched")
+    counts = Counter((data["depth"] // step * step, "order" in data) for data in nodes)
+    fetched, others = ([counts[place, position] for place in places] for position in (True, False))
+    ax.bar(places, fetched, 0.8 * step, color=_BLUE, label="fetched")
     if any(others):
-        ax.bar(places, others, 0.8 * step, had_turn, color=_GREY, label="other")
+        ax.bar(places, others, 0.8 * step, fetched, color=_GREY, label="other")
         ax.legend(frameon=False)
     return _section("Nodes at each depth", ax)
 
 
-def order(result: Result) -> str:
+def order(result: CrawledGraph) -> str:
     found = [result.graph.nodes[node].get("depth") for node in result.order]
     if not found:
         return ""
     ax = _axes("visit", "depth")
-    turns = range(0, len(found), len(found) // _MOST_POINTS + 1)
-    ax.plot(turns, [found[turn] for turn in turns], ".", color=_BLUE, markersize=4)
+    positions = range(0, len(found), len(found) // _MOST_POINTS + 1)
+    ax.plot(positions, [found[position] for position in positions], ".", color=_BLUE, markersize=4)
     return _section("Depth of each visit, in order", ax)
 
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
-from graphcrawl.errors import MissingExtraError
 from graphcrawl.export.columns import label
 from graphcrawl.export.reserved import protect
-from graphcrawl.traversal.expansion import Attributes, Graph
+from graphcrawl.model.errors import MissingExtraError
+from graphcrawl.model.expansion import Attributes, Graph
 
 if TYPE_CHECKING:
     import pandas
 
-    from graphcrawl.result import Result
+    from graphcrawl.queries.crawled_graph import CrawledGraph
 
 # ipysigma puts labels and ids into its page as HTML, so what could open a tag becomes a look-alike.
 _HARMLESS = str.maketrans("<>\"'", "\u2039\u203a\u201d\u2019")
@@ -31,7 +31,7 @@ def _needed(name: str) -> Any:
         ) from error
 
 
-def summary_table(result: Result) -> str:
+def summary_table(result: CrawledGraph) -> str:
     head, rows = result.overview()
     cells = "".join(
         f'<tr><th>{name}</th><td>{count:,}</td><td style="text-align:left">{escape(why)}</td></tr>'
@@ -66,18 +66,18 @@ def _frame(rows: list[Attributes], index: Any = None) -> pandas.DataFrame:
     return frame
 
 
-def widget(result: Result, options: dict[str, Any]) -> Any:
-    from graphcrawl.analysis.scene import scene_of
+def widget(result: CrawledGraph, options: dict[str, Any]) -> Any:
+    from graphcrawl.queries.scene import scene_of
 
     sigma, scene = _needed("ipysigma").Sigma, scene_of(result)
     ids = {node: _plain(str(node)) for node in scene.nodes}
     groups = [_plain(name) for name, _ in scene.groups]
     graph: Graph = nx.DiGraph()
     for node, group in scene.nodes.items():
-        own = result.graph.nodes[node]
-        shown = {_plain(str(name)): _plain(value) for name, value in own.items()}
+        data = result.graph.nodes[node]
+        shown = {_plain(str(name)): _plain(value) for name, value in data.items()}
         shown |= dict(zip("xy", scene.positions[node], strict=True))
-        shown |= {"label": _plain(label(node, own)), "group": groups[group]}
+        shown |= {"label": _plain(label(node, data)), "group": groups[group]}
         graph.add_nodes_from([(ids[node], shown | {"in_degree": len(result.graph.pred[node])})])
     graph.add_edges_from((ids[one], ids[other]) for one, other in scene.edges)
     defaults = {"node_size": "in_degree", "default_edge_color": "#ddd", "name": scene.note or None}

@@ -10,22 +10,24 @@ from importlib.resources import files
 from string import Template
 from typing import Any, TextIO
 
-from graphcrawl import __version__, analysis
-from graphcrawl.analysis.common import is_follow_graph
-from graphcrawl.analysis.scene import Scene, scene_of
-from graphcrawl.analysis.table import Table
-from graphcrawl.errors import SettingError
 from graphcrawl.export.columns import label
+from graphcrawl.model.errors import SettingError
+from graphcrawl.model.expansion import FAILED, Node
+from graphcrawl.model.version import VERSION
+from graphcrawl.queries.common import is_follow_graph
+from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.follows import bridges, most_followed
+from graphcrawl.queries.scene import Scene, scene_of
+from graphcrawl.queries.site import broken_links, top_pages
+from graphcrawl.queries.table import Table
 from graphcrawl.report import charts
-from graphcrawl.result import Result
-from graphcrawl.traversal.expansion import FAILED, Node
 
 _MOST_ROWS = 500
 _LONGEST_TEXT = 300
 _LIBRARIES = {"graphology": "graphology.umd.min.js", "sigma": "sigma.min.js"}
 
 
-def write_report(result: Result, file: TextIO) -> None:
+def write_report(result: CrawledGraph, file: TextIO) -> None:
     graph, scene = result.graph, scene_of(result)
     numbers = {node: number for number, node in enumerate(scene.nodes)}
     seeds = [label(seed, graph.nodes[seed]) for seed in result.seeds[:3] if seed in graph]
@@ -52,7 +54,7 @@ def write_report(result: Result, file: TextIO) -> None:
         style=_asset("report.css"),
         hashes=" ".join(f"'sha256-{_hash(script)}'" for script in scripts),
         scripts="".join(f"<script>{script}</script>" for script in scripts),
-        version=__version__,
+        version=VERSION,
     )
     file.write(page)
 
@@ -65,19 +67,19 @@ def _hash(script: str) -> str:
     return b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
-def _data(result: Result, scene: Scene, numbers: dict[Node, int]) -> dict[str, Any]:
+def _data(result: CrawledGraph, scene: Scene, numbers: dict[Node, int]) -> dict[str, Any]:
     graph, nodes = result.graph, []
     ins, outs = ("followed by", "follows") if is_follow_graph(graph) else ("links in", "links out")
     for node, group in scene.nodes.items():
-        own = graph.nodes[node]
-        details = {str(name): str(value)[:_LONGEST_TEXT] for name, value in own.items()}
+        data = graph.nodes[node]
+        details = {str(name): str(value)[:_LONGEST_TEXT] for name, value in data.items()}
         details[ins] = str(len(graph.pred[node]))
         if node not in scene.faint:
             details[outs] = str(len(graph.adj[node]))
         for name in "label", "title", "parent", "url":
             details.pop(name, None)
         x, y = (round(each, 4) for each in scene.positions[node])
-        name, url = label(node, own)[:_LONGEST_TEXT], str(own.get("url", node))
+        name, url = label(node, data)[:_LONGEST_TEXT], str(data.get("url", node))
         nodes.append(
             [name, url, x, y, round(scene.sizes[node], 3), group, node in scene.faint, details]
         )
@@ -85,22 +87,22 @@ def _data(result: Result, scene: Scene, numbers: dict[Node, int]) -> dict[str, A
     return {"nodes": nodes, "edges": edges, "groups": scene.groups}
 
 
-def _tables(result: Result) -> list[tuple[str, Table, list[str], str]]:
+def _tables(result: CrawledGraph) -> list[tuple[str, Table, list[str], str]]:
     """Each one's heading, the columns to show, and the column that names its row's node."""
     if is_follow_graph(result.graph):
         failed = (
-            (label(node, own), own.get("reason"), node)
-            for node, own in result.graph.nodes(data=True)
-            if own.get("state") == FAILED
+            (label(node, data), data.get("reason"), node)
+            for node, data in result.graph.nodes(data=True)
+            if data.get("state") == FAILED
         )
         return [
             (
                 "Most followed",
-                analysis.most_followed(result),
+                most_followed(result),
                 ["account", "followed_by", "follows"],
                 "id",
             ),
-            ("Bridges", analysis.bridges(result), ["account", "betweenness", "communities"], "id"),
+            ("Bridges", bridges(result), ["account", "betweenness", "communities"], "id"),
             (
                 "Accounts that failed",
                 Table(["account", "reason", "id"], failed),
@@ -108,11 +110,9 @@ def _tables(result: Result) -> list[tuple[str, Table, list[str], str]]:
                 "id",
             ),
         ]
-    tables = [
-        ("Top pages", analysis.top_pages(result), ["page", "title", "pagerank", "depth"], "page")
-    ]
+    tables = [("Top pages", top_pages(result), ["page", "title", "pagerank", "depth"], "page")]
     try:
-        broken = analysis.broken_links(result)
+        broken = broken_links(result)
     except SettingError:  # the graph is of no crawl
         return tables
     return [*tables, ("Broken links", broken, ["page", "anchor", "target", "reason"], "page")]

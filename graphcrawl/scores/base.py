@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Self, TypeAlias
 
-from graphcrawl.errors import SettingError, function_name
-from graphcrawl.traversal.expansion import Graph, Node
+from graphcrawl.model.errors import SettingError, function_name
+from graphcrawl.model.expansion import Graph, Node
 
 
 class Scorer(ABC):
@@ -53,7 +53,7 @@ class Scorer(ABC):
     def __mul__(self, weight: float) -> Scorer:
         if not isinstance(weight, Real):
             return NotImplemented
-        return _Sum(*((own * weight, scorer) for own, scorer in _parts(self)))
+        return _Sum(*((factor * weight, scorer) for factor, scorer in _parts(self)))
 
     __rmul__ = __mul__
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
+from graphcrawl.model.expansion import REDIRECT, SKIPPED, VISITED, Attributes, Node
 from graphcrawl.scores.base import Scorer
-from graphcrawl.traversal.expansion import REDIRECT, SKIPPED, VISITED, Attributes, Node
-from graphcrawl.words import MENTIONS, as_terms, count, known_of, name_of, split
+from graphcrawl.util.words import MENTIONS, as_terms, count, known_of, name_of, split
 
 Relevance: TypeAlias = Callable[[Node, Attributes], Any]
 
@@ -81,18 +81,18 @@ class Focused(Scorer):
         self._redirected: dict[Node, list[Node]] = {}
 
     def update(self, node: Node) -> Iterable[Node]:
-        own = self.graph.nodes[node]
-        if own["state"] == SKIPPED:
+        data = self.graph.nodes[node]
+        if data["state"] == SKIPPED:
             return ()
-        if own["state"] == REDIRECT:  # it is as relevant as where it leads
+        if data["state"] == REDIRECT:  # it is as relevant as where it leads
             [target] = self.graph.succ[node]
             if target in self._verdicts:
                 return self._learn(node, self._verdicts[target])
             self._redirected.setdefault(target, []).append(node)
             return ()
         verdict = 0.0
-        if own["state"] == VISITED:
-            verdict = own["relevance"] = judge(self.relevance, node, own)
+        if data["state"] == VISITED:
+            verdict = data["relevance"] = judge(self.relevance, node, data)
         return [*self._learn(node, verdict), *self._add_links(node, verdict)]
 
     def score(self, node: Node) -> float:

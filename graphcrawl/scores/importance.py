@@ -7,9 +7,9 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from graphcrawl.model.expansion import SKIPPED, Node
 from graphcrawl.scores.base import Scorer
 from graphcrawl.scores.links import DAMPING, fan_out
-from graphcrawl.traversal.expansion import SKIPPED, Node
 
 # A page passes on a gain in rank once it is this share of what it has passed on already, plus
 # this much for each link.

@@ -3,9 +3,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import compress
 
+from graphcrawl.model.expansion import Node
 from graphcrawl.scores.base import Scorer
-from graphcrawl.traversal.expansion import Node
-from graphcrawl.words import as_terms, count, known_of, split
+from graphcrawl.util.words import as_terms, count, known_of, split
 
 _NONE: frozenset[str] = frozenset()
 

@@ -6,17 +6,17 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 
-from graphcrawl.errors import check_count
+from graphcrawl.model.errors import check_count
+from graphcrawl.model.expansion import LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, Graph, Node
 from graphcrawl.scores.base import Scorer
-from graphcrawl.traversal.expansion import LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, Graph, Node
 
 DAMPING = 0.85
 
 
 def fan_out(graph: Graph, node: Node) -> int:
     """All of a page's targets, those that a recording left out too, so a replay scores alike."""
-    own = graph.nodes[node]
-    left_out: int = own.get(LEFT_OUT_DEEP, 0) + own.get(LEFT_OUT_OUTSIDE, 0)
+    data = graph.nodes[node]
+    left_out: int = data.get(LEFT_OUT_DEEP, 0) + data.get(LEFT_OUT_OUTSIDE, 0)
     return len(graph.succ[node]) + left_out
 
 

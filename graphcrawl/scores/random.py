@@ -1,8 +1,8 @@
 from collections.abc import Iterable
 from hashlib import blake2b
 
+from graphcrawl.model.expansion import Node
 from graphcrawl.scores.base import Scorer
-from graphcrawl.traversal.expansion import Node
 
 
 class Random(Scorer):

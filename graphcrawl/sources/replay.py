@@ -7,76 +7,78 @@ from typing import Any
 
 import networkx as nx
 
-from graphcrawl.errors import SettingError
-from graphcrawl.result import Result
-from graphcrawl.sources.base import Reader, Request, RunErrands, Source, listed
-from graphcrawl.traversal.expansion import (
-    ASSET,
+from graphcrawl.http import urls
+from graphcrawl.model import reasons
+from graphcrawl.model.errors import SettingError, brief
+from graphcrawl.model.expansion import (
     FAILED,
-    OTHER_SHARD,
-    OUTSIDE,
     QUEUED,
     REDIRECT,
-    SITE_BUDGET,
     SKIPPED,
-    SWITCHED_OFF,
-    TOO_DEEP,
-    TRAP,
     TRAVERSAL_ATTRIBUTES,
     Attributes,
     Expansion,
     Node,
+    Route,
+    Scope,
 )
+from graphcrawl.model.reasons import ASSET, NOT_RECORDED, SITE_BUDGET, TOO_DEEP, Reason
+from graphcrawl.model.task import Task
+from graphcrawl.queries.lookup import find_node
+from graphcrawl.sources.base import Context, Execution, Source, SourceSession
+from graphcrawl.util.sequences import listed
 
-NOT_RECORDED = "not recorded"
+# These were decided as a node was discovered, so a replay must not queue it either.
+_REFUSALS = (*reasons.OUTSIDE, reasons.TRAP, reasons.SWITCHED_OFF, reasons.OTHER_SHARD)
 
 
 class Replay(Source):
     def __init__(self, graph: nx.Graph[Node]) -> None:
-        self.graph: Any = graph
+        self.graph = graph
 
-    def open(self, seeds: Any) -> Reader:
-        return _Recording(self.graph, seeds)
+    def open(self, seeds: Any, context: Context) -> SourceSession[None]:
+        return _ReplaySession(self.graph, seeds, "max_pages_per_site" in context.graph.graph)
 
 
-class _Recording(Reader):
-    instant = True
+class _ReplaySession(SourceSession[None]):
+    execution = Execution.INSTANT
 
-    def __init__(self, graph: Any, seeds: Any) -> None:
-        self._graph = graph
-        self.seeds = list(dict.fromkeys(map(self.add_seed, self.as_list(seeds))))
-        self.step = self
+    def __init__(self, graph: Any, seeds: Any, needs_sites: bool) -> None:
+        self._graph, self._needs_sites = graph, needs_sites
+        super().__init__(self.seeds(seeds))
         self._nodes = dict(graph.nodes(data=True))
         self._successors: dict[Node, Any] = dict(graph.adjacency())
-        self._parallel_edges = graph.is_multigraph()
+        self._has_parallel_edges = graph.is_multigraph()
 
-    def as_list(self, seeds: Any) -> list[Any]:
-        return [seeds] if seeds in self._graph else listed(seeds)
+    def seeds(self, given: Any) -> list[Node]:
+        seeds = [given] if given in self._graph else listed(given)
+        return list(dict.fromkeys(map(self._find, seeds)))
 
-    def add_seed(self, seed: Any) -> Node:
-        if (node := Result(self._graph).find(seed)) is None:
-            example = f", whose first node is {next(iter(self._graph))!r}" if self._graph else ""
-            raise SettingError(f"the seed {seed!r} is not in the graph{example}")
+    def _find(self, seed: Any) -> Node:
+        if (node := find_node(self._graph, seed)) is None:
+            first = f", whose first node is {brief(next(iter(self._graph)))}" if self._graph else ""
+            raise SettingError(f"the seed {brief(seed)} is not in the graph{first}")
         return node
 
-    def refusal(self, node: Node) -> str | None:
-        attributes = self._nodes[node]
-        reason = str(attributes.get("reason")) if attributes.get("state") == SKIPPED else ""
-        return reason if reason.startswith((*OUTSIDE, TRAP, SWITCHED_OFF, OTHER_SHARD)) else None
-
-    def site(self, node: Node) -> str:
-        from graphcrawl.sources.web.urls import site
-
-        return site(node) if isinstance(node, str) and node.startswith("http") else ""
-
-    def listing(self, run: RunErrands) -> list[Node]:
+    def start(self, routes: Sequence[Route]) -> list[Node]:
         return [node for node, attributes in self._nodes.items() if attributes.get("in_sitemap")]
 
-    def request(self, node: Node, via: Sequence[Expansion] = ()) -> Request:
-        return Request(node)
+    def scope(self, node: Node) -> Scope:
+        recorded = self._nodes[node]
+        if (
+            recorded.get("state") == SKIPPED
+            and Reason.parse(recorded.get("reason")).code in _REFUSALS
+        ):
+            return Scope(recorded["reason"])
+        if self._needs_sites and isinstance(node, str) and node.startswith(("http://", "https://")):
+            return Scope(site=urls.site(node))
+        return super().scope(node)
 
-    def __call__(self, request: Request) -> Expansion:
-        recorded = self._nodes[request.node]
+    def task(self, node: Node, via: Sequence[Expansion]) -> Task[None]:
+        return Task(node, None)
+
+    def step(self, task: Task[None]) -> Expansion:
+        recorded = self._nodes[task.node]
         state, reason = recorded.get("state"), recorded.get("reason")
         attributes = {
             name: value
@@ -85,7 +87,7 @@ class _Recording(Reader):
         }
         if state == QUEUED or (state == SKIPPED and reason in (TOO_DEEP, SITE_BUDGET)):
             return Expansion(SKIPPED, NOT_RECORDED, attributes)
-        links = self._links(request.node)
+        links = self._links(task.node)
         # By its edge, not its state: which node of a redirect loop fails depends on the way in.
         if len(links) == 1:
             [(target, edge)] = links.items()
@@ -97,12 +99,9 @@ class _Recording(Reader):
 
     def _links(self, node: Node) -> dict[Node, Attributes]:
         edges = self._successors[node].items()
-        if self._parallel_edges:
+        if self._has_parallel_edges:
             return {
                 target: {"kind": "link", **next(iter(parallel.values())), "count": len(parallel)}
                 for target, parallel in edges
             }
         return {to: {"kind": "link", **edge} for to, edge in edges if edge.get("kind") != ASSET}
-
-    def close(self) -> None:
-        pass

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from graphcrawl.errors import SettingError, StoreError
+from graphcrawl.model.errors import SettingError, StoreError
 from graphcrawl.store import tables
 from graphcrawl.store.settings import Location
 

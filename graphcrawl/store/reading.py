@@ -9,29 +9,31 @@ from typing import TYPE_CHECKING
 import networkx as nx
 import sqlalchemy as sa
 
-from graphcrawl.codec.values import Codec
-from graphcrawl.errors import SettingError, StoreError
+from graphcrawl.model.errors import SettingError, StoreError
+from graphcrawl.model.expansion import FAILED, VISITED, Graph
 from graphcrawl.result import Result
+from graphcrawl.serialization.codec import Codec
 from graphcrawl.store.database import Database
+from graphcrawl.store.node_ids import NodeIds
 from graphcrawl.store.runs import Run, all_runs
 from graphcrawl.store.settings import Location
 from graphcrawl.store.tables import nodes, pages
 from graphcrawl.store.tables import runs as runs_table
 from graphcrawl.traversal.compact import Compactor
-from graphcrawl.traversal.direction import oriented, was_walked_backward
-from graphcrawl.traversal.expansion import FAILED, VISITED, Graph
+from graphcrawl.traversal.digraph import dicts_of
+from graphcrawl.traversal.direction import oriented
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.pruning import prune
 
 if TYPE_CHECKING:
-    from graphcrawl.analysis.table import Table
+    from graphcrawl.queries.table import Table
 
 _ROWS_AT_ONCE = 500
 
 
 def runs(store: Location) -> Table:
     """A store's runs, oldest first. `stopped` is None for one that is running or was killed."""
-    from graphcrawl.analysis.table import Table
+    from graphcrawl.queries.table import Table
 
     counting = sa.select(nodes.c.run, nodes.c.state, sa.func.count())
     with Database(store, write=False) as database:
@@ -64,18 +66,16 @@ def read_run(store: Location, name: str | None) -> Result:
             query = sa.select(runs_table.c.record).where(runs_table.c.id == run.id)
             record = json.loads(connection.execute(query).scalar_one())
             try:
-                result = _read_graph(connection, run.id)
+                result = _read_graph(connection, run.id, run.node_ids())
             except (ValueError, KeyError) as error:
                 raise StoreError(f"the store {database.name} is damaged: {error}") from None
+    if "seeds" in record:
+        record["seeds"] = list(map(run.node_ids().from_text, record["seeds"]))
     result.graph.graph.update({"run": run.name, "date": run.date} | record)
     if "left_out" not in record:
         limits = {each.name: record[each.name] for each in fields(Limits) if each.name in record}
         result.graph.graph["left_out"] = prune(result.graph, Limits(**limits))
-    return (
-        Result(oriented(result.graph), result.items)
-        if was_walked_backward(result.graph)
-        else result
-    )
+    return Result(oriented(result.graph), result.items)
 
 
 def _find(known: list[Run], name: str | None, store: str) -> Run:
@@ -87,22 +87,24 @@ def _find(known: list[Run], name: str | None, store: str) -> Run:
     raise SettingError(f"the store {store} has no run {name!r}, only {names}")
 
 
-def _read_graph(connection: sa.Connection, run: int) -> Result:
+def _read_graph(connection: sa.Connection, run: int, ids: NodeIds) -> Result:
     graph: Graph = nx.DiGraph()
     loads, compact, items = Codec().loads, Compactor(), {}
-    own_rows = sa.select().where(nodes.c.run == run).order_by(nodes.c.position)
+    run_rows = sa.select().where(nodes.c.run == run).order_by(nodes.c.position)
     streamed = connection.execution_options(yield_per=_ROWS_AT_ONCE)
-    rows = streamed.execute(own_rows.add_columns(nodes.c.node, nodes.c.attributes))
-    graph.add_nodes_from((compact.shared(node), loads(attributes)) for node, attributes in rows)
+    rows = streamed.execute(run_rows.add_columns(nodes.c.node, nodes.c.attributes))
+    graph.add_nodes_from(
+        (compact.shared(ids.from_text(node)), loads(attributes)) for node, attributes in rows
+    )
 
     links = sa.func.coalesce(nodes.c.links, pages.c.links)
-    query = own_rows.add_columns(nodes.c.node, nodes.c.visit, links, pages.c["items"])
-    successors, predecessors = vars(graph)["_adj"], vars(graph)["_pred"]
-    for node, visit, own, found in streamed.execute(
+    query = run_rows.add_columns(nodes.c.node, nodes.c.visit, links, pages.c["items"])
+    _, successors, predecessors, _ = dicts_of(graph)
+    for node, visit, stored_links, found in streamed.execute(
         query.outerjoin(pages, pages.c.id == nodes.c.page)
     ):
-        node = compact.shared(node)
-        for target, edge in compact(loads(own or "{}")).items():
+        node = compact.shared(ids.from_text(node))
+        for target, edge in compact(ids.links_from_text(loads(stored_links or "{}"))).items():
             if target in predecessors:
                 successors[node][target] = predecessors[target][node] = edge
         if found:

@@ -5,15 +5,19 @@ from __future__ import annotations
 import json
 import secrets
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
-from graphcrawl.codec.user_code import differences
-from graphcrawl.errors import SettingError
-from graphcrawl.sources.keeping import Settings
+from graphcrawl.model.errors import SettingError
+from graphcrawl.serialization.codec import Codec
+from graphcrawl.serialization.user_code import differences
 from graphcrawl.store import tables
 from graphcrawl.store.database import Database
+from graphcrawl.store.node_ids import NodeIds, TextIds
 from graphcrawl.store.settings import Store
+
+Settings = dict[str, Any]
 
 _COMPLETE = ("finished", "max_pages")
 
@@ -34,8 +38,12 @@ class Run:
 
     def parts(self) -> tuple[Settings, Settings, bool]:
         """How it fetches, how it reads, and whether it keeps bodies."""
-        own = json.loads(self.settings)
-        return own.get("fetching", {}), own.get("reading", {}), own.get("keep_bodies", False)
+        stored = json.loads(self.settings)
+        return (
+            stored.get("fetching", {}),
+            stored.get("reading", {}),
+            stored.get("keep_bodies", False),
+        )
 
     def seeds(self) -> list[str]:
         """As they were given. An older run has only their ids, which are no accounts' handles."""
@@ -43,10 +51,16 @@ class Run:
         ids = [] if "service" in record else record.get("seeds", [])
         return list(json.loads(self.settings).get("seeds", ids))
 
+    def node_ids(self) -> NodeIds:
+        """How to read its ids without the user's code."""
+        return (TextIds if json.loads(self.settings).get("has_text_ids", True) else NodeIds)(
+            Codec()
+        )
+
     def starts_like(self, seeds: list[str]) -> bool:
         """Whether `seeds` are its own, perhaps with some added or with some left out."""
-        own, given = set(self.seeds()), set(seeds)
-        return own <= given or given <= own
+        stored, given = set(self.seeds()), set(seeds)
+        return stored <= given or given <= stored
 
 
 def all_runs(database: Database) -> list[Run]:
@@ -75,7 +89,12 @@ def choose(runs: list[Run], store: Store, seeds: list[str]) -> Run:
 
 
 def take_settings(
-    run: Run, store: Store, fetching: Settings, reading: Settings, seeds: list[str]
+    run: Run,
+    store: Store,
+    fetching: Settings,
+    reading: Settings,
+    seeds: list[str],
+    has_text_ids: bool,
 ) -> bool:
     """Return whether changes were accepted."""
     fetched, read, keeps_bodies = run.parts()
@@ -99,9 +118,8 @@ def take_settings(
     keeps_bodies |= store.keep_bodies
     if not store.accept_changes:
         seeds = list(dict.fromkeys([*run.seeds(), *seeds]))
-    run.settings = json.dumps(
-        {"fetching": fetching, "reading": reading, "keep_bodies": keeps_bodies, "seeds": seeds}
-    )
+    stored = {"fetching": fetching, "reading": reading, "keep_bodies": keeps_bodies, "seeds": seeds}
+    run.settings = json.dumps(stored | {"has_text_ids": has_text_ids})
     return bool(changes)
 
 

@@ -7,7 +7,7 @@ import os
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TypeAlias
 
-from graphcrawl.errors import SettingError, check_count
+from graphcrawl.model.errors import SettingError, check_count
 
 Location: TypeAlias = str | os.PathLike[str]
 

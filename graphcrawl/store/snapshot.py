@@ -10,10 +10,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from graphcrawl.codec.values import Codec, CodecError
+from graphcrawl.model.expansion import VISITED, Attributes, Graph, Node
+from graphcrawl.model.reasons import ASSET
+from graphcrawl.model.task import PAGE
+from graphcrawl.serialization.codec import Codec, CodecError
 from graphcrawl.store.database import in_parts
+from graphcrawl.store.node_ids import NodeIds
 from graphcrawl.store.tables import as_number, as_text, nodes
-from graphcrawl.traversal.expansion import ASSET, VISITED, Attributes, Graph, Node
+from graphcrawl.traversal.digraph import dicts_of
 
 _ROWS_AT_ONCE = 5000
 
@@ -21,68 +25,71 @@ _ROWS_AT_ONCE = 5000
 class Snapshot:
     """Each `write` looks at every node, and writes those that have changed since the last."""
 
-    def __init__(self, run: int, graph: Graph, codec: Codec) -> None:
+    def __init__(self, run: int, graph: Graph, codec: Codec, node_ids: NodeIds) -> None:
         self._run, self.graph, self._codec = run, graph, codec
-        self._nodes, self._successors = vars(graph)["_node"], vars(graph)["_adj"]
+        self._nodes, self._successors, *_ = dicts_of(graph)
+        self._node_ids = node_ids
         self._positions: dict[Node, int] = {}
         self._hashes = array("q")
 
     def write(self, connection: sa.Connection, pages: Mapping[Node, int]) -> None:
-        own_rows, written = nodes.delete().where(nodes.c.run == self._run), len(self._hashes)
+        run_rows, written = nodes.delete().where(nodes.c.run == self._run), len(self._hashes)
         if not written:
-            connection.execute(own_rows)
+            connection.execute(run_rows)
         gone = [self._positions.pop(node) for node in self._positions.keys() - self._nodes.keys()]
         changed = self._changed(pages)
         while (rows := list(islice(changed, _ROWS_AT_ONCE))) or gone:
             gone += [row["position"] for row in rows if row["position"] < written]
             for part in in_parts(gone):
-                connection.execute(own_rows.where(nodes.c.position.in_(part)))
+                connection.execute(run_rows.where(nodes.c.position.in_(part)))
             if rows:
                 connection.execute(nodes.insert(), rows)
             gone = []
 
     def _changed(self, pages: Mapping[Node, int]) -> Iterator[dict[str, Any]]:
         positions, hashes, successors = self._positions, self._hashes, self._successors
-        for node, own in self._nodes.items():
+        for node, data in self._nodes.items():
             try:
-                digest = hash((*own.values(), len(successors[node])))
+                digest = hash((*data.values(), len(successors[node])))
             except TypeError:
-                digest = hash((repr(own), len(successors[node])))
+                digest = hash((repr(data), len(successors[node])))
             if (position := positions.get(node)) is None:
                 position = positions[node] = len(hashes)
                 hashes.append(digest)
             elif hashes[position] == digest:
                 continue
             hashes[position] = digest
-            yield self._row(position, node, own, pages.get(node))
+            yield self._row(position, node, data, pages.get((PAGE, node)))
 
-    def _row(self, position: int, node: Node, own: Attributes, page: int | None) -> dict[str, Any]:
+    def _row(self, position: int, node: Node, data: Attributes, page: int | None) -> dict[str, Any]:
         links = self._successors[node]
         # A visited page has the links of its stored expansion, unless assets were added to them.
         has_assets = links and next(reversed(links.values())).get("kind") == ASSET
         # An account that is known under two ids becomes one node only when its list is committed.
         may_differ = has_assets or "service" in self.graph.graph
-        are_stored = own["state"] == VISITED and page is not None and not may_differ
+        are_stored = data["state"] == VISITED and page is not None and not may_differ
         return {
             "run": self._run,
             "position": position,
-            "node": node,
-            "state": own["state"],
-            "reason": as_text(own.get("reason")),
-            "visit": own.get("order"),
-            "depth": None if own.get("depth") == math.inf else own.get("depth"),
-            "status": as_number(own.get("status")),
-            "title": as_text(own.get("title")),
-            "attributes": self._attributes(own),
-            "page": page if "order" in own else None,
-            "links": None if are_stored else self._codec.dumps_links(links),
+            "node": self._node_ids.to_text(node),
+            "state": data["state"],
+            "reason": as_text(data.get("reason")),
+            "visit": data.get("order"),
+            "depth": None if data.get("depth") == math.inf else data.get("depth"),
+            "status": as_number(data.get("status")),
+            "title": as_text(data.get("title")),
+            "attributes": self._attributes(data),
+            "page": page if "order" in data else None,
+            "links": None
+            if are_stored
+            else self._codec.dumps_links(self._node_ids.links_to_text(links)),
         }
 
-    def _attributes(self, own: Attributes) -> str:
+    def _attributes(self, data: Attributes) -> str:
         try:
-            return self._codec.dumps(own)
+            return self._codec.dumps(data)
         except CodecError:  # a listener may put anything on a node, and does so again on resuming
-            return self._codec.dumps({name: self._or_text(value) for name, value in own.items()})
+            return self._codec.dumps({name: self._or_text(value) for name, value in data.items()})
 
     def _or_text(self, value: Any) -> Any:
         try:

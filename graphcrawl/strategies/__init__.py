@@ -1,6 +1,6 @@
 """The built-in frontiers."""
 
-from graphcrawl.errors import SettingError
+from graphcrawl.model.errors import SettingError
 from graphcrawl.strategies.best_first import BestFirst
 from graphcrawl.strategies.breadth_first import BreadthFirst
 from graphcrawl.strategies.depth_first import DepthFirst

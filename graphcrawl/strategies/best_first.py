@@ -5,10 +5,10 @@ import math
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from graphcrawl.errors import ScoreError, check_count
+from graphcrawl.model.errors import ScoreError, check_count
+from graphcrawl.model.expansion import Node
 from graphcrawl.scores import Importance
 from graphcrawl.scores.base import Score, as_scorer
-from graphcrawl.traversal.expansion import Node
 from graphcrawl.traversal.strategy import Strategy
 
 

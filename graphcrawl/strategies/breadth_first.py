@@ -1,7 +1,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from graphcrawl.traversal.expansion import Node
+from graphcrawl.model.expansion import Node
 from graphcrawl.traversal.strategy import Strategy
 
 

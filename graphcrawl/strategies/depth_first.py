@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Sequence
 
-from graphcrawl.errors import check_count
-from graphcrawl.traversal.expansion import Node
+from graphcrawl.model.errors import check_count
+from graphcrawl.model.expansion import Node
 from graphcrawl.traversal.strategy import Strategy
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from graphcrawl.traversal.expansion import Attributes, Node
+from graphcrawl.model.expansion import Attributes, Node
 
 _LINK = "link"
 _ANCHORS_REMEMBERED = 50_000
@@ -20,13 +20,13 @@ def dict_maker(first: Attributes, *likely: str) -> Callable[[], Attributes]:
         pass
 
     for _ in range(64):  # CPython leaves less spare room in each, down to one slot
-        own = vars(Holder())
+        data = vars(Holder())
         for name in *first, *likely:
-            own[name] = None
-    own = vars(Holder())
+            data[name] = None
+    data = vars(Holder())
     for name, value in first.items():
-        own[name] = value
-    return own.copy
+        data[name] = value
+    return data.copy
 
 
 class Compactor:
@@ -50,10 +50,10 @@ class Compactor:
         )
         compact = {}
         for target, edge in links.items():
-            own = compact[shared_id(target, target)] = blank()
-            own.update(edge)
-            if own["kind"] == _LINK:
-                own["kind"] = _LINK
-            if type(anchor := own.get("anchor")) is str:
-                own["anchor"] = shared_anchor(anchor, anchor)
+            data = compact[shared_id(target, target)] = blank()
+            data.update(edge)
+            if data["kind"] == _LINK:
+                data["kind"] = _LINK
+            if type(anchor := data.get("anchor")) is str:
+                data["anchor"] = shared_anchor(anchor, anchor)
         return compact

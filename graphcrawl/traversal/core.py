@@ -10,14 +10,13 @@ Invariants:
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 from typing import Any
 
-from graphcrawl.errors import GraphcrawlError, StrategyError
-from graphcrawl.traversal.discovery import Change, Discovery, is_parked
-from graphcrawl.traversal.expansion import (
+from graphcrawl.model.errors import GraphcrawlError, StrategyError, brief
+from graphcrawl.model.expansion import (
     FAILED,
     QUEUED,
     REDIRECT,
@@ -26,9 +25,10 @@ from graphcrawl.traversal.expansion import (
     Attributes,
     Node,
     Route,
+    Scope,
 )
+from graphcrawl.traversal.discovery import Change, Discovery, is_parked
 from graphcrawl.traversal.limits import Limits
-from graphcrawl.traversal.pruning import prune
 from graphcrawl.traversal.site_budgets import SiteBudgets
 from graphcrawl.traversal.strategy import Strategy
 
@@ -56,15 +56,8 @@ class Visit:
 class Traversal:
     """Call `plant`, `place_seed` for each seed, `begin`, then `next` and `commit` in turn."""
 
-    def __init__(
-        self,
-        strategy: Strategy,
-        limits: Limits,
-        refusal: Callable[[Node], str | None],
-        site: Callable[[Node], Hashable],
-        profile: Callable[[Node], Attributes],
-    ) -> None:
-        self._discovery = Discovery(limits, refusal, profile)
+    def __init__(self, strategy: Strategy, limits: Limits) -> None:
+        self._discovery = Discovery(limits)
         self._nodes = self._discovery.nodes
         self._seeds: Sequence[Node] = ()
         self._limits = limits
@@ -73,8 +66,7 @@ class Traversal:
         self.pages = 0
         self._strategy = strategy
         self._budget = limits.max_pages
-        per_site = limits.max_pages_per_site
-        self._site_budgets = None if per_site is None else SiteBudgets(per_site, site)
+        self._site_budgets: SiteBudgets | None = None
         self._listed: Sequence[Node] = ()
         self._unlinked: Sequence[Node] = ()
         # Seeds' redirects are committed early, while their targets are still queued.
@@ -83,7 +75,7 @@ class Traversal:
         self._open: set[Node] = set()
         self._waiting: set[Node] = set()
         self._taken: list[Node] = []
-        self._turn = 0
+        self._next = 0
         self._announced = 0
         self._offered: list[Node] = []
         self._skipped: list[Node] = []
@@ -95,8 +87,10 @@ class Traversal:
         #: Why the strategy was given up. Nodes are then taken as they come.
         self.error: GraphcrawlError | None = None
 
-    def plant(self, seeds: Sequence[Node]) -> None:
-        self._seeds = seeds
+    def plant(self, seeds: Sequence[Node], scope: Callable[[Node], Scope]) -> None:
+        self._seeds, self._discovery.scope = seeds, scope
+        if (per_site := self._limits.max_pages_per_site) is not None:
+            self._site_budgets = SiteBudgets(per_site, lambda node: scope(node).site)
         self._roots.update(seeds)
         for seed in seeds:
             self._discovery.discover(seed, 0, None)
@@ -163,9 +157,9 @@ class Traversal:
         while self.pages != self._budget:
             if self._frontier.first_in_first_out:
                 self._take(math.inf)
-            elif self._turn == len(self._taken):
+            elif self._next == len(self._taken):
                 self._take(self._frontier.batch)
-            if self._turn == len(self._taken):
+            if self._next == len(self._taken):
                 if self._added:
                     added, self._added = self._added, []
                     self._offer(self._queued_among(added))
@@ -174,16 +168,16 @@ class Traversal:
                 else:
                     break
                 continue
-            node = self._taken[self._turn]
+            node = self._taken[self._next]
             if node in self._open:
                 return node
-            self._turn += 1
+            self._next += 1
         return None
 
     def pass_over(self, node: Node) -> None:
         """Leave the next node queued, and go on without it."""
         self._passed.append(node)
-        self._turn += 1
+        self._next += 1
 
     def note_inexact(self) -> None:
         """From the next page on, the order may differ from that of a crawl that went on."""
@@ -197,8 +191,8 @@ class Traversal:
         if front:
             self._open.update(added)
             self._waiting.difference_update(added)
-            self._taken[self._turn : self._turn] = added
-            self._announced += len(added) if self._announced > self._turn else 0
+            self._taken[self._next : self._next] = added
+            self._announced += len(added) if self._announced > self._next else 0
             self._offered += added
         elif self._frontier.first_in_first_out:
             self._offer(added)
@@ -221,7 +215,7 @@ class Traversal:
         # A node spends at most one page of the budget, so the window only ever moves forward.
         end = len(self._taken)
         if self._budget is not None:
-            end = min(end, self._turn + self._budget - self.pages)
+            end = min(end, self._next + self._budget - self.pages)
         nodes, self._announced = self._taken[self._announced : end], end
         return self._site_budgets.certain(nodes, self.is_open) if self._site_budgets else nodes
 
@@ -241,7 +235,7 @@ class Traversal:
                 self._site_budgets.commit(node, spends=page is node)
             change = self._record(node, route)
             # A redirect's target is not offered: it is next on the route, or done with.
-            offer = self._own_links(node, change) if expansion.redirect is None else []
+            offer = self._links_to_offer(node, change) if expansion.redirect is None else []
             if self._frontier.last_offer_wins:
                 self._adopt(offer, node)
             if change.woken:
@@ -251,16 +245,16 @@ class Traversal:
             previous = node
         if page is None:
             return None
-        own = self._nodes[page]
+        data = self._nodes[page]
         links = tuple(route[page].links)
         skipped, self._skipped = tuple(self._skipped), []
-        depth = None if own["depth"] == math.inf else own["depth"]
+        depth = None if data["depth"] == math.inf else data["depth"]
         return Visit(
             page,
-            own["order"],
+            data["order"],
             depth,
-            own["state"],
-            own,
+            data["state"],
+            data,
             links,
             self.queued,
             skipped,
@@ -271,16 +265,15 @@ class Traversal:
         """The queued nodes, in the order that they would come if nothing changed."""
         if not self._open:
             return []
-        nodes = dict.fromkeys([*self._passed, *self._taken[self._turn :], *self._frontier.peek()])
+        nodes = dict.fromkeys([*self._passed, *self._taken[self._next :], *self._frontier.peek()])
         return [node for node in nodes if node in self._open]
 
-    def finish(self, keep: Container[Node] = ()) -> dict[str, int]:
-        """Make the graph final. Return how many targets were left out, by reason."""
+    def add_listed(self) -> None:
+        """At the end, mark the nodes that the source listed, and add any that were not reached."""
         for node in self._listed:
             if node not in self._nodes:
                 self._discovery.discover(node, math.inf, None)
             self._nodes[node]["in_sitemap"] = True
-        return prune(self.graph, self._limits, keep)
 
     def _record(self, node: Node, route: Route) -> Change:
         self._open.discard(node)
@@ -293,7 +286,7 @@ class Traversal:
             self._give_up_strategy(error)
         return change
 
-    def _own_links(self, page: Node, change: Change) -> list[Node]:
+    def _links_to_offer(self, page: Node, change: Change) -> list[Node]:
         """The queued links of a page. A link to a seed's redirect stands for its target."""
         successors = self._discovery.successors[page]
         if self._forwards and not successors.keys().isdisjoint(self._forwards.keys()):
@@ -357,5 +350,5 @@ class Traversal:
         if isinstance(error, GraphcrawlError):
             self.error = error
         else:
-            self.error = StrategyError(f"{self._frontier!r} failed: {error!r}")
+            self.error = StrategyError(f"{self._frontier!r} failed: {brief(error)}")
             self.error.__cause__ = error

@@ -1,4 +1,4 @@
-"""A crawl of followers walks against the edges. Its result has them the right way round."""
+"""A crawl of followers or predecessors walks against the edges. Its result turns them back."""
 
 from __future__ import annotations
 
@@ -6,29 +6,51 @@ from typing import Final
 
 import networkx as nx
 
-from graphcrawl.traversal.expansion import Graph
+from graphcrawl.model.expansion import Attributes, Graph, Node
+from graphcrawl.traversal.digraph import dicts_of
 
 # The kinds of step from an account to one on its lists. Only the first is a kind of edge.
 FOLLOWS: Final = "follows"
 FOLLOWED_BY: Final = "followed by"
 MUTUAL: Final = "mutual"
+# For any other source: the kind of a step that only goes against an edge, and the attribute of a
+# step that holds that edge's attributes.
+_BACKWARD, _INCOMING = "(backward)", "(incoming)"
+_ONLY_BACKWARD = ("followers", "predecessors")
+
+
+def add_incoming(links: dict[Node, Attributes], edges: dict[Node, Attributes]) -> None:
+    """Add to a node's links a step against each incoming edge. `edges` is keyed by source."""
+    for source, edge in edges.items():
+        links.setdefault(source, {"kind": _BACKWARD})[_INCOMING] = edge
 
 
 def was_walked_backward(graph: Graph) -> bool:
-    return graph.graph.get("direction") in ("followers", "both")
+    return graph.graph.get("direction") in (*_ONLY_BACKWARD, "both")
 
 
 def oriented(walked: Graph) -> Graph:
-    """It shares the attribute dicts of the graph and its nodes with `walked`."""
+    """The graph with its edges the right way round. It shares the attributes of nodes and graph."""
+    if not was_walked_backward(walked):
+        return walked
     graph: Graph = nx.DiGraph()
     graph.add_nodes_from(walked)
-    vars(graph)["_node"].update(walked.nodes(data=True))
+    dicts_of(graph).nodes.update(walked.nodes(data=True))
     graph.graph = walked.graph
-    for account, other, step in walked.edges(data=True):
-        if step["kind"] != FOLLOWED_BY:
-            graph.add_edge(account, other, kind=FOLLOWS)
-        if step["kind"] != FOLLOWS:
-            graph.add_edge(other, account, kind=FOLLOWS)
+    for node, other, step in walked.edges(data=True):
+        if "service" in walked.graph:
+            outgoing = {"kind": FOLLOWS} if step["kind"] != FOLLOWED_BY else None
+            incoming = {"kind": FOLLOWS} if step["kind"] != FOLLOWS else None
+        else:
+            outgoing, incoming = (
+                dict(step) if step["kind"] != _BACKWARD else None,
+                step.get(_INCOMING),
+            )
+        if outgoing:
+            outgoing.pop(_INCOMING, None)
+            graph.add_edges_from([(node, other, outgoing)])
+        if incoming:
+            graph.add_edges_from([(other, node, incoming)])
     return graph
 
 
@@ -36,6 +58,6 @@ def as_walked(graph: Graph) -> Graph:
     """A view in which each edge leads the way that the crawl could go."""
     if not was_walked_backward(graph):
         return graph
-    if graph.graph["direction"] == "followers":
+    if graph.graph["direction"] in _ONLY_BACKWARD:
         return graph.reverse(copy=False)
     return graph.to_undirected(as_view=True).to_directed(as_view=True)

@@ -17,20 +17,11 @@ from dataclasses import dataclass, field
 
 import networkx as nx
 
+from graphcrawl.model.expansion import QUEUED, SKIPPED, Attributes, Expansion, Graph, Node, Scope
+from graphcrawl.model.reasons import ACTION, TOO_DEEP
 from graphcrawl.traversal.compact import dict_maker
-from graphcrawl.traversal.expansion import (
-    ACTION,
-    QUEUED,
-    SKIPPED,
-    TOO_DEEP,
-    Attributes,
-    Expansion,
-    Graph,
-    Node,
-)
+from graphcrawl.traversal.digraph import dicts_of
 from graphcrawl.traversal.limits import Limits
-
-Adjacency = dict[Node, dict[Node, Attributes]]
 
 _LIKELY_ATTRIBUTES = ("depth", "parent", "order", "status", "content_type", "title")
 
@@ -56,24 +47,19 @@ class Change:
 
 
 class Discovery:
-    def __init__(
-        self,
-        limits: Limits,
-        refusal: Callable[[Node], str | None],
-        profile: Callable[[Node], Attributes],
-    ) -> None:
+    #: Asked about each node as it is discovered. It is set before the first is.
+    scope: Callable[[Node], Scope]
+
+    def __init__(self, limits: Limits) -> None:
         self.graph: Graph = nx.DiGraph()
+        #: Each node's place in the order of discovery.
         self.rank: dict[Node, int] = {}
-        # The DiGraph's own dicts: add_edge would copy each edge's data, at twice the cost.
-        self.nodes: dict[Node, Attributes] = vars(self.graph)["_node"]
-        self.successors: Adjacency = vars(self.graph)["_adj"]
-        self._predecessors: Adjacency = vars(self.graph)["_pred"]
+        self.nodes, self.successors, self._predecessors, self._cache = dicts_of(self.graph)
         self._queued = dict_maker({"state": QUEUED}, *_LIKELY_ATTRIBUTES)
         self._redirects: dict[Node, Node] = {}
         self._committed: set[Node] = set()
         self._actions: set[Node] = set()
         self._max_depth = math.inf if limits.max_depth is None else limits.max_depth
-        self._refusal, self._profile = refusal, profile
 
     def discover(
         self, node: Node, depth: float, parent: Node | None, by_action: bool = False
@@ -82,13 +68,14 @@ class Discovery:
         attributes["depth"] = depth
         if parent is not None:
             attributes["parent"] = parent
-        reason = self._refusal(node)
+        reason, _, known, _ = self.scope(node)
         if by_action and not reason:
             reason = ACTION
             self._actions.add(node)
         if reason := reason or (TOO_DEEP if depth > self._max_depth else None):
             attributes.update(state=SKIPPED, reason=reason)
-        attributes.update(self._profile(node))
+        if known:
+            attributes.update(known)
         self.rank[node] = len(self.nodes)
         self.nodes[node] = attributes
         self.successors[node] = {}
@@ -108,14 +95,14 @@ class Discovery:
 
     def record(self, node: Node, expansion: Expansion) -> Change:
         """Store what became of `node`, add its edges and repair the depths that they shorten."""
-        own = self.nodes[node]
+        data = self.nodes[node]
         self._committed.add(node)
-        own.update(expansion.attributes)
-        own["state"] = expansion.state
+        data.update(expansion.attributes)
+        data["state"] = expansion.state
         if expansion.reason:
-            own["reason"] = expansion.reason
+            data["reason"] = expansion.reason
         else:
-            own.pop("reason", None)
+            data.pop("reason", None)
         if expansion.redirect is not None:
             self._redirects[node] = expansion.redirect
 
@@ -135,7 +122,7 @@ class Discovery:
         if shortens:
             self._repair(node, change)
             change.queued = [each for each in successors if self.nodes[each]["state"] == QUEUED]
-        vars(self.graph)["__networkx_cache__"].clear()
+        self._cache.clear()
         return change
 
     def _queue_linked_actions(self, page: Node, expansion: Expansion, change: Change) -> None:

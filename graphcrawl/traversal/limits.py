@@ -1,8 +1,9 @@
 """How far a crawl goes, and what it keeps of the edge."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
-from graphcrawl.errors import check_count, check_seconds
+from graphcrawl.model.errors import check_count, check_seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +14,10 @@ class Limits:
     max_pages_per_site: int | None = None
     rim: bool = False
     outside: bool = False
+
+    def given(self) -> dict[str, Any]:
+        """Those that are set, by name."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
     def __post_init__(self) -> None:
         if self.max_depth is not None:

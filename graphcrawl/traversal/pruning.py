@@ -4,31 +4,29 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Container
 
-from graphcrawl.traversal.expansion import (
+from graphcrawl.model.expansion import (
     LEFT_OUT_DEEP,
     LEFT_OUT_OUTSIDE,
-    OUTSIDE,
     REDIRECT,
     SKIPPED,
-    TOO_DEEP,
     Attributes,
     Graph,
-    Node,
 )
+from graphcrawl.model.reasons import ASSET, OUTSIDE, TOO_DEEP
+from graphcrawl.traversal.digraph import dicts_of
 from graphcrawl.traversal.limits import Limits
 
 
-def prune(graph: Graph, limits: Limits, keep: Container[Node] = ()) -> dict[str, int]:
-    """Count what is left out, by reason. A redirect keeps its target."""
-    nodes, predecessors = vars(graph)["_node"], vars(graph)["_pred"]
+def prune(graph: Graph, limits: Limits) -> dict[str, int]:
+    """Count what is left out, by reason. A redirect's target, an asset and a checked link stay."""
+    nodes, predecessors = dicts_of(graph).nodes, dicts_of(graph).predecessors
     left_out = {
         node: reason
         for node, attributes in nodes.items()
         if (reason := _reason_to_leave_out(attributes, limits))
-        and node not in keep
-        and not any(edge.get("kind") == REDIRECT for edge in predecessors[node].values())
+        and attributes.keys().isdisjoint(("check", "unchecked"))
+        and not any(edge.get("kind") in (REDIRECT, ASSET) for edge in predecessors[node].values())
     }
     for node, reason in left_out.items():
         name = LEFT_OUT_DEEP if reason == TOO_DEEP else LEFT_OUT_OUTSIDE
@@ -36,13 +34,13 @@ def prune(graph: Graph, limits: Limits, keep: Container[Node] = ()) -> dict[str,
             nodes[holder][name] = nodes[holder].get(name, 0) + 1
     graph.remove_nodes_from(left_out)
     for attributes in nodes.values():
-        if attributes["depth"] == math.inf:
+        if attributes.get("depth") == math.inf:
             del attributes["depth"]
     return dict(Counter(left_out.values()))
 
 
 def _reason_to_leave_out(attributes: Attributes, limits: Limits) -> str | None:
-    if attributes["state"] != SKIPPED or attributes["depth"] == 0:
+    if attributes["state"] != SKIPPED or attributes.get("depth", 0) == 0:
         return None
     if attributes["reason"] in OUTSIDE:
         return None if limits.outside else str(attributes["reason"])

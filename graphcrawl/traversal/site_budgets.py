@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 
-from graphcrawl.traversal.expansion import Node
+from graphcrawl.model.expansion import Node
 
 
 class SiteBudgets:

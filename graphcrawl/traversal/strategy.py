@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, Self
 
-from graphcrawl.traversal.expansion import Graph, Node
+from graphcrawl.model.expansion import Graph, Node
 
 
 class Strategy(ABC):

@@ -11,13 +11,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
-from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.net.messages import HttpRequest
-from graphcrawl.sources.web.spelling import merge_edge
-from graphcrawl.traversal.expansion import ACTION, Attributes, Expansion
-
-#: Stands for a token in the id of an action link.
-REDACTED = "REDACTED"
+from graphcrawl.http import urls
+from graphcrawl.http.messages import HttpRequest
+from graphcrawl.model.expansion import Attributes, Expansion, merge_edge
+from graphcrawl.model.reasons import ACTION
+from graphcrawl.model.secrets import REDACTED
 
 # Parameter names are compared in snake_case. Any value of one of these is an anti-forgery token.
 _TOKEN_NAME = re.compile(

@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from protego import Protego
 
-from graphcrawl.sources.base import Request
-from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.net.faults import TIMEOUT
-from graphcrawl.traversal.expansion import FAILED, NO_ROBOTS, SKIPPED, VISITED, Expansion
-from graphcrawl.words import duration
+from graphcrawl.http import urls
+from graphcrawl.http.faults import TIMEOUT
+from graphcrawl.model.expansion import FAILED, SKIPPED, VISITED, Expansion
+from graphcrawl.model.reasons import NO_ROBOTS, ROBOTS, Reason
+from graphcrawl.util.words import duration
 
 #: Seconds of Crawl-delay: the user is warned of a long one, and a host that asks more is skipped.
 LONG_DELAY, LONGEST_DELAY = 10, 600
@@ -22,16 +22,6 @@ _USER_AGENT = re.compile(r"\s*+user(?:-|\s*+)agent(?:\s*+:|\s)\s*+(\*(?![^\s#])|
 _US, _OTHERS = "us", "others"
 
 logger = logging.getLogger("graphcrawl")
-
-
-def product_token(user_agent: str) -> str:
-    """Our name in robots.txt. A group for "mozilla" is not ours.
-
-    >>> [product_token(ua) for ua in ("My-Bot/1", "Mozilla/5.0 (compatible; Us/2)", "Mozilla")]
-    ['my-bot', 'us', 'graphcrawl']
-    """
-    match = re.search(r"^(?!mozilla)[\w-]+|(?<=compatible; )[\w-]+", user_agent.lower())
-    return match[0] if match else "graphcrawl"
 
 
 def _with_groups_renamed(text: str, token: str) -> str:
@@ -63,25 +53,25 @@ class Robots:
                 found.append(urls.resolve(origin, location))
         return list(filter(None, found))
 
-    def verdict(self, request: Request) -> Expansion | None:
+    def verdict(self, url: str) -> Expansion | None:
+        """What becomes of a URL that may not be requested; None if it may."""
         outcome = self._outcome
         if outcome.state == VISITED:
-            return self._by_rules(request)
+            return self._by_rules(url)
         was_answered = "status" in outcome.attributes or outcome.attributes.get("redirected")
         if outcome.state == FAILED and not (was_answered or outcome.reason == TIMEOUT):
             # The host itself is out of reach, which is the page's failure rather than a rule.
-            return Expansion(FAILED, outcome.reason, unanswered=True)
-        return Expansion(SKIPPED, f"{NO_ROBOTS} ({outcome.reason})", unanswered=True)
+            return Expansion(FAILED, outcome.reason, transient=True)
+        return Expansion(SKIPPED, str(Reason(NO_ROBOTS, outcome.reason)), transient=True)
 
-    def _by_rules(self, request: Request) -> Expansion | None:
+    def _by_rules(self, url: str) -> Expansion | None:
         is_too_slow = self._asked_delay > LONGEST_DELAY
         if self._must_warn:
             self._must_warn = False
             wait = f"over {duration(LONGEST_DELAY)}" if is_too_slow else duration(self.delay)
             so = "its pages are skipped" if is_too_slow else "the crawl will be slow"
             logger.warning(
-                "robots.txt of %s asks for %s between requests, so %s", request.host, wait, so
+                "robots.txt of %s asks for %s between requests, so %s", urls.site(url), wait, so
             )
-        url = request.node.partition("#")[0]
         allowed = not is_too_slow and (self._rules is None or self._rules.can_fetch(url, _US))
-        return None if allowed else Expansion(SKIPPED, "robots")
+        return None if allowed else Expansion(SKIPPED, ROBOTS)

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import ipaddress
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
-from graphcrawl.errors import blaming
-from graphcrawl.sources.web import urls
+from graphcrawl.http import urls
+from graphcrawl.model.errors import SettingError, blaming, brief
+from graphcrawl.sources.web.settings import Patterns, WebSettings
+from graphcrawl.util.sequences import listed
 
 Rule: TypeAlias = str | Callable[[str], object]
-RULES = ("host", "domain", "path", "anywhere")
 
 
-class Scope:
+class ScopeRule:
     def __init__(self, rule: Rule, starts: Iterable[str]) -> None:
         self._rule = rule
         starts = list(starts)
@@ -38,6 +40,35 @@ class Scope:
 
     def site(self, url: str) -> str:
         return self._prefixes.holding(url) or urls.site(url)
+
+
+class Filters:
+    """What the user has ruled out within the scope."""
+
+    def __init__(self, web: WebSettings) -> None:
+        self._include, self._exclude = (
+            _compile("include", web.include),
+            _compile("exclude", web.exclude),
+        )
+        #: The kinds of link that are switched off.
+        self.kinds = frozenset(listed(web.skip))
+
+    def admits(self, url: str) -> bool:
+        if self._include and not any(pattern.search(url) for pattern in self._include):
+            return False
+        return not (self._exclude and any(pattern.search(url) for pattern in self._exclude))
+
+
+def _compile(name: str, patterns: Patterns) -> list[re.Pattern[str]]:
+    compiled = []
+    for pattern in listed(patterns or ()):
+        try:
+            compiled.append(re.compile(pattern))
+        except (re.error, TypeError) as error:
+            raise SettingError(
+                f"{name} takes regular expressions, and {brief(pattern)} is not one: {error}"
+            ) from None
+    return compiled
 
 
 class Prefixes:

@@ -1,4 +1,7 @@
-"""The settings of a crawl over HTTP."""
+"""The settings of a crawl over HTTP, each declared once.
+
+The command line reads this module to build its options, so it imports nothing that is slow.
+"""
 
 from __future__ import annotations
 
@@ -6,301 +9,253 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
-from pathlib import Path
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
-from urllib.parse import urlsplit
 
-from w3lib.encoding import resolve_encoding
-
-from graphcrawl import __version__
-from graphcrawl.codec.veil import looks_secret
-from graphcrawl.errors import SettingError, check_count, check_seconds
-from graphcrawl.sources.base import Reader, Source, listed
-from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.login.cookie_file import SavedCookie, read_cookies
-from graphcrawl.sources.web.login.form import Login
-from graphcrawl.sources.web.markup.pages import Reading
-from graphcrawl.sources.web.markup.selectors import selector
-from graphcrawl.sources.web.net.credentials import Credentials
-from graphcrawl.sources.web.net.messages import Downloader, Middleware
-from graphcrawl.sources.web.reader import WebReader
-from graphcrawl.sources.web.robots import product_token
-from graphcrawl.sources.web.scope import RULES, Rule
-from graphcrawl.sources.web.step import Settings
-from graphcrawl.sources.web.yields import Handler, field_name
-from graphcrawl.words import as_terms
+from graphcrawl.model.errors import SettingError, brief, check_count, check_seconds
+from graphcrawl.model.version import VERSION
+from graphcrawl.sources.web.declaration import (
+    Decides,
+    Option,
+    declarations,
+    pairs,
+    setting,
+    split_pair,
+)
+from graphcrawl.util.sequences import listed
 
 if TYPE_CHECKING:
     import requests
 
+    from graphcrawl.http.messages import Downloader, Middleware
+
 Patterns: TypeAlias = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 Pairs: TypeAlias = Mapping[str, str] | Mapping[str, Mapping[str, str]]
 Auth: TypeAlias = tuple[str, str] | str
+Path: TypeAlias = str | os.PathLike[str]
+#: A function of a `Page`, which yields links, continuations, fields and items.
+Handler: TypeAlias = Callable[[Any], Any]
 
-_SET_ON_THE_SESSION = ("headers", "cookies", "auth", "proxy", "ca_bundle")
+SCOPES = ("host", "domain", "path", "anywhere")
+REPLY, READING = Decides.REPLY, Decides.READING
+_SWITCH = Option()
+_NUMBER, _SECONDS = Option(metavar="N"), Option(metavar="S")
+_at_least_one = partial(check_count, least=1)
+
+
+@dataclass(frozen=True)
+class Login:
+    """The login form at `url`, which is filled in before the crawl begins.
+
+    `fields` gives any other fields by name, such as a domain or a one-time code.
+    """
+
+    url: str
+    name: str | None = None
+    password: str = field(default="", repr=False)
+    fields: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.password, str) and self.password):
+            raise SettingError("a login needs a password")
+
+
+def _require(is_good: Callable[[Any], object], problem: str) -> Callable[[str, Any], None]:
+    """`problem` follows the setting's name, and may quote the value with {}."""
+
+    def check(name: str, value: Any) -> None:
+        if not is_good(value):
+            raise SettingError(f"{name} {problem.format(brief(value))}")
+
+    return check
+
+
+def _parse_cookies(option: str, texts: tuple[str, ...]) -> dict[str, str]:
+    return pairs("=")(
+        option, tuple(each for text in texts for each in text.split(";") if each.strip())
+    )
+
+
+def _script_sites(web: WebSettings) -> list[str]:
+    from graphcrawl.http import urls
+
+    return sorted({urls.site(urls.read_seed(host)[0]) for host in listed(web.script_hosts)})
 
 
 @dataclass(frozen=True, kw_only=True)
-class Web(Source):
-    """Websites as a source.
+class WebSettings:
+    # fmt: off
+    # What to crawl
+    scope: str | Callable[[str], object] = setting(
+        "host", "Follow links within the seeds' host, domain or path, anywhere, or by a function.",
+        Option(metavar="|".join(SCOPES)), leader_only=True,
+        check=_require(lambda rule: callable(rule) or rule in SCOPES,
+                       f"must be {', '.join(SCOPES)} or a function, not {{}}"))
+    include: Patterns = setting(
+        (), "Follow only URLs that match. Seeds are exempt.", Option(metavar="REGEX"),
+        leader_only=True)
+    exclude: Patterns = setting(
+        (), "Never follow URLs that match.", Option(metavar="REGEX"), leader_only=True)
+    region: str | None = setting(
+        None, "Take links only from this part of a page.", Option(metavar="CSS|XPATH"),
+        decides=READING)
+    obey_nofollow: bool = setting(
+        False, "Leave out links that are marked nofollow.", _SWITCH, decides=READING)
+    ignore_robots: bool = setting(
+        False, "Do not obey robots.txt. For a site of your own.", _SWITCH, decides=REPLY,
+        leader_only=True)
+    drop_params: str | Iterable[str] = setting(
+        (), "Query parameters to remove, such as 'utm_*'.", Option("--drop-param", "NAME"),
+        decides=READING, fingerprint=lambda web: sorted(listed(web.drop_params)), leader_only=True)
+    normalize: Callable[[str], str] | None = setting(
+        None, "A function from a URL to the spelling to use.", decides=READING, is_code=True,
+        leader_only=True)
+    cut_traps: bool = setting(
+        True, "Stop at calendars, session ids and other endless URLs.",
+        Option("--keep-traps", help="Do not cut calendars and other endless URLs."),
+        leader_only=True)
+    follow_actions: bool = setting(
+        False, "Also follow links that log out, delete or change the site.", _SWITCH,
+        decides=READING)
+    sitemaps: bool | str | Iterable[str] = setting(
+        False, "Also visit what the site's sitemaps list; or those at these URLs.",
+        Option(help="Also visit what the site's sitemaps list."),
+        Option("--sitemap", "URL", multiple=True, help="Likewise, for this sitemap."),
+        leader_only=True)
+    check: str | Iterable[str] = setting(
+        (), "Test that external links, assets or both answer.", Option(metavar="external,assets"),
+        decides=READING, fingerprint=lambda web: "assets" in web.checks, stored_as="check assets")
+    shard: str | None = setting(
+        None, "Crawl only this share of the seeds' sites.", Option(metavar="I/N"), leader_only=True)
 
-    What to crawl
-      scope             "host", "domain", "path", "anywhere", or a function of a URL
-      include, exclude  regular expressions searched for in each URL; seeds are exempt
-      region            CSS or XPath for the part of a page whose links count
-      obey_nofollow     leave out links that the page or the link marks nofollow
-      ignore_robots     for a site of your own
-      drop_params       query parameters to remove, such as "utm_*"
-      normalize         a function from a URL to the spelling to use
-      cut_traps         stop at calendars, session ids, repeating paths and endless queries
-      follow_actions    also follow links that log out, delete or otherwise change the site
-      sitemaps          True, or their URLs: mark their pages, and visit those that no link reaches
-      check             "external", "assets" or both: test that they answer
-      shard             "I/N": crawl only this share of the seeds' sites
+    # How to ask
+    delay: float | None = setting(
+        None, "Seconds between requests to a host. [0.25; on loopback, 0]", _SECONDS,
+        check=check_seconds)
+    per_host: int | None = setting(
+        None, "Connections to a host. [2; on loopback, 8]", _NUMBER, check=_at_least_one)
+    timeout: float = setting(
+        30.0, "Seconds for a first try, from connecting to the last byte.", _SECONDS,
+        check=partial(check_seconds, zero=False))
+    retries: int = setting(
+        2, "Further tries after a timeout, a reset, a 429 or a 5xx.", _NUMBER, check=check_count)
+    max_outage: float = setting(
+        120.0, "Seconds to wait for a host that has gone down.", _SECONDS, check=check_seconds)
+    user_agent: str | None = setting(
+        None, "It also names our group in robots.txt. [graphcrawl/VERSION]", Option(metavar="TEXT"),
+        decides=REPLY, fingerprint=lambda web: web.product_token)
+    headers: Pairs | None = setting(
+        None, "Headers for the seeds' site; in Python, also such dicts by site.",
+        Option("--header -H", "'NAME: VALUE'", multiple=True, parse=pairs(":")),
+        leader_only=True, is_secret=True)
+    cookies: Pairs | Path | None = setting(
+        None, "Likewise, cookies; or the path of a browser's cookies.txt.",
+        Option("--cookie", "NAME=VALUE", True, _parse_cookies, "A cookie for the seeds' site."),
+        Option(metavar="FILE", help="A browser's cookies.txt."), leader_only=True, is_secret=True)
+    auth: Auth | Mapping[str, Auth] | None = setting(
+        None, "(name, password) or a bearer token, or a dict of them by site.",
+        Option(None, "NAME:PASSWORD", parse=partial(split_pair, mark=":"), envvar="GRAPHCRAWL_AUTH",
+               help="For HTTP Basic, or for --login."),
+        Option("--bearer", "TOKEN", help="A bearer token.", envvar="GRAPHCRAWL_BEARER"),
+        leader_only=True, is_secret=True)
+    login: Login | None = setting(
+        None, "The form to fill in before the crawl.", leader_only=True,
+        check=_require(lambda form: isinstance(form, Login), "must be Login(url, name, password)"))
+    insecure: bool = setting(
+        False, "Do not check the certificates of the seeds' own sites.", Option("--insecure -k"),
+        leader_only=True)
+    proxy: str | None = setting(
+        None, "A proxy, in place of the one in the environment.", Option(metavar="URL"),
+        is_secret=True,
+        check=_require(lambda url: not url or re.match(r"(https?|socks[45][ah]?)://\S+$", url),
+                       "must be a URL, such as http://proxy.example:3128"))
+    ca_bundle: Path | None = setting(
+        None, "A file or folder of certificates to trust.", Option(metavar="FILE"),
+        check=_require(lambda path: not path or os.path.exists(path), "{} does not exist"))
+    session: requests.Session | None = setting(
+        None, "Your own requests.Session, in place of headers, cookies, auth, proxy and ca_bundle.")
 
-    How to ask
-      delay             seconds between requests to a host (0.25; on loopback, 0)
-      per_host          connections to a host (2; on loopback, 8)
-      timeout           seconds for a first try in all, from connecting to the last byte
-      retries           further tries after a timeout, a reset, a 429 or a 5xx
-      max_outage        seconds to wait for a host that has gone down
-      user_agent        it names our group in robots.txt
-      login             a `Login`: the form to fill in before the crawl
-      insecure          do not check the certificates of the seeds' own sites
-      headers, cookies  a dict for the seeds' site, or such dicts by site; or a cookies.txt
-      auth              (name, password) or a bearer token, or a dict of them by site
-      proxy, ca_bundle  in place of those in the environment
-      session           your own requests.Session, in place of the last five
+    # How to read
+    max_bytes: int = setting(
+        32 * 1024 * 1024, "The largest page, after decompression.", _NUMBER, check=_at_least_one,
+        decides=REPLY)
+    encoding: str | None = setting(
+        None, "For pages that declare theirs wrongly.", Option(metavar="NAME"), decides=READING)
+    count_words: str | Iterable[str] = setting(
+        (), "Count these in each page, so that a replay can use a topic.",
+        Option(metavar="WORDS", multiple=False), leader_only=True)
+    extract: Mapping[str, str] | None = setting(
+        None, "Fields for each node, each with its CSS or XPath.",
+        Option(metavar="NAME=CSS", multiple=True, parse=pairs("=")), decides=READING,
+        fingerprint=lambda web: [f"{name}={query}" for name, query in (web.extract or {}).items()])
+    render: bool = setting(False, "Run each page's scripts in Chromium.", _SWITCH, decides=REPLY)
+    chromium: str | None = setting(
+        None, "Chromium's path, if it is not on PATH.", Option(metavar="PATH"))
+    script_hosts: str | Iterable[str] = setting(
+        (), "Hosts outside the scope that a rendered page may load from.",
+        Option("--script-host", "HOST"), decides=REPLY, fingerprint=_script_sites, leader_only=True)
 
-    How to read
-      max_bytes         the largest page, after decompression
-      encoding          for pages that declare theirs wrongly
-      count_words       words to count in each page's text, so that a replay can use `scores.Topic`
-      extract           fields for each node, as {name: CSS or XPath}
-      render            run each page's scripts in Chromium first
-      chromium          its path, if it is not on PATH
-      script_hosts      hosts outside the scope that a rendered page may load from
-
-    Your code
-      handler           a function of a `Page` that yields its links, fields and items
-      handler_threads   how many handlers run at once
-      on_error          a handler for the pages that failed
-      skip              the names of handlers, or kinds of link, to switch off
-      files             the folder for `page.save`
-      middleware        functions of (request, send) that return a response; the first is outermost
-      downloader        a function from a request to a response, in place of our own
-    """
-
-    scope: Rule = "host"
-    include: Patterns = ()
-    exclude: Patterns = ()
-    region: str | None = None
-    obey_nofollow: bool = False
-    ignore_robots: bool = False
-    drop_params: str | Iterable[str] = ()
-    normalize: Callable[[str], str] | None = None
-    cut_traps: bool = True
-    follow_actions: bool = False
-    sitemaps: bool | str | Iterable[str] = False
-    check: str | Iterable[str] = ()
-    shard: str | None = None
-
-    delay: float | None = None
-    per_host: int | None = None
-    timeout: float = 30.0
-    retries: int = 2
-    max_outage: float = 120.0
-    user_agent: str | None = None
-    headers: Pairs | None = field(default=None, repr=False)
-    cookies: Pairs | str | os.PathLike[str] | None = field(default=None, repr=False)
-    auth: Auth | Mapping[str, Auth] | None = field(default=None, repr=False)
-    login: Login | None = None
-    insecure: bool = False
-    proxy: str | None = field(default=None, repr=False)
-    ca_bundle: str | os.PathLike[str] | None = None
-    session: requests.Session | None = None
-
-    max_bytes: int = 32 * 1024 * 1024
-    encoding: str | None = None
-    count_words: str | Iterable[str] = ()
-    extract: Mapping[str, str] | None = None
-    render: bool = False
-    chromium: str | None = None
-    script_hosts: str | Iterable[str] = ()
-
-    handler: Handler | None = None
-    handler_threads: int = 8
-    on_error: Handler | None = None
-    skip: str | Iterable[str] = ()
-    files: str | os.PathLike[str] = "files"
-    middleware: Middleware | Iterable[Middleware] = ()
-    downloader: Downloader | None = None
+    # Your code
+    handler: Handler | None = setting(
+        None, "A function of a Page that yields its links, fields and items.", is_code=True)
+    handler_threads: int = setting(8, "Handlers that run at once.", _NUMBER, check=_at_least_one)
+    on_error: Handler | None = setting(None, "A handler for the pages that failed.", is_code=True)
+    skip: str | Iterable[str] = setting(
+        (), "The names of handlers, or kinds of link, to switch off.", Option(metavar="NAME"),
+        leader_only=True)
+    files: Path = setting("files", "The folder for page.save.", Option(metavar="FOLDER"))
+    middleware: Middleware | Iterable[Middleware] = setting(
+        (), "Functions of (request, send) that return a response. The first is outermost.",
+        decides=REPLY, is_code=True)
+    downloader: Downloader | None = setting(
+        None, "A function from a request to a response, in place of our own.", decides=REPLY,
+        is_code=True)
+    # fmt: on
 
     def __post_init__(self) -> None:
-        for each in fields(self):  # a generator would be empty from its second reading on
+        for each, declared in declarations(self):
             if isinstance(value := getattr(self, each.name), Iterator):
-                object.__setattr__(self, each.name, list(value))
-        self._check_numbers()
-        self._check_connection()
-        self._check_code()
-        if not callable(self.scope) and self.scope not in RULES:
-            raise SettingError(
-                f"scope must be {', '.join(RULES)} or a function, not {self.scope!r}"
-            )
-        if not self.checks <= {"external", "assets"}:
-            raise SettingError(f"check takes external and assets, not {self.check!r}")
-        if self.encoding and not resolve_encoding(self.encoding):
-            raise SettingError(f"the encoding {self.encoding!r} is not one that browsers know")
-        self._patterns, self.reading  # noqa: B018 (refuse a bad one now, not in mid-crawl)
-
-    def _check_code(self) -> None:
-        check_count("handler_threads", self.handler_threads, 1)
-        for name in ("handler", "on_error", "downloader", "normalize", "middleware"):
-            for function in listed(getattr(self, name) or ()):
+                value = list(value)  # a generator would be empty from its second reading on
+                object.__setattr__(self, each.name, value)
+            if declared.check and not (value is None is each.default):
+                declared.check(each.name, value)
+            for function in listed(value or ()) if declared.is_code else ():
                 if not callable(function) or inspect.iscoroutinefunction(function):
-                    raise SettingError(f"{name} must be a plain function, not {function!r}")
-        queries = [
-            *[("region", self.region)] * bool(self.region),
-            *(("extract", q) for q in (self.extract or {}).values()),
-        ]
-        for setting, query in queries:
-            try:
-                selector(query or "*")
-            except SettingError as error:
-                raise SettingError(f"in {setting}, {error}") from None
-        if self.render:
-            from graphcrawl.sources.web.rendering import find_chromium
+                    raise SettingError(
+                        f"{each.name} must be a plain function, not {brief(function)}"
+                    )
+        if not self.checks <= {"external", "assets"}:
+            raise SettingError(f"check takes external and assets, not {brief(self.check)}")
 
-            find_chromium(self.chromium)
-
-    def _check_numbers(self) -> None:
-        if self.delay is not None:
-            check_seconds("delay", self.delay)
-        if self.per_host is not None:
-            check_count("per_host", self.per_host, 1)
-        check_seconds("timeout", self.timeout, zero=False)
-        check_seconds("max_outage", self.max_outage)
-        check_count("retries", self.retries)
-        check_count("max_bytes", self.max_bytes, 1)
-
-    def _check_connection(self) -> None:
-        if not isinstance(self.login, Login | None):
-            raise SettingError("login must be Login(url, name, password)")
-        if self.session is not None:
-            import requests
-
-            if not isinstance(self.session, requests.Session):
-                raise SettingError("session must be a requests.Session")
-            if clashes := [name for name in _SET_ON_THE_SESSION if getattr(self, name)]:
-                raise SettingError(f"with a session, set {clashes[0]} on the session itself")
-        if not re.fullmatch(r"[!-~][ -~]*", self.agent):
-            raise SettingError(f"user_agent must be a line of ASCII, not {self.agent!r}")
-        if self.proxy and not re.match(r"(https?|socks[45][ah]?)://\S+$", self.proxy):
-            raise SettingError("proxy must be a URL, such as http://proxy.example:3128")
-        if self.ca_bundle and not os.path.exists(self.ca_bundle):
-            raise SettingError(f"the ca_bundle {self.ca_bundle} does not exist")
+    def for_steps(self) -> dict[str, Any]:
+        """The settings that steps read, by name."""
+        names = (each.name for each, declared in declarations(self) if not declared.leader_only)
+        return {name: getattr(self, name) for name in names}
 
     @cached_property
     def agent(self) -> str:
+        """The User-Agent header."""
         theirs = self.session.headers.get("User-Agent") if self.session is not None else None
         if str(theirs).startswith("python-requests/"):
             theirs = None
-        return str(self.user_agent or theirs or f"graphcrawl/{__version__}")
-
-    @property
-    def has_cookie_file(self) -> bool:
-        return bool(self.cookies) and isinstance(self.cookies, str | os.PathLike)
+        return str(self.user_agent or theirs or f"graphcrawl/{VERSION}")
 
     @cached_property
-    def saved_cookies(self) -> list[SavedCookie]:
-        return read_cookies(self.cookies) if isinstance(self.cookies, str | os.PathLike) else []
+    def product_token(self) -> str:
+        """Our name in robots.txt and in robots meta tags. A group for "mozilla" is not ours.
 
-    @property
-    def session_has_login(self) -> bool:
-        if (session := self.session) is None:
-            return False
-        return bool(
-            session.cookies
-            or session.auth
-            or session.cert
-            or any(map(looks_secret, session.headers))
-        )
+        >>> agents = "My-Bot/1", "Mozilla/5.0 (compatible; Us/2)", "Mozilla"
+        >>> [WebSettings(user_agent=each).product_token for each in agents]
+        ['my-bot', 'us', 'graphcrawl']
+        """
+        match = re.search(r"^(?!mozilla)[\w-]+|(?<=compatible; )[\w-]+", self.agent.lower())
+        return match[0] if match else "graphcrawl"
 
     @cached_property
     def checks(self) -> frozenset[str]:
         return frozenset(re.findall(r"[^,\s]+", ",".join(listed(self.check))))
 
     @cached_property
-    def reading(self) -> Reading:
-        return Reading(
-            product_token(self.agent),
-            self.encoding,
-            self.region,
-            self.obey_nofollow,
-            "assets" in self.checks,
-            as_terms(self.count_words) if self.count_words else (),
-            tuple((field_name(name), query) for name, query in (self.extract or {}).items()),
-        )
-
-    @cached_property
-    def _patterns(self) -> tuple[list[re.Pattern[str]], list[re.Pattern[str]]]:
-        return _compile("include", self.include), _compile("exclude", self.exclude)
-
-    @cached_property
-    def skipped_kinds(self) -> frozenset[str]:
-        return frozenset(listed(self.skip))
-
-    @cached_property
-    def script_sites(self) -> frozenset[str]:
-        return frozenset(urls.site(urls.read_seed(host)[0]) for host in listed(self.script_hosts))
-
-    def step_settings(self) -> Settings:
-        return Settings(
-            agent=self.agent,
-            timeout=self.timeout,
-            max_bytes=self.max_bytes,
-            proxy=self.proxy,
-            ca_bundle=os.fspath(self.ca_bundle) if self.ca_bundle else None,
-            session=self.session,
-            reading=self.reading,
-            handler=self.handler,
-            handler_threads=self.handler_threads,
-            middleware=tuple(listed(self.middleware)),
-            downloader=self.downloader,
-            render=self.render,
-            chromium=self.chromium,
-            files=Path(self.files).expanduser().absolute(),
-            follow_actions=self.follow_actions,
-            login=self.login,
-        )
-
-    def secrets(self) -> dict[str, str]:
-        """Those that it holds whatever the seeds are."""
-        given = replace(self, cookies=None) if self.has_cookie_file else self
-        found = Credentials(given, [("https://seeds/", None)]).secrets()
-        found |= {f"the cookie {c.name} for {c.host}": c.value for c in self.saved_cookies}
-        has_login = self.proxy and urlsplit(self.proxy).password
-        return found | ({"the proxy's URL": str(self.proxy)} if has_login else {})
-
-    def admits(self, url: str) -> bool:
-        include, exclude = self._patterns
-        if include and not any(pattern.search(url) for pattern in include):
-            return False
-        return not any(pattern.search(url) for pattern in exclude)
-
-    def open(self, seeds: Any) -> Reader:
-        return WebReader(self, seeds)
-
-
-def _compile(name: str, patterns: Patterns) -> list[re.Pattern[str]]:
-    compiled = []
-    for pattern in listed(patterns or ()):
-        try:
-            compiled.append(re.compile(pattern))
-        except (re.error, TypeError) as error:
-            raise SettingError(
-                f"{name} takes regular expressions, and {pattern!r} is not one: {error}"
-            ) from None
-    return compiled
+    def script_sites(self) -> list[str]:
+        return _script_sites(self)

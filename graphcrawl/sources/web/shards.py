@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 
-from graphcrawl.errors import SettingError
-from graphcrawl.sources.web import urls
+from graphcrawl.http import urls
+from graphcrawl.model.errors import SettingError
 from graphcrawl.sources.web.scope import domain
 
 

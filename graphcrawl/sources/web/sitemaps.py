@@ -18,9 +18,9 @@ from contextlib import suppress
 from itertools import chain, pairwise
 from urllib.parse import urljoin
 
-from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.markup.pages import decode
-from graphcrawl.traversal.expansion import FAILED, Expansion
+from graphcrawl.http import urls
+from graphcrawl.model.expansion import FAILED, Expansion
+from graphcrawl.sources.web.extract.pages import decode
 
 # The limits of the sitemap protocol.
 LARGEST = 50 * 1024 * 1024

@@ -14,8 +14,9 @@ from collections.abc import Container, Iterable
 from itertools import filterfalse
 from urllib.parse import unquote_plus
 
-from graphcrawl.sources.web import urls
-from graphcrawl.traversal.expansion import TRAP, Expansion
+from graphcrawl.http import urls
+from graphcrawl.model.expansion import Expansion
+from graphcrawl.model.reasons import TRAP
 
 #: How many barren pages a site may have before their links are cut.
 BARREN_PAGES = 100
@@ -86,7 +87,7 @@ def is_counted(url: str) -> bool:
     return may_repeat(url) or bool(("?" in url or ";" in url) and _SESSION.search(url))
 
 
-def gist(url: str, prose: str) -> int:
+def content_hash(url: str, prose: str) -> int:
     """A hash of a page's words, followed by `_FIGURE_BITS` of a hash of its figures.
 
     Both leave out what it echoes from its URL: the query, and the numbers of the pages nearby.
@@ -120,7 +121,9 @@ class Traps:
         """Which of the page's new links are traps, and of what kind."""
         # The target of a redirect is not yet known, and may link to itself.
         new = [link for link in filterfalse(known.__contains__, page.links) if link != url]
-        exhausted = page.gist is not None and self._is_exhausted(urls.site(url), page.gist, new)
+        exhausted = page.content_hash is not None and self._is_exhausted(
+            urls.site(url), page.content_hash, new
+        )
         cuts = {}
         for link in filter(is_counted, new):
             if self._is_another_session(link, known):
@@ -131,12 +134,12 @@ class Traps:
                 cuts[link] = f"{TRAP}: query variants"
         return cuts
 
-    def _is_exhausted(self, site: str, gist: int, new: list[str]) -> bool:
+    def _is_exhausted(self, site: str, content_hash: int, new: list[str]) -> bool:
         """A barren page says what another said, and leads to nothing new but more of its kind."""
-        wording = site, gist >> _FIGURE_BITS
-        same_words, same_figures = wording in self._wordings, (site, gist) in self._gists
+        wording = site, content_hash >> _FIGURE_BITS
+        same_words, same_figures = wording in self._wordings, (site, content_hash) in self._gists
         self._wordings.add(wording)
-        self._gists.add((site, gist))
+        self._gists.add((site, content_hash))
         if not same_words or not all(may_repeat(link) for link in new if urls.site(link) == site):
             return False
         # Counted apart, so that a calendar elsewhere on the site does not cut its tables short.

@@ -5,19 +5,17 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
 from operator import attrgetter
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 from urllib.parse import urlencode
 
-from graphcrawl.codec.veil import secret_fields
-from graphcrawl.errors import SettingError
-from graphcrawl.sources.web.net.messages import Downloader
-from graphcrawl.traversal.expansion import TRAVERSAL_ATTRIBUTES, Attributes
-
-#: A function of a `Page`, which yields links, continuations, fields and items.
-Handler: TypeAlias = Callable[[Any], Any]
+from graphcrawl.http.messages import Downloader
+from graphcrawl.model.errors import SettingError, brief
+from graphcrawl.model.expansion import TRAVERSAL_ATTRIBUTES, Attributes
+from graphcrawl.model.secrets import Sensitive, secret_fields
+from graphcrawl.sources.web.settings import Handler
 
 _PUBLIC_HEADER = re.compile("accept.*|content-type|origin|referer|x-requested-with", re.IGNORECASE)
 # The crawl's findings, which its analyses rely on. A field may well give a better `title`.
@@ -29,7 +27,7 @@ _OUR_ATTRIBUTES = frozenset(
 
 
 @dataclass
-class Target:
+class Target(Sensitive):
     """A request, and what to do with its page."""
 
     #: Absolute or relative, or an element with an `href` or a `src`.
@@ -101,16 +99,27 @@ class Link(Target):
 
     @property
     def is_plain(self) -> bool:
-        return _PLAN(self).count(None) == len(_PLAN_FIELDS)
+        return _OPTIONS(self).count(None) == len(_OPTION_NAMES)
 
 
-_PLAN_FIELDS = [each.name for each in fields(Link) if each.name not in ("url", "anchor", "edge")]
-_PLAN = attrgetter(*_PLAN_FIELDS)
+_OPTION_NAMES = [each.name for each in fields(Link) if each.name not in ("url", "anchor", "edge")]
+_OPTIONS = attrgetter(*_OPTION_NAMES)
 
 
 @dataclass
 class More(Target):
     """A further request of the same node, such as page 2 of its list. It adds no depth."""
+
+
+@dataclass(kw_only=True)
+class StrippedLink(Link):
+    """A stored link without its secrets, which only `page` can give again."""
+
+    page: str
+
+
+#: Stands for every link that chooses no handler, params or request of its own.
+PLAIN_LINK = Target("")
 
 
 class Fields(dict[str, Any]):
@@ -120,13 +129,5 @@ class Fields(dict[str, Any]):
 def field_name(name: object) -> str:
     """The attribute that holds a user's field. One named like ours gets a trailing underscore."""
     if not isinstance(name, str) or name in TRAVERSAL_ATTRIBUTES:
-        raise SettingError(f"a field cannot be named {name!r}")
+        raise SettingError(f"a field cannot be named {brief(name)}")
     return f"{name}_" if name in _OUR_ATTRIBUTES else name
-
-
-class TryAgain(Exception):
-    """Raise it for a page that answers 200 but is a ban. The host is paused as for a 429."""
-
-    def __init__(self, reason: str = "handler asked to retry", after: float | None = None) -> None:
-        super().__init__(reason)
-        self.after = after

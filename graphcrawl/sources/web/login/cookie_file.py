@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from graphcrawl.errors import InputError
-from graphcrawl.export.spreadsheet import read_text
+from graphcrawl.model.errors import InputError
+from graphcrawl.util.files import read_text
 
 # Not http.cookiejar's reader, which wants a certain first line and quotes bad lines in its errors.
 # Spaces may stand for the tabs, as they do after a copy from a terminal.

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from itertools import dropwhile
 from typing import Any
 from urllib.parse import urlencode
 
-from graphcrawl.errors import LoginError, SettingError
-from graphcrawl.sources.web import urls
-from graphcrawl.sources.web.markup.document import Document
-from graphcrawl.sources.web.markup.text import text_of
-from graphcrawl.sources.web.net.messages import HttpRequest
+from graphcrawl.http import urls
+from graphcrawl.http.messages import HttpRequest
+from graphcrawl.model.errors import LoginError
+from graphcrawl.sources.web.extract.document import Document
+from graphcrawl.sources.web.extract.text import text_of
 from graphcrawl.sources.web.scope import domain
+from graphcrawl.sources.web.settings import Login
 
 _TYPED = ("text", "email", "tel", "")
 _NAME_FIELD = re.compile("user|login|mail|name|account|ident", re.IGNORECASE)
@@ -25,24 +24,6 @@ _COMPLAINTS = (
     "[not(ancestor::noscript or (.|..)[@hidden or contains(concat(' ', @class), ' hid')])]"
 )
 _LONGEST_COMPLAINT = 200
-
-
-@dataclass(frozen=True)
-class Login:
-    """The login form at `url`, which is filled in before the crawl begins.
-
-    `fields` gives any other fields by name, such as a domain or a one-time code.
-    """
-
-    url: str
-    name: str | None = None
-    password: str = field(default="", repr=False)
-    fields: Mapping[str, str] = field(default_factory=dict, repr=False)
-
-    def __post_init__(self) -> None:
-        urls.read_seed(self.url)
-        if not (isinstance(self.password, str) and self.password):
-            raise SettingError("a login needs a password")
 
 
 class LoginPage:

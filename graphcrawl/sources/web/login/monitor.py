@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from graphcrawl.errors import LoginError
-from graphcrawl.sources.web import urls
+from graphcrawl.http import urls
+from graphcrawl.model.errors import LoginError
+from graphcrawl.model.expansion import VISITED, Expansion
 from graphcrawl.sources.web.actions import is_login
 from graphcrawl.sources.web.login.status import LOGGED_IN, LOGGED_OUT, LOGIN_PAGE, UNKNOWN
-from graphcrawl.traversal.expansion import VISITED, Expansion
 
 _TEMPORARY = (302, 303, 307)
 _ADVICE = "Run the crawl again with a fresh login; with a store, it goes on from here"
@@ -122,7 +122,7 @@ def may_outlast_login(page: Expansion) -> bool:
 
 
 def _status(page: Expansion) -> str:
-    return (page.carry and page.carry.login_status) or UNKNOWN
+    return (page.meta and page.meta.login_status) or UNKNOWN
 
 
 def _is_wall(url: str, page: Expansion) -> bool:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from graphcrawl.sources.web import urls
+from graphcrawl.http import urls
+from graphcrawl.http.messages import HttpResponse
 from graphcrawl.sources.web.actions import is_login, is_logout
-from graphcrawl.sources.web.markup.outline import login_signs
-from graphcrawl.sources.web.net.messages import HttpResponse
+from graphcrawl.sources.web.extract.outline import login_signs
 
 #: It offers to log out; it offers to log in; it is there to ask for a password; none of these.
 LOGGED_IN, LOGGED_OUT, LOGIN_PAGE, UNKNOWN = "logged in", "logged out", "login page", "unknown"

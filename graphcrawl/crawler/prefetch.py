@@ -1,0 +1,308 @@
+"""Gets expansions for the loop, and fetches ahead all that is certain to be visited."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, Protocol
+
+from graphcrawl.crawler.scheduler import Scheduler
+from graphcrawl.model.cache import Cache, Lookup
+from graphcrawl.model.errors import GraphcrawlError
+from graphcrawl.model.expansion import VISITED, Expansion, Node, Prefetch
+from graphcrawl.model.task import MAX_REDIRECTS, PAGE, Key, Task
+from graphcrawl.runners.base import Report, Runner
+from graphcrawl.sources.base import Execution, SourceSession
+from graphcrawl.traversal.compact import Compactor
+from graphcrawl.traversal.discovery import is_action
+
+#: Beyond this many bytes of uncommitted items, only the page that commits wait for is fetched.
+MOST_WAITING_BYTES = 16 * 1024 * 1024
+# A host with this many tasks waiting needs no more.
+_PLENTY = 500
+_TICK = 0.05
+# Between commits, the runner is served this often.
+_SERVE_EVERY = 0.001
+# With this many pages waiting, those that can be committed go before any more are taken in.
+_MOST_BEHIND = 5000
+
+
+class Observer(Protocol):
+    """Hears what happens while the loop waits."""
+
+    def waiting(self, node: Node, seconds: float, pause: float) -> None:
+        """Commits have waited so long for `node`, whose host has `pause` to go. It may raise."""
+
+    def notify(self, message: str) -> None: ...
+
+    def retrying(self, node: Node, reason: str | None) -> None: ...
+
+
+class Fetcher:
+    """Runs each step on the spot, when its expansion is needed. It suits an instant source."""
+
+    def __init__(self, session: SourceSession[Any]) -> None:
+        self._session = session
+        self.is_stopped = False
+
+    def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion | None:
+        """The expansion of `node`, as reached through `via`. None if it will not come any more."""
+        expansion = self._session.step(self._session.task(node, via))
+        assert isinstance(expansion, Expansion), "an instant source answers in one step"
+        return expansion
+
+    def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
+        """Hear that these nodes are certain to be visited."""
+
+    def release(self, nodes: Iterable[Node]) -> None:
+        """Hear that these expansions are not needed again."""
+
+    def load(self) -> tuple[int, int, int]:
+        """Tasks not yet answered, expansions not yet committed, and the bytes of their items."""
+        return 0, 0, 0
+
+    def stop(self) -> None:
+        """Take in the replies that have come. After this, no page is asked for or waited for."""
+
+
+class Prefetcher(Fetcher):
+    def __init__(
+        self,
+        session: SourceSession[Any],
+        scheduler: Scheduler,
+        runner: Runner,
+        cache: Cache | None,
+        observer: Observer,
+    ) -> None:
+        super().__init__(session)
+        self._scheduler, self._runner, self._cache = scheduler, runner, cache
+        self._observer = observer
+        # Where calls run one at a time on this thread, running ahead could only waste some.
+        self._runs_ahead = session.execution is not Execution.INLINE
+        # Each requested node, with a depth that its true depth does not exceed.
+        self._requested: dict[Node, float] = {}
+        # The `chain` of a node's task, if it has one. None: any chain may have its expansion.
+        self._chains: dict[Node, str | None] = {}
+        self._arrived: dict[Node, Expansion] = {}
+        self._waiting_bytes = 0
+        self._submitted: set[Key] = set()
+        self._outcomes: dict[Key, Expansion] = {}
+        # The tasks that the cache has, and that are yet to be read from it.
+        self._cached: OrderedDict[Key, Task[Any]] = OrderedDict()
+        # The links of an uncommitted page are certain only down to this depth.
+        self._horizon = -math.inf
+        # By host, the pages that have arrived and whose links have not been looked at.
+        self._unexplored: defaultdict[str, deque[Node]] = defaultdict(deque)
+        self._refused: set[Node] = set()
+        self._compact = Compactor()
+        self._served = 0.0
+
+    def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
+        for node in nodes if self._runs_ahead else ():
+            if node not in self._requested:
+                self._request(self._session.task(node, ()), depth(node), is_ahead=True)
+            elif depth(node) < self._requested[node]:
+                self._requested[node] = depth(node)
+                if node in self._arrived:
+                    self._look_beyond(node)
+
+    def follow_links(self, max_depth: int | None) -> None:
+        """Hear that from now on, the links of a fetched page are certain to be visited too."""
+        if self._runs_ahead:
+            self._horizon = math.inf if max_depth is None else max_depth
+            for node in list(self._arrived):
+                self._look_beyond(node)
+
+    def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion | None:
+        if self.is_stopped:
+            return self._arrived.get(node)
+        if via or node not in self._requested or self._chains.get(node):
+            task = self._session.task(node, via)
+            # Which chain reached a page first is a matter of timing. The one in visit order counts.
+            if node in self._requested and self._chains.get(node, "") not in (task.chain, None):
+                self._wait((PAGE, node), node, self._arrived)
+                self.forget(node)
+            if node not in self._requested:
+                self._request(task, depth)
+        self._wait((PAGE, node), node, self._arrived)
+        self._chains[node] = None
+        return self._arrived[node]
+
+    def forget(self, node: Node) -> None:
+        """Drop what is known of `node`, so that the next `get` looks for it anew."""
+        if not self.is_stopped:
+            self._requested.pop(node, None)
+            self.release([node])
+
+    def retry(self, task: Task[Any], depth: float) -> None:
+        """Ask a node's host again, and let that answer take the first one's place."""
+        self.forget(task.node)
+        task.use_cache = False
+        self._request(task, depth)
+        self._chains[task.node] = None
+
+    def release(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            self._chains.pop(node, None)
+            if expansion := self._arrived.pop(node, None):
+                self._waiting_bytes -= expansion.size
+
+    def submit(self, task: Task[Any]) -> None:
+        """Start an auxiliary task."""
+        if task.key not in self._submitted:
+            self._submitted.add(task.key)
+            self._start(task, self._cache.lookup(task) if self._cache else Lookup.MISS)
+
+    def run(self, tasks: Sequence[Task[Any]]) -> Iterator[Expansion]:
+        for task in tasks:
+            self.submit(task)
+        for task in tasks:
+            self._wait(task.key, task.key, self._outcomes)
+            self._submitted.remove(task.key)
+            yield self._outcomes.pop(task.key)
+
+    def outcome(self, task: Task[Any]) -> Expansion | None:
+        return self._outcomes.get(task.key)
+
+    def load(self) -> tuple[int, int, int]:
+        return self._scheduler.backlog(), len(self._arrived), self._waiting_bytes
+
+    def stop(self) -> None:
+        if not self.is_stopped:
+            self.is_stopped = True
+            self._take_reports(self._runner.stop())
+
+    def close(self) -> None:
+        self._runner.close()
+        self._arrived.clear()
+        self._requested.clear()
+        self._compact = Compactor()
+
+    def _request(self, task: Task[Any], depth: float, is_ahead: bool = False) -> None:
+        found = self._cache.lookup(task) if self._cache else Lookup.MISS
+        if is_ahead and found is Lookup.OTHER_CHAIN:  # that chain will most likely come again
+            return
+        self._requested[task.node] = depth
+        if task.chain:
+            self._chains[task.node] = task.chain
+        self._start(task, found)
+
+    def _start(self, task: Task[Any], found: Lookup) -> None:
+        if found is Lookup.HIT:
+            self._cached[task.key] = task
+        else:
+            self._scheduler.add(task)
+
+    def _wait(self, key: Key, name: object, arrived: Container[Any]) -> None:
+        """Serve the runner until the outcome of the task `key` stands in `arrived` under `name`."""
+        scheduler = self._scheduler
+        started = now = time.monotonic()
+        if name not in arrived:
+            scheduler.hurry(key)
+            self._serve(0)
+        elif now - self._served > _SERVE_EVERY and len(self._arrived) < _MOST_BEHIND:
+            self._serve(0)
+        while name not in arrived:
+            if scheduler.is_holding_back:
+                scheduler.hurry(key)
+            self._observer.waiting(key[1], now - started, scheduler.wait_for(key, now))
+            wait = 0 if self._read_cache(key) else scheduler.next_wake() - time.monotonic()
+            self._serve(min(max(wait, 0), _TICK))
+            now = self._served
+
+    def _read_cache(self, first: Key) -> bool:
+        """Let some stored outcomes arrive, starting with that of `first`. Say whether any did."""
+        is_full = self._waiting_bytes > MOST_WAITING_BYTES
+        if first in self._cached:
+            self._cached.move_to_end(first, last=False)
+        elif is_full:
+            return False
+        if not (self._cache and self._cached):
+            return False
+        for task, expansion in self._cache.get(
+            islice(self._cached.values(), 1 if is_full else None)
+        ):
+            del self._cached[task.key]
+            self._arrive(task, expansion)
+        return True
+
+    def _serve(self, timeout: float) -> None:
+        """Take in the answers that have come, and start the tasks that may go."""
+        scheduler = self._scheduler
+        self._take_reports(self._runner.poll(timeout))
+        if scheduler.error:
+            raise scheduler.error
+        self._explore()
+        while scheduler.notices:
+            self._observer.notify(scheduler.notices.pop(0))
+        while scheduler.retried:
+            self._observer.retrying(*scheduler.retried.pop(0))
+        scheduler.hold_back(self.is_stopped or self._waiting_bytes > MOST_WAITING_BYTES)
+        self._served = time.monotonic()
+        jobs = scheduler.dispatch(self._served, self._runner.room())
+        if self._cache:  # before any further request, so that a crash costs only those in flight
+            self._cache.prepare([task for job in jobs for task in job.tasks])
+        for job in jobs:
+            self._runner.submit(job)
+
+    def _take_reports(self, reports: list[Report]) -> None:
+        scheduler = self._scheduler
+        for report in reports:
+            scheduler.receive(report, time.monotonic())
+        while scheduler.answered:
+            task, answer = scheduler.answered.popleft()
+            try:
+                answer = self._cache.put(task, answer) if self._cache else answer
+                if isinstance(answer, Expansion):
+                    self._arrive(task, answer)
+            except GraphcrawlError as error:  # the other replies still belong in the result
+                scheduler.error = scheduler.error or error
+
+    def _arrive(self, task: Task[Any], expansion: Expansion) -> None:
+        if task.purpose != PAGE:
+            self._outcomes[task.key] = expansion
+            return
+        self._waiting_bytes += expansion.size
+        expansion.links = self._compact(expansion.links)
+        self._arrived[task.node] = expansion
+        if expansion.state == VISITED:
+            self._scheduler.note_good(task)
+        if self.is_stopped or not self._runs_ahead:
+            return
+        if expansion.redirect is not None:
+            self._look_beyond(task.node, task.via)
+        elif self._horizon > 0:
+            self._unexplored[task.host.name].append(task.node)
+
+    def _explore(self) -> None:
+        """Looking further while a host has plenty to do would only fetch pages out of turn."""
+        for host, nodes in list(self._unexplored.items()):
+            while nodes and nodes[0] not in self._arrived:
+                nodes.popleft()
+            while nodes and max(len(self._cached), self._scheduler.queued_at(host)) <= _PLENTY:
+                if (node := nodes.popleft()) in self._arrived:
+                    self._look_beyond(node)
+            if not nodes:
+                del self._unexplored[host]
+
+    def _look_beyond(self, node: Node, via: Sequence[Expansion] = ()) -> None:
+        expansion, depth = self._arrived[node], self._requested[node]
+        if expansion.redirect is not None:
+            if len(via := (*via, expansion)) > MAX_REDIRECTS:
+                return
+        elif depth < self._horizon:
+            depth += 1
+        else:
+            return
+        requested, refused = self._requested, self._refused
+        for target, edge in expansion.links.items():
+            if target in requested or target in refused or is_action(edge):
+                continue
+            reason, _, _, prefetch = self._session.scope(target)
+            if reason:
+                refused.add(target)
+            elif prefetch is Prefetch.ALWAYS or (via and prefetch is Prefetch.IF_REDIRECTED):
+                self._request(self._session.task(target, via), depth, is_ahead=True)

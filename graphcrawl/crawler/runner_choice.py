@@ -1,0 +1,47 @@
+"""Picks the runner for a source's steps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from graphcrawl.model.errors import SettingError
+from graphcrawl.runners.base import Runner
+from graphcrawl.runners.inline import InlineRunner
+from graphcrawl.runners.processes import ProcessRunner
+from graphcrawl.sources.base import Execution, Executor, SourceSession
+
+
+class _SessionExecutor:
+    """For a source that has no executor of its own."""
+
+    def __init__(self, session: SourceSession[Any]) -> None:
+        self.step = session.step
+
+    def close(self) -> None:
+        pass
+
+
+def new_runner(
+    session: SourceSession[Any],
+    processes: int | None,
+    redis: str | None,
+    backlog: Callable[[], int],
+    is_stored: bool,
+    notify: Callable[[str], None],
+) -> Runner:
+    execution = session.execution
+    executor: Executor = session.executor or _SessionExecutor(session)
+    if redis:
+        if session.worker_spec is None:
+            raise SettingError("this source cannot travel through Redis")
+        from graphcrawl.remote.leader import RemoteRunner
+
+        return RemoteRunner(redis, executor, session.worker_spec(), notify)
+    if execution is Execution.INLINE:
+        return InlineRunner(executor)
+    has_user_code = execution is Execution.PROCESSES_IF_ASKED
+    if execution is Execution.THREADS or (has_user_code and processes is None):
+        processes = 0
+    # With a store, each write would wait for the threads that fetch beside it.
+    return ProcessRunner(executor, processes, backlog, not is_stored, has_user_code)

@@ -1,0 +1,178 @@
+"""Makes one request through the user's middleware, with their downloader or Session, or ours."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from graphcrawl.http import faults, urls
+from graphcrawl.http.attempts import Attempts
+from graphcrawl.http.connections import PrivateAddressError, spells_private_address
+from graphcrawl.http.direct import DirectTransport
+from graphcrawl.http.messages import (
+    Downloader,
+    HttpRequest,
+    HttpResponse,
+    Limit,
+    Middleware,
+    merged,
+)
+from graphcrawl.model.expansion import Expansion
+from graphcrawl.model.secrets import looks_secret
+from graphcrawl.model.task import Retry, Task, TryAgain
+from graphcrawl.model.version import VERSION
+from graphcrawl.util import cpu_lock, step_events
+from graphcrawl.util.tracebacks import failure_of
+
+if TYPE_CHECKING:
+    import requests
+
+    from graphcrawl.http.session import SessionTransport
+
+DEFAULT_AGENT = f"graphcrawl/{VERSION}"
+_LARGEST_REPLY = 16 * 1024 * 1024
+
+
+class Exchange(NamedTuple):
+    """A request that got a reply, whatever its status."""
+
+    response: HttpResponse
+    #: Whether the reply came from a private or loopback address.
+    is_private: bool
+    #: Whether middleware added a header that is named like a secret.
+    has_added_login: bool
+
+
+class HttpClient:
+    """It follows no redirect and makes no retry. Any number of threads may use it at once."""
+
+    def __init__(
+        self,
+        agent: str = DEFAULT_AGENT,
+        *,
+        proxy: str | None = None,
+        ca_bundle: str | None = None,
+        session: requests.Session | None = None,
+        middleware: Sequence[Middleware] = (),
+    ) -> None:
+        self._agent, self._middleware, self._has_session = agent, middleware, session is not None
+        self._attempts = Attempts()
+        self._transport: DirectTransport | SessionTransport
+        if session is None:
+            self._transport = DirectTransport(agent, proxy, ca_bundle)
+        else:
+            from graphcrawl.http import session as through_requests  # which is slow to import
+
+            self._transport = through_requests.SessionTransport(session, agent)
+
+    def fetch(
+        self,
+        request: HttpRequest,
+        task: Task[Any],
+        limit: Limit = lambda response: _LARGEST_REPLY,
+        *,
+        public_only: bool = False,
+        insecure: bool = False,
+        own_headers: Collection[str] | None = None,
+        downloader: Downloader | None = None,
+    ) -> Exchange | Expansion | Retry:
+        """Send `request` within the deadline of `task`. A fault comes back as a step's answer.
+
+        limit        how many bytes of the body are wanted, given the status and the headers
+        public_only  refuse a private address
+        insecure     do not check the certificate of this origin
+        own_headers  for one of the user's own sites, the headers that must go to no other
+        downloader   the user's function, in place of our transport
+        """
+        url, has_added_login = request.url, False
+        has_user_code = bool(downloader or self._middleware)
+        ours = set(request.headers.items()) if has_user_code else set()
+
+        def send(message: HttpRequest) -> HttpResponse:
+            nonlocal has_added_login
+            is_own = own_headers is not None
+            if self._middleware:
+                message = replace(message, headers=merged(message.headers))
+                has_added_login |= any(map(looks_secret, dict(message.headers.items() - ours)))
+            if message.url != url:
+                message.url = urls.resolve(url, message.url) or message.url
+                if urls.origin(message.url) != urls.origin(url):
+                    message, is_own = _without(message, own_headers or ()), False
+            attempt.insecure = insecure and _is_https_at(url, message.url)
+            if downloader:
+                attempt.method = message.method
+                attempt.sending()
+                return _limited(downloader(message), limit)
+            # A proxy resolves names, so only an address that is spelled out can be judged.
+            if self._transport.proxy(message.url) and spells_private_address(message.url):
+                if public_only:
+                    raise PrivateAddressError
+                attempt.private = True
+            return self._transport.send(message, is_own, task.deadline, limit)
+
+        with (
+            cpu_lock.held(),
+            self._attempts.start(task.deadline, public_only, task.tries) as attempt,
+        ):
+            try:
+                response = (
+                    self._through_user_code(request, send, limit)
+                    if has_user_code
+                    else send(request)
+                )
+            except TryAgain as asked:
+                return asked.as_retry()
+            except Exception as error:
+                # The user's own code may connect where we cannot see it.
+                connected = attempt.sock is not None or bool(downloader) or self._has_session
+                answer = faults.from_error(error, connected, attempt.may_have_acted)
+                if has_user_code and faults.is_unknown(answer):
+                    return failure_of(error, "a downloader or middleware")
+                return answer
+        step_events.received()
+        return Exchange(response, attempt.private, has_added_login)
+
+    def _through_user_code(
+        self, request: HttpRequest, send: Downloader, limit: Limit
+    ) -> HttpResponse:
+        request.headers.setdefault("User-Agent", self._agent)
+        for middleware in reversed(self._middleware):
+            send = partial(_call_middleware, middleware, send)
+        with cpu_lock.released():
+            return _limited(send(request), limit)
+
+    def close(self) -> None:
+        """Drop connections, and cut short the requests that are using them."""
+        self._attempts.abort()
+        self._transport.close()
+
+
+def _call_middleware(
+    middleware: Middleware, send: Downloader, request: HttpRequest
+) -> HttpResponse:
+    return middleware(request, send)
+
+
+def _limited(response: object, limit: Limit) -> HttpResponse:
+    """Hold a response that the user's code made to the same limits as one of ours."""
+    if not isinstance(response, HttpResponse):
+        raise TypeError(f"expected an HttpResponse, not {type(response).__name__}")
+    if response.body and not response.overflows:
+        body, response.body = response.body, b""
+        if wanted := limit(response):
+            response.read([body], wanted)
+    return response
+
+
+def _is_https_at(first_url: str, url: str) -> bool:
+    return url.startswith("https:") and urls.origin(url) == urls.origin(first_url)
+
+
+def _without(request: HttpRequest, headers: Collection[str]) -> HttpRequest:
+    """Middleware has sent it to another origin, which gets none of the first one's credentials."""
+    dropped = {"cookie", *map(str.lower, headers)}
+    return replace(
+        request, headers={k: v for k, v in request.headers.items() if k.lower() not in dropped}
+    )

@@ -1,0 +1,218 @@
+"""Connections that obey a total deadline and the private-address guard."""
+
+from __future__ import annotations
+
+import http.client
+import io
+import ipaddress
+import socket
+import ssl
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from typing import Any
+
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import HTTPError, NewConnectionError, ProxyError
+from urllib3.util import create_urllib3_context
+from urllib3.util.connection import create_connection
+
+from graphcrawl.http import attempts, urls
+from graphcrawl.http.parsing import Reply
+from graphcrawl.util import step_events
+
+_BUFFER = 64 * 1024
+_GLANCE = 0.001
+# In an idle socket's buffer, so that sending cannot wait.
+_ALWAYS_FITS = 4096
+
+
+class PrivateAddressError(Exception):
+    pass
+
+
+def is_private(address: str) -> bool:
+    ip = ipaddress.ip_address(address)
+    return not (getattr(ip, "ipv4_mapped", None) or ip).is_global
+
+
+def spells_private_address(url: str) -> bool:
+    site = urls.site(url)
+    with suppress(ValueError):
+        return is_private(urls.hostname(site))
+    return urls.is_loopback(site)
+
+
+def address(url: str) -> tuple[str, int]:
+    """The host and the port of an http or https URL."""
+    authority = url.split("/", 3)[2].rpartition("@")[2]
+    port = authority.rpartition("]")[2].partition(":")[2]
+    return urls.hostname(authority), int(port or (443 if url[:6].lower() == "https:" else 80))
+
+
+@cache
+def mixed_in(ours: type, theirs: type) -> Any:
+    """A connection class of urllib3's, or of the user's, with one of ours in front of it."""
+    return ours if issubclass(ours, theirs) else type(theirs.__name__, (ours, theirs), {})
+
+
+class _Pace:
+    """Each read gets only the time that is left. A timeout per read lets a reply drip forever."""
+
+    def __init__(self) -> None:
+        self._slow_reads = 0
+
+    def receive(self, sock: socket.socket) -> bytes:
+        attempt = attempts.current()
+        seconds = attempt.time_left()
+        # Some hosts tend to answer sooner than another thread could take the turn.
+        if self._slow_reads < 2 or self._slow_reads % 16 == 0:
+            if sock.gettimeout() != _GLANCE:
+                sock.settimeout(_GLANCE)
+            try:
+                data = sock.recv(_BUFFER)
+            except TimeoutError:
+                pass
+            else:
+                self._slow_reads = 0
+                return data
+        self._slow_reads += 1
+        sock.settimeout(seconds)
+        with attempt.waiting():
+            return sock.recv(_BUFFER)
+
+
+class _Incoming(io.RawIOBase):
+    """A socket as a file whose reads obey the deadline."""
+
+    def __init__(self, sock: socket.socket) -> None:
+        self._socket = sock
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._socket.settimeout(attempts.current().time_left())
+        return self._socket.recv_into(buffer)
+
+
+class Guarded(HTTPConnection):
+    ssl_context: ssl.SSLContext | None = None
+    private = False
+    _is_insecure = False
+    _last_reply: Reply | None = None
+
+    @cached_property
+    def _pace(self) -> _Pace:
+        return _Pace()
+
+    @property
+    def is_connected(self) -> bool:
+        """Whether the current request may use this connection. Pools ask before they reuse one.
+
+        A POST never may: had the server just closed it, nobody could tell if the POST had arrived.
+        Nor may a retry, since the first try may have failed on a connection as stale as this one.
+        """
+        attempt = attempts.current()
+        if attempt.is_retry or not attempt.is_safe or (self._is_insecure and not attempt.insecure):
+            return False
+        is_clean = self._last_reply is None or self._last_reply.keeps_alive
+        return is_clean and super().is_connected
+
+    def exchange(self, request: bytes) -> Reply:
+        """Send a whole request, and read the head of its reply."""
+        attempt = self.begin_request()
+        with suppress(ConnectionError):  # a server may refuse an upload, and still say why
+            if len(request) <= _ALWAYS_FITS:
+                self.sock.sendall(request)
+            else:
+                self.sock.settimeout(attempt.time_left())
+                with attempt.waiting():
+                    self.sock.sendall(request)
+        return self.read_reply(attempt.method)
+
+    def begin_request(self) -> attempts.Attempt:
+        if self.sock is None:
+            self.connect()
+        attempt = attempts.current()
+        attempt.sock = self.sock
+        attempt.private |= self.private
+        attempt.sending()
+        return attempt
+
+    def read_reply(self, method: str) -> Reply:
+        step_events.sent()
+        try:
+            self._last_reply = Reply(partial(self._pace.receive, self.sock), method)
+        except http.client.BadStatusLine as error:
+            if self._last_reply:  # these bytes may be left over from the reply before
+                raise ConnectionResetError from error
+            raise
+        return self._last_reply
+
+    def response_class(self, sock: Any, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+        """http.client reads a proxy's answer to CONNECT with this, and so within the deadline."""
+        incoming: Any = _Incoming(sock)
+        return http.client.HTTPResponse(incoming, *arguments, **options)
+
+    def connect(self) -> None:
+        attempt = attempts.current()
+        self._last_reply = None
+        unchecked = getattr(self, "cert_reqs", None) in (ssl.CERT_NONE, "CERT_NONE")
+        self._is_insecure = attempt.insecure and unchecked
+        if self._is_insecure:
+            self._stop_checking()
+        try:
+            with attempt.waiting():
+                super().connect()
+        except (OSError, HTTPError) as error:
+            _check_open_files()
+            if self.proxy and not self.has_connected_to_proxy:
+                raise ProxyError("could not connect", error) from error
+            raise
+        self.is_verified |= self._is_insecure  # or urllib3 warns of what the user asked for
+
+    def _stop_checking(self) -> None:
+        """urllib3 would turn the checks off in a TLS context that checked connections share."""
+        if self.ssl_context and self.ssl_context.verify_mode != ssl.CERT_NONE:
+            self.ssl_context = create_urllib3_context(cert_reqs=ssl.CERT_NONE)
+
+    def _new_conn(self) -> socket.socket:
+        through_proxy = self.proxy or hasattr(self, "_socks_options")
+        sock = super()._new_conn() if through_proxy else self._connect_directly()
+        attempt = attempts.current()
+        attempt.sock = sock
+        sock.settimeout(attempt.time_left())  # this bounds the whole TLS handshake
+        return sock
+
+    def _connect_directly(self) -> socket.socket:
+        """Connect to the very addresses that were checked, so that DNS cannot change between."""
+        attempt = attempts.current()
+        found = socket.getaddrinfo(self._dns_host, self.port, type=socket.SOCK_STREAM)
+        addresses = [str(each[4][0]) for each in found]
+        if attempt.public_only:
+            addresses = [address for address in addresses if not is_private(address)]
+        failure: Exception = PrivateAddressError()
+        for tried, address in enumerate(addresses):
+            share = attempt.time_left() / (len(addresses) - tried)
+            try:
+                sock = create_connection((address, self.port), share, None, self.socket_options)
+            except OSError as error:
+                failure = error
+            else:
+                self.private = is_private(address)
+                return sock
+        # urllib3 would take a bare reset for the server cutting an upload short, and read on.
+        raise NewConnectionError(self, "could not connect") from failure
+
+
+class GuardedTls(Guarded, HTTPSConnection):
+    pass
+
+
+def _check_open_files() -> None:
+    """Raise if none are left. The resolver and OpenSSL report that as some other error."""
+    for sock in socket.socketpair():
+        sock.close()

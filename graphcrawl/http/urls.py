@@ -1,0 +1,159 @@
+"""Node ids for the web: a URL resolved as a browser does, then spelled as it goes on the wire."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+import string
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from urllib.parse import quote, unquote
+
+from ada_url import URL, join_url
+
+from graphcrawl.model.errors import SettingError
+
+LONGEST_URL = 8000
+
+_MOST_STEPS_UP = 16
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+# urllib3 escapes these on sending, and escapes every % if it meets one that is stray.
+_RESPELLED = re.compile(r"%[0-9a-fA-F]{2}|[^-\w.~!$&'()*+,;=:@/?]")
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_BROKEN_SCHEME = re.compile(r"h?t+p+s?[;.]?/|/(?!/)|\.", re.IGNORECASE)
+_SIMPLE_PATH = re.compile(r"((?:\.\./)*+)((?<!/)/)?+((?:[\w~-][\w.~-]*+/?+)++)", re.ASCII)
+# Steps up, then a name that cannot be a scheme.
+_PLAIN_PATH = re.compile(r"((?:\.\./)*)[\w.%-]+(?:[/?#]|\Z)")
+
+
+def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
+    """The id that `href` leads to, or None if it is not HTTP. Raises ValueError if malformed.
+
+    >>> resolve("http://h.test/d/p", " ../%7Eann/50%off#top")
+    'http://h.test/~ann/50%25off'
+    """
+    if not href.isascii() and not encoding.startswith("utf"):
+        href = _encode_query(href, encoding)
+    url = join_url(base, href).partition("#")[0]
+    if not url.startswith(("http://", "https://")):
+        return None
+    scheme, _, authority, path = url.split("/", 3)
+    path = _RESPELLED.sub(_respell, path)
+    if path.endswith("?") and path.count("?") == 1:
+        path = path[:-1]
+    return f"{scheme}//{authority.rpartition('@')[2]}/{path}"
+
+
+def _respell(match: re.Match[str]) -> str:
+    text = match[0]
+    if len(text) == 1:
+        return f"%{ord(text):02X}"
+    character = chr(int(text[1:], 16))
+    return character if character in _UNRESERVED else text.upper()
+
+
+def _encode_query(href: str, encoding: str) -> str:
+    """Browsers send a query in the page's own encoding, and a path in UTF-8."""
+
+    def encode(match: re.Match[str]) -> str:
+        return quote(match[0].encode(encoding, "xmlcharrefreplace"), safe="")
+
+    path, mark, query = href.partition("?")
+    return path + mark + re.sub(r"[^\0-\x7f]+", encode, query)
+
+
+class Resolver:
+    """`resolve` for one page, through a cache that all pages share.
+
+    An href is looked up under only as much of the page's URL as it depends on, so that a menu
+    costs the same in every folder.
+    """
+
+    def __init__(self, base: str, encoding: str) -> None:
+        self._base = base
+        self._encoding = encoding
+        address = base.partition("?")[0]
+        self._root = f"{origin(address)}/"
+        #: The page's folder, then those above it. Further steps up are left to the parser.
+        self._folders: list[str] = []
+        end = len(address)
+        while end >= len(self._root) and len(self._folders) < _MOST_STEPS_UP:
+            end = address.rindex("/", 0, end)
+            self._folders.append(address[: end + 1])
+
+    def resolve(self, href: str) -> str | None:
+        folders = self._folders
+        if match := _SIMPLE_PATH.fullmatch(href):  # most links, and nothing in them needs a parser
+            steps, root, path = match.groups()
+            if root:
+                return self._root + path
+            if (up := len(steps) // len("../")) < len(folders):
+                return folders[up] + path
+        if href.startswith(("/", "http://", "https://")):
+            return _resolve_cached(self._root, href, self._encoding)
+        if (match := _PLAIN_PATH.match(href)) and (up := match.end(1) // len("../")) < len(folders):
+            return _resolve_cached(folders[up], href[match.end(1) :], self._encoding)
+        return resolve(self._base, href, self._encoding)
+
+
+_resolve_cached = lru_cache(maxsize=16384)(resolve)
+
+
+def origin(url: str) -> str:
+    return url[: url.index("/", len("https://"))]
+
+
+def site(url: str) -> str:
+    """The host, without `www.`, and the port unless it is the scheme's own.
+
+    >>> site("https://www.h.test/a"), site("http://h.test:8000/")
+    ('h.test', 'h.test:8000')
+    """
+    return url.split("/", 3)[2].removeprefix("www.")
+
+
+def hostname(site: str) -> str:
+    return site[1:].partition("]")[0] if site.startswith("[") else site.partition(":")[0]
+
+
+def is_loopback(site: str) -> bool:
+    name = hostname(site)
+    with suppress(ValueError):
+        return ipaddress.ip_address(name).is_loopback
+    return name == "localhost" or name.endswith(".localhost")
+
+
+def read_seed(seed: object) -> tuple[str, tuple[str, str] | None]:
+    """The id of a seed as a person types it, and the user name and password in it, if any.
+
+    >>> read_seed("Example.org")[0], read_seed("localhost:8000/a")[0]
+    ('https://example.org/', 'http://localhost:8000/a')
+    """
+    if not isinstance(seed, str):
+        raise SettingError(f"a seed must be a URL, not {seed!r}")
+    typed = seed.strip()
+    shown = re.sub(r"(?<![^/])[^/]*@", "", typed, count=1)
+    has_scheme = _HAS_SCHEME.match(typed)
+    try:
+        if not has_scheme and _BROKEN_SCHEME.match(typed):
+            raise ValueError
+        parsed = URL(typed if has_scheme else f"https://{typed}")
+        # Development servers, on loopback or a port of their own, seldom have TLS.
+        if not has_scheme and (parsed.port or is_loopback(parsed.host)):
+            parsed = URL(f"http://{typed}")
+        url = resolve(parsed.href, parsed.href)
+    except ValueError:
+        raise SettingError(f"the seed {shown!r} is not a valid URL") from None
+    if url is None or hostname(site(url)) in ("http", "https"):
+        raise SettingError(f"the seed {shown!r} must start with one http:// or https://")
+    login = unquote(parsed.username), unquote(parsed.password)
+    return url, login if any(login) else None
+
+
+def url_variants(typed: str, seed: object) -> Iterator[str | None]:
+    """The ids that `typed` may stand for: a URL as a seed is typed, or a path from `seed`."""
+    with suppress(SettingError):
+        yield read_seed(typed)[0]
+    with suppress(ValueError):
+        yield resolve(str(seed), typed)

@@ -1,0 +1,35 @@
+"""Opens a saved crawl, whether it is an exported graph or a store."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from graphcrawl.export import formats
+from graphcrawl.export.formats import CSV, FORMATS, REPORT, PathLike
+from graphcrawl.model.errors import SettingError
+from graphcrawl.result import Result
+
+
+def is_store(path: PathLike) -> bool:
+    """A store's file may have any name, so this takes every other file for one."""
+    if "://" in os.fspath(path):
+        return True
+    file = Path(path).expanduser()
+    if file.suffix.lower() in (*FORMATS, CSV, REPORT, ".gz"):
+        return False
+    return file.suffix.lower() in (".db", ".sqlite", ".sqlite3") or file.is_file()
+
+
+def load(path: PathLike, run: str | None = None) -> Result:
+    """Read a .gexf, .graphml, .json or .csv, or a store's latest or named run.
+
+    The first three may be gzipped.
+    """
+    if is_store(path):
+        from graphcrawl.store.reading import read_run
+
+        return read_run(path, run)
+    if run is not None:
+        raise SettingError(f"only a store has runs, and {path} is none")
+    return Result(formats.read(path))

@@ -1,0 +1,144 @@
+"""Nodes, their states, and what a source finds at one."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from enum import Enum, auto
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+#: Any hashable but None: a URL, an account id, a node of a replayed graph.
+Node: TypeAlias = Any
+Attributes: TypeAlias = dict[str, Any]
+Graph: TypeAlias = "nx.DiGraph[Node]"
+
+QUEUED: Final = "queued"
+VISITED: Final = "visited"
+FAILED: Final = "failed"
+REDIRECT: Final = "redirect"
+SKIPPED: Final = "skipped"
+#: The answer to a conditional request. The store puts the earlier expansion in its place.
+UNCHANGED: Final = "unchanged"
+#: The `check` of a link's target that answered.
+CHECK_OK: Final = "ok"
+
+#: The node attributes that describe one traversal, which no source may set.
+TRAVERSAL_ATTRIBUTES: Final = frozenset({"state", "reason", "order", "depth", "parent", "score"})
+#: Node attributes that count a page's targets which are not in the graph.
+LEFT_OUT_DEEP: Final = "deeper_links"
+LEFT_OUT_OUTSIDE: Final = "outside_links"
+
+
+class Prefetch(Enum):
+    """Whether a node may be fetched before the page that links to it has been committed."""
+
+    ALWAYS = auto()
+    IF_REDIRECTED = auto()
+    NEVER = auto()
+
+
+class Scope(NamedTuple):
+    """What a source knows of a node without fetching it."""
+
+    #: Why the crawl skips it, or None if it may be visited.
+    reason: str | None = None
+    #: What `max_pages_per_site` counts it under.
+    site: Hashable = None
+    #: Attributes that the node has from the moment that it is discovered.
+    attributes: Mapping[str, Any] | None = None
+    #: Anything but ALWAYS if a commit could still change `reason`, or the node's task.
+    prefetch: Prefetch = Prefetch.ALWAYS
+
+
+class Body(NamedTuple):
+    """A reply as a store keeps it."""
+
+    key: str
+    status: int
+    headers: list[list[str]]
+    #: Compressed with zlib.
+    content: bytes
+    notes: dict[str, Any]
+
+
+@dataclass(slots=True)
+class Expansion:
+    """The outcome of a node: its state, its attributes and its links.
+
+    The traversal takes over the edge dicts in `links`, so a source must make them afresh.
+    """
+
+    state: str = VISITED
+    #: Why it failed or was skipped.
+    reason: str | None = None
+    attributes: Attributes = field(default_factory=dict)
+    #: Edge attributes by target, in document order.
+    links: dict[Node, Attributes] = field(default_factory=dict)
+    #: The target of a redirect, which is then the only link.
+    redirect: Node | None = None
+    items: list[dict[str, Any]] = field(default_factory=list)
+    #: By target, what the source needs to fetch it later, such as the handler of a link.
+    link_data: dict[Node, Any] = field(default_factory=dict)
+    #: The source's own data, such as the cookies that a reply set. It is never part of the graph.
+    meta: Any = None
+    #: True if another try could well differ, as when its host was down. A store does not keep it.
+    transient: bool = False
+    #: Its host's quota is spent, and is renewed in so many seconds.
+    pause: float = 0.0
+
+    #: The images, scripts and stylesheets that a page uses, if they are to be checked.
+    assets: Sequence[Node] = ()
+    #: Files to save, each with its name.
+    files: list[tuple[Node, str]] = field(default_factory=list)
+    #: Where a page tells a browser to go next, by a `Refresh` header or a meta refresh.
+    refresh: Node | None = None
+    #: A hash of what a page says, by which repeats are noticed.
+    content_hash: int | None = None
+    #: For a store: the headers of a conditional request for it, and the reply that it came from.
+    validators: dict[str, str] | None = None
+    body: Body | None = None
+    _size: int | None = None
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that its items hold, as first measured."""
+        if self._size is None:
+            self._size = _size_of(self.items) if self.items else 0
+        return self._size
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Expansion, _FIELDS(self)  # quicker to pickle than a dict of its slots
+
+    @classmethod
+    def redirecting(cls, target: Node, attributes: Attributes) -> Expansion:
+        return cls(REDIRECT, None, attributes, {target: {"kind": REDIRECT}}, target)
+
+
+_FIELDS = attrgetter(*(each.name for each in fields(Expansion)))
+
+
+def _size_of(value: Any) -> int:
+    if isinstance(value, dict):
+        value = value.values()
+    elif not isinstance(value, list | tuple | set):
+        return sys.getsizeof(value)
+    return 64 + sum(map(_size_of, value))
+
+
+def merge_edge(first: Attributes, later: Attributes) -> None:
+    """Make one edge of two that turn out to have the same ends."""
+    first["count"] = first.get("count", 1) + later.get("count", 1)
+    if "anchor" in later:
+        first.setdefault("anchor", later["anchor"])
+    for mark in "nofollow", "action":  # these hold only if they hold for every link
+        if mark not in later:
+            first.pop(mark, None)
+
+
+#: A node, then each redirect target that follows from it and is not yet committed.
+Route: TypeAlias = dict[Node, Expansion]

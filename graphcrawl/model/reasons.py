@@ -1,0 +1,60 @@
+"""Why a node failed or was skipped.
+
+A graph holds each reason as text: a code, perhaps followed by a detail. Decisions compare codes.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Final, NamedTuple
+
+TOO_DEEP: Final = "depth"
+OUT_OF_SCOPE: Final = "scope"
+EXCLUDED: Final = "excluded"
+OUTSIDE: Final = (OUT_OF_SCOPE, EXCLUDED)
+OTHER_SHARD: Final = "other shard"
+SITE_BUDGET: Final = "max_pages_per_site"
+NOT_RECORDED: Final = "not recorded"
+ROBOTS: Final = "robots"
+#: The reason of a node that only action links lead to, and the attribute that marks their edges.
+ACTION: Final = "action"
+#: The reason of an image, script or stylesheet, and the kind of an edge to one.
+ASSET: Final = "asset"
+REDIRECT_LOOP: Final = "redirect loop"
+TOO_MANY_REDIRECTS: Final = "too many redirects"
+
+# These codes have a detail: the kind of trap, the kind of link, or the error's type.
+TRAP: Final = "trap"
+SWITCHED_OFF: Final = "switched off"
+EXCEPTION: Final = "exception"
+UNKNOWN_ERROR: Final = "error"
+CONTINUATION: Final = "continuation"
+# The detail of these is another request's reason, which kept this node from being requested.
+HOST_DOWN: Final = "host down"
+NO_ROBOTS: Final = "robots.txt unavailable"
+NEVER_REQUESTED: Final = (HOST_DOWN, NO_ROBOTS)
+
+_TEXT = re.compile(r"([^:(]*?)(?:: (.*)| \((.*)\))", re.DOTALL)
+
+
+class Reason(NamedTuple):
+    """
+    >>> str(Reason(TRAP, "calendar")), Reason.parse("host down (http 502)")
+    ('trap: calendar', Reason(code='host down', detail='http 502'))
+    """
+
+    code: str
+    detail: str | None = None
+
+    def __str__(self) -> str:
+        if self.detail is None:
+            return self.code
+        is_bracketed = self.code in NEVER_REQUESTED
+        return f"{self.code} ({self.detail})" if is_bracketed else f"{self.code}: {self.detail}"
+
+    @classmethod
+    def parse(cls, text: object) -> Reason:
+        """The reason that a node's attribute spells. Its code is empty if it has none."""
+        text = "" if text is None else str(text)
+        match = _TEXT.fullmatch(text)
+        return cls(match[1], match[2] or match[3]) if match else cls(text)

@@ -1,0 +1,182 @@
+"""A unit of work for a source, and the answers that a step may give to it.
+
+A step is one request. It never sleeps, retries or follows a redirect: it answers with plain data,
+and the scheduler does the waiting.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from enum import Enum, auto
+from operator import attrgetter
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from graphcrawl.model.expansion import FAILED, Body, Expansion, Node
+
+Payload = TypeVar("Payload")
+#: A task's purpose and its node.
+Key: TypeAlias = tuple[str, Node]
+
+#: The purpose of a node's own task. Any other is auxiliary, and its outcome is no visit.
+PAGE = "page"
+#: The purpose of a task that repeats a good one, to test whether its host is down.
+PROBE = "probe"
+MAX_REDIRECTS = 20
+_DEADLINE_GROWTH = 1.5
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    """How politely and how patiently to ask a host. Tasks whose hosts have one name share it."""
+
+    name: str = ""
+    #: The most steps at once.
+    connections: int = 1
+    #: The least seconds between the starts of two steps.
+    delay: float = 0.0
+    #: How often a step is tried again after a `Retry`.
+    retries: int = 2
+    #: Seconds to wait for it once it is down.
+    max_outage: float = 120.0
+    #: True if any answer may say that a quota is spent, so that tasks are never sent in batches.
+    is_metered: bool = False
+    #: True if its steps use the HTTP client, which lets the delay count from the sending.
+    is_http: bool = False
+
+
+#: The host of a step that runs a page's scripts, with a connection for each open tab.
+BROWSER = Host("(browser)", connections=4, is_metered=True)
+#: The host of a step that reads a body which a store has kept.
+KEPT_BODIES = Host("(kept bodies)", connections=8)
+
+
+@dataclass(slots=True)
+class Task(Generic[Payload]):
+    """What a step needs to fetch a node, and what the scheduler and a store need to know of it."""
+
+    node: Node
+    #: The source's own description of the request.
+    payload: Payload
+    host: Host = Host()
+    purpose: str = PAGE
+    #: The part of the host, such as one scheme, that can go down on its own.
+    server: str = ""
+    #: Seconds for a first try.
+    timeout: float = math.inf
+    #: How many times it has failed so far.
+    tries: int = 0
+    #: False if running it twice could do something twice, as a POST can.
+    idempotent: bool = True
+    #: Whether its step can run it again with the purpose PROBE.
+    may_probe: bool = False
+    #: False from its node's second step on.
+    is_first: bool = True
+    #: Whether it must run on the leader's machine, rather than on a remote worker.
+    on_leader: bool = False
+
+    #: A hash of what its outcome depends on besides its node and the settings, such as a handler.
+    variant: str = ""
+    #: Likewise, of what the redirects that led to it add to the request, such as cookies.
+    chain: str = ""
+    #: False if a store's answer to it must not be used.
+    use_cache: bool = True
+    #: The key of a kept body that answers it. The store fills in `body` as it is sent.
+    body_key: str | None = None
+    body: Body | None = None
+    #: From a store: the headers that make its request conditional.
+    validators: dict[str, str] | None = None
+    #: The redirects that led to it. They are not sent to a worker.
+    via: Sequence[Expansion] = ()
+
+    @property
+    def key(self) -> Key:
+        return self.purpose, self.node
+
+    @property
+    def deadline(self) -> float:
+        """The seconds that this try may take. A slow page gets longer with each."""
+        return self.timeout * _DEADLINE_GROWTH ** min(self.tries, 4)
+
+    def continued(self, payload: Payload) -> Task[Payload]:
+        """The task of the same node's next step."""
+        task = Task(self.node, payload, self.host, self.purpose, self.server, self.timeout)
+        task.idempotent, task.on_leader, task.is_first = self.idempotent, self.on_leader, False
+        return task
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Task, _SENT_FIELDS(self)  # quicker to pickle than a dict of its slots
+
+
+_SENT_FIELDS = attrgetter(*(each.name for each in fields(Task) if each.name != "via"))
+
+
+@dataclass(slots=True)
+class Continue:
+    """The answer of a step whose node needs another, such as for the next page of a list."""
+
+    payload: Any
+    #: For a store, the reply that led to it.
+    body: Body | None = None
+    #: Its host's quota is spent, and is renewed in so many seconds.
+    pause: float = 0.0
+
+
+class Fault(Enum):
+    """What a failure says about its host."""
+
+    PAGE = auto()  # the host answered
+    QUOTA = auto()  # it will answer again once its rate limit is over
+    STRAINED = auto()  # it accepts connections, but may be failing as a whole
+    UNREACHABLE = auto()
+    OFFLINE = auto()  # unreachable, perhaps because our own network is down
+    SHORTAGE = auto()  # nothing: this machine ran out of open files or memory
+
+
+@dataclass(slots=True)
+class Retry:
+    """The answer of a step that should be tried again later, or else end as `failure`."""
+
+    failure: Expansion
+    #: Whether the host asked for a pause, so that its other tasks wait too.
+    pause_host: bool = False
+    #: How many seconds it asked for.
+    after: float | None = None
+    fault: Fault = Fault.PAGE
+    #: True if it is worth no further try, unless its host turns out to be down.
+    final: bool = False
+    #: The payload to try again with, if not the one that has just failed.
+    payload: Any = None
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the host asked us to come back later. A bare 503 may be one page's fault."""
+        return self.pause_host and bool(self.after or self.failure.attributes.get("status") != 503)
+
+    @property
+    def was_not_processed(self) -> bool:
+        never_sent = self.fault in (Fault.UNREACHABLE, Fault.OFFLINE)
+        return never_sent or self.is_refusal or self.failure.attributes.get("status") == 408
+
+
+Answer: TypeAlias = Expansion | Continue | Retry
+
+
+@dataclass(slots=True)
+class Unread:
+    """A reply that is in, and the work that makes an answer of it, which a runner may put off."""
+
+    size: int
+    read: Callable[[], Answer]
+
+
+class TryAgain(Exception):
+    """Raise it in a handler or a source's function to pause the host and retry, as a 429 does."""
+
+    def __init__(self, reason: str = "handler asked to retry", after: float | None = None) -> None:
+        super().__init__(reason)
+        self.after = after
+
+    def as_retry(self) -> Retry:
+        return Retry(Expansion(FAILED, str(self)), True, self.after, Fault.STRAINED)

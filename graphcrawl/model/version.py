@@ -1,0 +1,3 @@
+"""The version of graphcrawl."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,95 @@
+"""What can be read from a crawl's graph alone: its order, its seeds and its summary."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+from graphcrawl.model.expansion import FAILED, QUEUED, REDIRECT, SKIPPED, VISITED, Graph, Node
+from graphcrawl.queries.lookup import find_node
+
+_REASONS_SHOWN = 5
+#: The attributes of an account that say how much of each of its lists was read.
+LIST_ATTRIBUTES = ("following_list", "followers_list")
+
+
+class CrawledGraph:
+    """The part of `Result` that queries and reports need. `Result` builds on them in its turn."""
+
+    def __init__(self, graph: Graph) -> None:
+        #: A plain `networkx.DiGraph`.
+        self.graph = graph
+
+    @cached_property
+    def order(self) -> list[Node]:
+        """The visited and failed nodes, in the order of the traversal."""
+        positions = {
+            node: data["order"] for node, data in self.graph.nodes(data=True) if "order" in data
+        }
+        return sorted(positions, key=positions.__getitem__)
+
+    @property
+    def seeds(self) -> list[Node]:
+        if "seeds" in self.graph.graph:
+            return list(self.graph.graph["seeds"])
+        return [node for node, data in self.graph.nodes(data=True) if data.get("depth") == 0]
+
+    @property
+    def stopped(self) -> str | None:
+        """One of finished, max_pages, max_time, stopped, interrupted, closed, login and error."""
+        return self.graph.graph.get("stopped")
+
+    def find(self, name: Any) -> Node | None:
+        """The node that `name` stands for: its id, a URL or path as typed, a handle or a number."""
+        return find_node(self.graph, name)
+
+    def reasons(self, state: str) -> Counter[str]:
+        """How many nodes are in `state`, by reason."""
+        nodes = self.graph.nodes(data=True)
+        return Counter(data.get("reason", "") for _, data in nodes if data.get("state") == state)
+
+    def seed_problems(self) -> list[str]:
+        """A line for each seed that failed, was skipped, has moved, or lacks the chosen region."""
+        problems = []
+        for node, data in self.graph.nodes(data=True):
+            if data.get("depth") != 0:
+                continue
+            if "reason" in data or "region_missing" in data:
+                problems.append(f"{node}: {data.get('reason', 'nothing in it matches the region')}")
+            if "moved_to" in data and "service" in self.graph.graph:
+                problems.append(f"{node}: moved to {data['moved_to']}")
+        return problems
+
+    def summary(self) -> str:
+        """What became of the nodes, and why the crawl stopped."""
+        head, rows = self.overview()
+        lines = (f"  {name:<9}{count:>8,}" + (why and f"  ({why})") for name, count, why in rows)
+        return "\n".join([head, *lines])
+
+    def overview(self) -> tuple[str, list[tuple[str, int, str]]]:
+        """The summary's first line, and each outcome with its count and its reasons."""
+        record = self.graph.graph
+        head = f"{len(self.graph):,} nodes, {self.graph.number_of_edges():,} edges"
+        if "seconds" in record:
+            head += f" in {record['seconds']:.1f} s"
+        if self.stopped:
+            at_limit = self.stopped.startswith("max_")
+            head += f"; stopped at {self.stopped}" if at_limit else f"; {self.stopped}"
+        groups = {state: self.reasons(state) for state in (VISITED, REDIRECT, FAILED, SKIPPED)}
+        groups[QUEUED] = self.reasons(QUEUED)
+        groups["checked"] = Counter(
+            data["check"] for data in self.graph.nodes.values() if "check" in data
+        )
+        lists = (data.get(name) for data in self.graph.nodes.values() for name in LIST_ATTRIBUTES)
+        groups["lists"] = Counter(filter(None, lists)) if "service" in record else Counter()
+        groups["items"] = +Counter({"": record.get("items", 0)})
+        groups["left out"] = Counter(record.get("left_out", {}))
+        return head, [(name, why.total(), _by_reason(why)) for name, why in groups.items() if why]
+
+
+def _by_reason(reasons: Counter[str]) -> str:
+    parts = [f"{name}: {count:,}" for name, count in reasons.most_common() if name]
+    if len(parts) > _REASONS_SHOWN:
+        parts[_REASONS_SHOWN:] = ["..."]
+    return ", ".join(parts)

@@ -1,0 +1,187 @@
+"""Questions about a follow graph.
+
+An account is expanded if its lists were read. One that was only seen has no edges of its own, so
+no answer takes it for someone who follows nobody.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import networkx as nx
+
+from graphcrawl.export.columns import label
+from graphcrawl.model.errors import SettingError, check_count
+from graphcrawl.model.expansion import VISITED, Graph, Node
+from graphcrawl.queries.common import Crawled, as_result
+from graphcrawl.queries.crawled_graph import LIST_ATTRIBUTES, CrawledGraph
+from graphcrawl.queries.sampling import best_connected, neighbours, outward, plain_subgraph
+from graphcrawl.queries.table import Table
+
+_LARGEST_CORE = 3000
+_MOST_CORE_EDGES = 60_000
+# Shortest paths are followed from as many accounts as this many steps along edges allow.
+_MOST_STEPS = 4_000_000
+
+
+def expanded(graph: Graph) -> set[Node]:
+    def was_read(data: dict[str, Any]) -> bool:
+        lists = [data[name] for name in LIST_ATTRIBUTES if name in data]
+        return data.get("state", VISITED) == VISITED and set(lists) != {"hidden"}
+
+    return {node for node, data in graph.nodes(data=True) if was_read(data)}
+
+
+def mutual_follows(crawled: Crawled) -> Table:
+    """The pairs of accounts that follow each other."""
+    result = as_result(crawled, any_graph=True)
+    graph, rank = result.graph, {node: number for number, node in enumerate(result.graph)}
+    pairs = [(a, b) for a, b in graph.edges if rank[a] < rank[b] and graph.has_edge(b, a)]
+    rows = ((_handle(graph, one), _handle(graph, other), one, other) for one, other in pairs)
+    return _answer(result, ["account", "other", "id", "other_id"], rows)
+
+
+def most_followed(crawled: Crawled, count: int | None = 20) -> Table:
+    """By followers within the crawl. `follows` is None where an account's own list is unknown."""
+    result = as_result(crawled, any_graph=True)
+    graph, read = result.graph, expanded(result.graph)
+    knows_following = graph.graph.get("direction") != "followers"
+    rows = (
+        (
+            _handle(graph, node),
+            followers,
+            len(graph.adj[node]) + graph.nodes[node].get("deeper_links", 0) * _is_outward(graph)
+            if knows_following and node in read
+            else None,
+            graph.nodes[node].get("followers_count"),
+            node in read,
+            node,
+        )
+        for node, followers in _top(dict(graph.in_degree), count)
+    )
+    columns = ["account", "followed_by", "follows", "followers_count", "expanded", "id"]
+    return _answer(result, columns, rows)
+
+
+def _is_outward(graph: Graph) -> bool:
+    return bool(graph.graph.get("direction", "following") == "following")
+
+
+def community_of(result: CrawledGraph) -> dict[Node, int]:
+    """By Louvain; an account outside its core joins most of its neighbours. 0 is the largest."""
+    # One that was only seen still ties together the accounts that follow it.
+    shared = {node for node, degree in result.graph.degree if degree > 1}
+    core = _core(result, expanded(result.graph) | shared)
+    groups = nx.community.louvain_communities(nx.convert_node_labels_to_integers(core), seed=1)
+    names = list(core)
+    # One with no tie to the others forms no community: it follows its neighbours, such as the seed.
+    found = {
+        names[n]: number
+        for number, each in enumerate(groups)
+        if len(each) > 1
+        for n in sorted(each)
+    }
+    for node, near in outward(result.graph, found):
+        found[node] = Counter(found[each] for each in near).most_common(1)[0][0] if near else -1
+    by_size = {old: new for new, (old, _) in enumerate(Counter(found.values()).most_common())}
+    return {node: by_size[found[node]] for node in result.graph}
+
+
+def _core(result: CrawledGraph, accounts: set[Node]) -> nx.Graph[Any]:
+    """Without a lone seed, which is tied to everyone by the way that the graph was gathered."""
+    graph, lone_seed = result.graph, result.seeds if len(result.seeds) == 1 else []
+    among, most = [n for n in graph if n in accounts and n not in lone_seed], _LARGEST_CORE
+    while (
+        core := plain_subgraph(graph, best_connected(graph, most, among))
+    ).size() > _MOST_CORE_EDGES:
+        most = len(core) * 2 // 3
+    return core
+
+
+def communities(crawled: Crawled) -> Table:
+    """Each account's community, the largest community and its most followed accounts first."""
+    result = as_result(crawled, any_graph=True)
+    graph, read, found = result.graph, expanded(result.graph), community_of(result)
+    nodes = sorted(graph, key=lambda node: (found[node], -len(graph.pred[node])))
+    rows = ((found[n], _handle(graph, n), len(graph.pred[n]), n in read, n) for n in nodes)
+    lead = f"Communities: {len(set(found.values())):,}. "
+    return _answer(result, ["community", "account", "followed_by", "expanded", "id"], rows, lead)
+
+
+def bridges(crawled: Crawled, count: int | None = 20) -> Table:
+    """The expanded accounts that lie on most of the shortest paths between the others."""
+    result = as_result(crawled, any_graph=True)
+    graph, core, found = result.graph, _core(result, expanded(result.graph)), community_of(result)
+    starts = max(_MOST_STEPS // (2 * core.size() + 1), 2)
+    shares = nx.betweenness_centrality(core, starts if starts < len(core) else None, seed=1)
+    rows = (
+        (
+            _handle(graph, node),
+            share,
+            found[node],
+            len({found[n] for n in neighbours(core, node)}),
+            node,
+        )
+        for node, share in _top(shares, count)
+    )
+    sampled = f", by paths from {starts:,} of them" * (starts < len(core))
+    lead = f"Measured among {len(core):,} accounts{sampled}. "
+    return _answer(result, ["account", "betweenness", "community", "communities", "id"], rows, lead)
+
+
+def whom_to_follow(crawled: Crawled, account: Any = None, count: int | None = 20) -> Table:
+    """Those whom most of an account's follows follow, and it does not. By default, for the seed."""
+    result = as_result(crawled, any_graph=True)
+    graph, read = result.graph, expanded(result.graph)
+    node = next(iter(result.seeds), None) if account is None else result.find(account)
+    if node not in read or graph.graph.get("direction") == "followers":
+        raise SettingError(f"the crawl did not read whom {account or 'its seed'} follows")
+    friends = [each for each in graph.adj[node] if each in read]
+    votes = Counter(
+        to for each in friends for to in graph.adj[each] if to != node and to not in graph.adj[node]
+    )
+    rows = (
+        (
+            _handle(graph, each),
+            times,
+            times / len(friends),
+            graph.nodes[each].get("name"),
+            each in read,
+            each,
+        )
+        for each, times in _top(votes, count)
+    )
+    lead = f"From the lists of {len(friends):,} accounts that it follows. "
+    if any("deeper_links" in graph.nodes[each] for each in friends):
+        lead += "Accounts beyond max_depth were left out: crawl with rim=True to see them. "
+    return _answer(
+        result, ["account", "followed_by", "share", "name", "expanded", "id"], rows, lead
+    )
+
+
+def _handle(graph: Graph, node: Node) -> str:
+    return label(node, graph.nodes[node])
+
+
+def _top(values: dict[Node, Any], count: int | None) -> list[tuple[Node, Any]]:
+    if count is not None:
+        check_count("count", count, 1)
+    return Counter({node: value for node, value in values.items() if value}).most_common(count)
+
+
+def _answer(
+    result: CrawledGraph, columns: Sequence[str], rows: Iterable[Sequence[Any]], lead: str = ""
+) -> Table:
+    graph, read = result.graph, len(expanded(result.graph))
+    note = (
+        f"{lead}Expanded: {read:,}. Only seen, with their own lists unknown: {len(graph) - read:,}."
+    )
+    if cut := sum(
+        data.get(name) in ("cut", "partial")
+        for data in graph.nodes.values()
+        for name in LIST_ATTRIBUTES
+    ):
+        note += f" Lists read only in part: {cut:,}."
+    return Table(columns, rows, note, len(graph) - read)

@@ -1,0 +1,193 @@
+"""Runs jobs on threads at first, and in worker processes once this one is short of CPU.
+
+Workers are plain subprocesses. multiprocessing would run the user's script again, and a pool such
+as loky runs one task in a process at a time, so a slow page would idle a core.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Event, Thread
+from typing import BinaryIO, cast
+
+from graphcrawl.model.errors import SettingError
+from graphcrawl.runners import worker
+from graphcrawl.runners.base import Job, Report
+from graphcrawl.runners.threads import HANDLER_GRACE, ThreadRunner
+from graphcrawl.sources.base import Executor
+
+# One leader commits about as fast as three workers fetch, or more if they run handlers.
+_MOST_WORKERS = 4
+# Workers take a few tenths of a second to start, which a short or a polite crawl never wins back.
+_LEAST_BACKLOG = 200
+_LEAST_LOAD = 0.6
+_LOAD_WINDOW = 0.05
+# Parsing makes and frees millions of small blocks. glibc's fast bins slow that down, and
+# with an arena for each thread, each would keep what its largest page took.
+_ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.mxfast=0:glibc.malloc.arena_max=1"}
+
+
+class _Worker:
+    def __init__(
+        self, executor: Executor, has_user_code: bool, deliver: Callable[[Report], None]
+    ) -> None:
+        #: Set when it has reported all that it has for a crawl that stops, or has died.
+        self.stopped = Event()
+        self.ready = False
+        self.alive = True
+        self.jobs: set[int] = set()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", worker.__name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**_ALLOCATOR, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            # Ctrl-C is for the leader alone.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._input = cast(BinaryIO, self._process.stdin)
+        try:
+            Thread(
+                target=self._listen, args=(deliver,), name="graphcrawl-pipe", daemon=True
+            ).start()
+        except RuntimeError as error:
+            self.close()
+            raise OSError from error
+        try:
+            self.send((executor, has_user_code))
+        except (TypeError, pickle.PicklingError) as error:
+            self.close()
+            raise SettingError(f"this crawl cannot move to processes: {error}") from error
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # the listener reports the death
+            worker.send(self._input, message)
+
+    def _listen(self, deliver: Callable[[Report], None]) -> None:
+        output = cast(BinaryIO, self._process.stdout)
+        with output, suppress(Exception):  # after any message that cannot be read, it is as dead
+            while True:
+                if (reports := pickle.load(output)) == worker.STOP:
+                    self.stopped.set()
+                    continue
+                for report in reports:
+                    deliver(report)
+                self.ready = True
+        self.alive = False
+        self.stopped.set()
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        with suppress(OSError):
+            self._input.close()
+
+
+class ProcessRunner:
+    def __init__(
+        self,
+        executor: Executor,
+        processes: int | None,
+        backlog: Callable[[], int],
+        has_time: bool,
+        has_user_code: bool,
+    ) -> None:
+        """`processes` workers start at once; None starts some when they would pay.
+
+        On two cores, a leader that `has_time` beside its commits fetches in place of one.
+        """
+        self._executor, self._has_user_code = executor, has_user_code
+        self._threads = ThreadRunner(executor)
+        self._backlog, self._has_time = backlog, has_time
+        self._workers: list[_Worker] = []
+        self._moved = self._shares_work = False
+        self._undecided = processes is None
+        self._sample = time.monotonic(), time.process_time()
+        self._start(processes or 0)
+
+    def _start(self, count: int) -> None:
+        if getattr(sys, "frozen", False):  # sys.executable is then the application itself
+            return
+        with suppress(OSError):  # threads can do all the work
+            for _ in range(count):
+                self._workers.append(
+                    _Worker(self._executor, self._has_user_code, self._threads.inbox.put)
+                )
+
+    def room(self) -> float:
+        return math.inf
+
+    def submit(self, job: Job) -> None:
+        place = job.lane % (len(self._workers) + self._shares_work) if self._moved else -1
+        if not 0 <= place < len(self._workers):
+            self._threads.submit(job)
+            return
+        chosen = self._workers[place]
+        chosen.jobs.add(job.id)
+        chosen.send(job)
+
+    def poll(self, timeout: float) -> list[Report]:
+        # Noted before the poll, so that a worker's last answers come before the news of its death.
+        dead = [each for each in self._workers if not each.alive]
+        was_busy = self._threads.busy
+        reports = self._threads.poll(timeout)
+        for report in reports:
+            if report.last:
+                for each in self._workers:
+                    each.jobs.discard(report.job)
+        for each in dead:
+            reports += self._replace(each)
+        if self._undecided:
+            self._consider_workers()
+        moves = not self._moved and bool(self._workers) and all(w.ready for w in self._workers)
+        self._moved = bool(self._workers) and (self._moved or moves)
+        if self._moved and (moves or was_busy) and not (self._threads.busy or self._shares_work):
+            self._executor.close()  # idle connections count against the host's limit too
+        return reports
+
+    def stop(self) -> list[Report]:
+        busy = [each for each in self._workers if each.jobs]
+        for each in busy:
+            each.send(worker.STOP)
+        deadline = time.monotonic() + HANDLER_GRACE + 1
+        reports = self._threads.stop()
+        for each in busy:
+            each.stopped.wait(max(deadline - time.monotonic(), 0))
+        return reports + self._threads.poll(0)
+
+    def _replace(self, dead: _Worker) -> list[Report]:
+        dead.close()
+        self._workers.remove(dead)
+        if dead.ready:
+            self._start(1)
+        return [Report(job, [], [], last=True) for job in dead.jobs]
+
+    def _consider_workers(self) -> None:
+        then, cpu_then = self._sample
+        if (now := time.monotonic()) - then < _LOAD_WINDOW:
+            return
+        self._sample = now, time.process_time()
+        load = (self._sample[1] - cpu_then) / (now - then)
+        if load >= _LEAST_LOAD and self._backlog() >= _LEAST_BACKLOG:
+            self._undecided = False
+            if (cores := _cores()) > 1:
+                self._shares_work = cores == 2 and self._has_time
+                self._start(min(max(cores - 1, 2 - self._shares_work), _MOST_WORKERS))
+
+    def close(self) -> None:
+        self._threads.close()
+        for each in self._workers:
+            each.close()
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

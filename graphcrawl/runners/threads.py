@@ -1,0 +1,174 @@
+"""Runs jobs on threads of this process."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import TypeVar
+
+from graphcrawl.model.errors import GraphcrawlError
+from graphcrawl.model.expansion import Expansion
+from graphcrawl.model.task import Answer, Fault, Retry, Unread
+from graphcrawl.runners.base import Job, Report, guarded
+from graphcrawl.sources.base import Executor
+from graphcrawl.util import step_events
+
+T = TypeVar("T")
+
+#: Once one request has taken this long, its job gives back those that it has not started.
+PATIENCE = 0.1
+#: A crawl that stops waits this long for replies, and longer for the handlers that have theirs.
+REPLY_GRACE, HANDLER_GRACE = 0.2, 3.0
+_MOST_UNREAD_BYTES = 1024 * 1024
+
+
+class _Running:
+    def __init__(self, job: Job) -> None:
+        self.id = job.id
+        self.host = job.tasks[0].host.name
+        self.paced = job.paced
+        self.seconds = 0.0
+        self.request_started = math.inf
+        self.awaits_reply = False
+        self.todo = deque(enumerate(job.tasks))
+        self.returned: deque[int] = deque()
+        self.unread: deque[tuple[int, Unread]] = deque()
+        self.done: deque[tuple[int, Answer]] = deque()
+
+    def run(self, executor: Executor, hold: Callable[[str], None]) -> None:
+        """Fetch several, then read several, which keeps CPU caches warm and saves a seventh."""
+        started = time.monotonic()
+        held = 0
+        for index, task in _drain(self.todo):
+            self.request_started, self.awaits_reply = time.monotonic(), True
+            answer = guarded(executor.step, task)
+            self.request_started, self.awaits_reply = math.inf, False
+            if not isinstance(answer, Unread):
+                self.done.append((index, answer))
+                if isinstance(answer, Retry) and answer.fault is not Fault.PAGE:
+                    hold(self.host)
+                elif (
+                    isinstance(answer, Expansion)
+                    and (held := held + answer.size) > _MOST_UNREAD_BYTES
+                ):
+                    break  # the rest is given back, so that items cannot pile up unseen
+                continue
+            self.unread.append((index, answer))
+            if (held := held + answer.size) > _MOST_UNREAD_BYTES:
+                self._read()
+                held = 0
+        self._read()
+        self.seconds = time.monotonic() - started
+
+    def note_reply(self) -> None:
+        self.awaits_reply = False
+
+    def _read(self) -> None:
+        for index, reply in _drain(self.unread):
+            self.done.append((index, guarded(reply.read)))
+
+    def give_back(self) -> None:
+        for index, _ in _drain(self.todo):
+            self.returned.append(index)
+
+    def report(self, *, last: bool) -> Report:
+        self._read()
+        self.give_back()
+        answers, returned = list(_drain(self.done)), sorted(_drain(self.returned))
+        return Report(self.id, answers, returned, last, self.seconds)
+
+
+def _drain(items: deque[T]) -> Iterator[T]:
+    # Two threads may drain at once, so looking before popping would race.
+    with suppress(IndexError):
+        while True:
+            yield items.popleft()
+
+
+class ThreadRunner:
+    """Not a ThreadPoolExecutor, which makes Ctrl-C and exit wait for a hanging connect."""
+
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+        self._jobs: SimpleQueue[_Running | None] = SimpleQueue()
+        #: Finished jobs. Another runner may add its reports, or None, to wake the same `poll`.
+        self.inbox: SimpleQueue[_Running | Report | None] = SimpleQueue()
+        self._running: dict[int, _Running] = {}
+        self._threads = 0
+        self._next_sweep = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    def submit(self, job: Job) -> None:
+        if len(self._running) >= self._threads:
+            try:
+                Thread(target=self._work, name="graphcrawl-step", daemon=True).start()
+                self._threads += 1
+            except RuntimeError as error:
+                if not self._threads:  # or else the job waits for one of those that there are
+                    raise GraphcrawlError(f"this machine cannot go on: {error}") from error
+        running = self._running[job.id] = _Running(job)
+        self._jobs.put(running)
+
+    def poll(self, timeout: float) -> list[Report]:
+        arrivals = []
+        with suppress(Empty):
+            arrivals.append(self.inbox.get(timeout=min(timeout, PATIENCE / 2)))
+        while not self.inbox.empty():
+            arrivals.append(self.inbox.get())
+        reports = [
+            each if isinstance(each, Report) else self._running.pop(each.id).report(last=True)
+            for each in filter(None, arrivals)
+        ]
+        return reports + self._sweep()
+
+    def stop(self) -> list[Report]:
+        jobs, reports, started = self._running, [], time.monotonic()
+        for running in list(jobs.values()):
+            running.give_back()
+        while jobs:
+            are_waiting = all(running.awaits_reply for running in list(jobs.values()))
+            if time.monotonic() - started > (REPLY_GRACE if are_waiting else HANDLER_GRACE):
+                break
+            reports += self.poll(PATIENCE)
+        return reports + self.poll(0) + [each.report(last=False) for each in list(jobs.values())]
+
+    def _sweep(self) -> list[Report]:
+        now = time.monotonic()
+        if now < self._next_sweep:
+            return []
+        self._next_sweep = now + PATIENCE / 2
+        return [
+            running.report(last=False)
+            for running in list(self._running.values())
+            if now - running.request_started > PATIENCE
+            and any((running.todo, running.unread, running.done))
+        ]
+
+    def _work(self) -> None:
+        while running := self._jobs.get():
+            tell = partial(self.inbox.put, Report(running.id, [], [], last=False))
+            step_events.listen(tell if running.paced else None, running.note_reply)
+            running.run(self._executor, self._hold)
+            self.inbox.put(running)
+
+    def _hold(self, host: str) -> None:
+        """The host is in trouble, which cannot wait for the scheduler to hear of it."""
+        for running in list(self._running.values()):
+            if running.host == host:
+                running.give_back()
+
+    def close(self) -> None:
+        for running in self._running.values():
+            running.todo.clear()
+        for _ in range(self._threads):
+            self._jobs.put(None)
+        self._executor.close()

@@ -1,0 +1,107 @@
+"""A worker process: a ThreadRunner between two pipes. It ends when its input does."""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Any, BinaryIO
+
+from graphcrawl.model.expansion import FAILED, Expansion
+from graphcrawl.model.task import Answer, Continue, Retry
+from graphcrawl.runners.base import Report
+from graphcrawl.runners.threads import ThreadRunner
+
+#: The leader asks for the replies that are in, and the worker says that it has sent them.
+STOP = "stop"
+
+
+def _dumps(message: object) -> bytes:
+    import cloudpickle  # since a handler from a script or a notebook cannot be imported
+
+    return bytes(cloudpickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+
+
+def send(pipe: BinaryIO, message: object) -> None:
+    pipe.write(_dumps(message))
+    pipe.flush()
+
+
+def _send_user_data(pipe: BinaryIO, reports: list[Report]) -> None:
+    """A page whose item the leader could not read fails alone, with the item named."""
+    try:
+        pickle.loads(data := _dumps(reports))
+    except Exception:
+        for report in reports:
+            report.answers = [(index, _sendable(answer)) for index, answer in report.answers]
+        data = _dumps(reports)
+    pipe.write(data)
+    pipe.flush()
+
+
+def _sendable(answer: Answer) -> Answer:
+    if not (error := _pickling_error(answer)):
+        return answer
+    what = "what its handler yielded"
+    if not isinstance(answer, Continue | Retry):
+        fields = (field for each in (*answer.items, answer.attributes) for field in each.items())
+        culprits = (f"{k!r}, a {type(v).__name__}," for k, v in fields if _pickling_error(v))
+        what = next((f"the field {each}" for each in culprits), what)
+    return Expansion(FAILED, f"{what} cannot pass between processes ({error})", transient=True)
+
+
+def _pickling_error(value: Any) -> str | None:
+    try:
+        pickle.loads(_dumps(value))
+    except Exception as error:
+        return type(error).__name__
+    return None
+
+
+def _receive(runner: ThreadRunner, jobs: BinaryIO, stop: Event) -> None:
+    with suppress(Exception):  # the leader finds this process dead, and sends its jobs again
+        while True:
+            if (job := pickle.load(jobs)) == STOP:
+                stop.set()
+                runner.inbox.put(None)
+            else:
+                runner.submit(job)
+    os._exit(0)
+
+
+def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
+    """Move the pipes off stdin and stdout, where a handler's own subprocess would use them."""
+    jobs, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(2 if sys.stderr else nowhere, 1)
+    sys.stdout = sys.stderr
+    return jobs, reports
+
+
+def main() -> None:
+    jobs, reports = _take_pipes()
+    # A service manager signals every process at once, and the leader still needs this one.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    with suppress(BrokenPipeError, EOFError):
+        executor, has_user_code = pickle.load(jobs)
+        runner, stop = ThreadRunner(executor), Event()
+        report = _send_user_data if has_user_code else send
+        gc.freeze()
+        gc.set_threshold(100_000)
+        Thread(target=_receive, args=(runner, jobs, stop), daemon=True).start()
+        send(reports, [])  # ready
+        while True:
+            if news := runner.poll(1.0):
+                report(reports, news)
+            if stop.is_set():
+                stop.clear()
+                report(reports, runner.stop())
+                send(reports, STOP)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

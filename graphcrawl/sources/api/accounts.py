@@ -1,0 +1,59 @@
+"""The accounts that a crawl has met: one node for each, whatever each server calls it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from graphcrawl.model.expansion import Attributes, Expansion, Node
+from graphcrawl.sources.api.replies import Account
+from graphcrawl.sources.api.settings import ServiceSettings
+from graphcrawl.traversal.direction import MUTUAL
+
+
+class Accounts:
+    """The first mention of an account names its node, so add them only in commit order."""
+
+    def __init__(self, service: ServiceSettings) -> None:
+        self._service = service
+        #: By each id that an account has been given.
+        self._by_id: dict[Node, Account] = {}
+        self._by_alias: dict[Hashable, Account] = {}
+
+    def __getitem__(self, node: Node) -> Account:
+        return self._by_id[node]
+
+    def __contains__(self, node: Node) -> bool:
+        return node in self._by_id
+
+    def add(self, account: Account) -> Node:
+        """Return the account's node."""
+        if account.id not in self._by_id:
+            aliases = self._service.aliases(account)
+            met = (self._by_alias[alias] for alias in aliases if alias in self._by_alias)
+            first = next((each for each in met if is_same(self._service, each, account)), account)
+            self._by_id[account.id] = first
+            for alias in aliases:
+                self._by_alias.setdefault(alias, first)
+        return self._by_id[account.id].id
+
+    def add_listed(self, expansion: Expansion) -> dict[Node, Attributes]:
+        """Add the accounts on an expansion's lists. Return its links, each to an account's node."""
+        nodes = {target: self.add(account) for target, account in expansion.link_data.items()}
+        if all(target == node for target, node in nodes.items()):
+            return expansion.links
+        links: dict[Node, Attributes] = {}
+        for target, edge in expansion.links.items():
+            add_link(links, nodes[target], edge["kind"])
+        return links
+
+
+def is_same(service: ServiceSettings, one: Account, other: Account) -> bool:
+    """Two ids are two accounts even under one handle, as a Lemmy user and community can be."""
+    if one.lacks_id or other.lacks_id:
+        return one.id == other.id or not {*service.aliases(one)}.isdisjoint(service.aliases(other))
+    return one.id == other.id
+
+
+def add_link(links: dict[Node, Attributes], target: Node, kind: str) -> None:
+    if (edge := links.setdefault(target, {"kind": kind}))["kind"] != kind:
+        edge["kind"] = MUTUAL

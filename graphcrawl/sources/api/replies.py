@@ -1,0 +1,106 @@
+"""What a service's replies say: accounts, the next page, and what is left of the quota."""
+
+from __future__ import annotations
+
+import json
+import time
+from contextlib import suppress
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from requests.utils import parse_header_links
+
+from graphcrawl.http import urls
+from graphcrawl.http.messages import HttpResponse
+
+FOLLOWING, FOLLOWERS = "following", "followers"
+NOT_FOUND, SUSPENDED, DELETED = "not found", "suspended", "deleted"
+#: What reading JSON of an unexpected shape raises.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+_COUNTS = ("following_count", "followers_count")
+
+
+class Account(NamedTuple):
+    """Stores hold it by its field names, so a new field needs a default."""
+
+    #: The node's id, which outlasts a change of handle.
+    id: str
+    #: What the service wants in a URL, such as a login.
+    key: str
+    #: label, name, bio, url, following_count, followers_count. None stands for unknown.
+    attributes: dict[str, Any]
+    #: The API that `key` is good at, if not the service's own.
+    server: str | None = None
+    #: A URL that gives the account as its own server knows it, if `server` knows it only in part.
+    home: str | None = None
+    #: Why it has no lists to read, such as "suspended".
+    gone: str | None = None
+    #: True if it hides both of its lists, or else the names of those that it hides.
+    hides_lists: bool | tuple[str, ...] = False
+    #: Whether the server gave no lasting id, so that other servers may know it by another `id`.
+    lacks_id: bool = False
+
+    def hides(self, which: str) -> bool:
+        hidden = self.hides_lists
+        return which in hidden if isinstance(hidden, tuple) else bool(hidden)
+
+    def known(self) -> dict[str, Any]:
+        """The attributes that have a value. Some servers give -1 for a count that is hidden."""
+        return {
+            name: value
+            for name, value in self.attributes.items()
+            if value not in (None, "")
+            and (name not in _COUNTS or (isinstance(value, int) and value >= 0))
+        }
+
+
+class Quota(NamedTuple):
+    limit: int
+    remaining: int
+    #: Until it is renewed.
+    seconds: float
+
+
+class Reply:
+    def __init__(self, url: str, response: HttpResponse) -> None:
+        self.url, self.status, self.headers = url, response.status, response.headers
+        self._body = response.body
+
+    @cached_property
+    def data(self) -> Any:
+        """Its JSON, or None."""
+        try:
+            return json.loads(self._body)
+        except (ValueError, RecursionError):
+            return None
+
+    def says(self, field: str) -> str:
+        """A field of an error, or nothing."""
+        return str(self.data.get(field, "")) if isinstance(self.data, dict) else ""
+
+    @property
+    def next_link(self) -> str | None:
+        links = parse_header_links(self.headers.get("Link", ""))
+        found = [link["url"] for link in links if "next" in link.get("rel", "").split()]
+        return urls.resolve(self.url, found[0]) if found else None
+
+    @cached_property
+    def quota(self) -> Quota | None:
+        for prefix in "X-RateLimit-", "RateLimit-":
+            with suppress(KeyError, ValueError, OverflowError):
+                remaining, reset = (self.headers[prefix + name] for name in ("Remaining", "Reset"))
+                limit = int(self.headers.get(prefix + "Limit", 0))
+                moment = (
+                    int(reset) if reset.isdecimal() else datetime.fromisoformat(reset).timestamp()
+                )
+                return Quota(limit, int(remaining), max(moment - self._now(), 0))
+        return None
+
+    def _now(self) -> float:
+        """By the server's clock, since ours may be wrong. Its second began a little earlier."""
+        try:
+            return parsedate_to_datetime(self.headers["Date"]).timestamp()
+        except (KeyError, ValueError):
+            return time.time()

@@ -1,0 +1,177 @@
+"""One crawl's view of a service: how each account is asked for, and what a failure leads to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from graphcrawl.http import urls
+from graphcrawl.model.errors import GraphcrawlError, SettingError, brief
+from graphcrawl.model.expansion import VISITED, Expansion, Node, Prefetch, Scope
+from graphcrawl.model.task import PAGE, Answer, Continue, Host, Task
+from graphcrawl.sources.api.accounts import Accounts
+from graphcrawl.sources.api.executor import BAD_TOKEN, ApiExecutor
+from graphcrawl.sources.api.forecast import Forecast
+from graphcrawl.sources.api.listing import HOME, RECORDS, SEED, Listing
+from graphcrawl.sources.api.replies import DELETED, NOT_FOUND, SUSPENDED
+from graphcrawl.sources.api.settings import ServiceSettings
+from graphcrawl.sources.base import CachePolicy, Context, Interceptor, SourceSession
+from graphcrawl.util.sequences import listed
+from graphcrawl.util.words import MENTIONS, count, split
+
+_DELAY = 0.1
+
+
+class ApiCachePolicy(CachePolicy):
+    has_text_ids = True
+    upgrades: ClassVar = {"step.Request": lambda details, **_: details}  # type: ignore[misc]
+
+    def names(self) -> dict[str, Any]:
+        return RECORDS
+
+
+class ApiSession(SourceSession[Listing], Interceptor):
+    executor: ApiExecutor
+
+    def __init__(self, service: ServiceSettings, seeds: Any, context: Context) -> None:
+        self._service, self._context = service, context
+        self._trusted = [urls.origin(f"{service.api}/")] if service.api else []
+        super().__init__(list(dict.fromkeys(map(self._handle_of, listed(seeds)))))
+        if all(urls.is_loopback(urls.site(server)) for server in self._trusted):
+            self._trusted.append("*")
+        name, direction = type(service).__name__, service.direction
+        context.graph.graph.update(service=name, direction=direction)
+        self.executor, self.interceptors = ApiExecutor(service), [self]
+        self.cache_policy = ApiCachePolicy(
+            name, api_url=service.api, direction=direction, max_follows=service.max_follows
+        )
+        self._accounts = Accounts(service)
+        # By a seed's handle, its node; and for those that have no account, their lookup's outcome.
+        self._nodes: dict[str, Node] = {}
+        self._missing: dict[Node, Expansion] = {}
+        self._forecast = Forecast(service, "" if self.executor.token else service.token_advice)
+        self.forecast = lambda accounts: self._forecast.notice(accounts * len(service.lists))
+
+    def _handle_of(self, seed: Any) -> str:
+        if not isinstance(seed, str):
+            raise SettingError(f"a seed must be an account's handle, not {brief(seed)}")
+        handle = seed.strip()
+        for url in self._service.lookup_url(handle), *self._service.other_lookups(handle):
+            if urls.origin(url) not in self._trusted:
+                self._trusted.append(urls.origin(url))
+        return handle
+
+    def seeds(self, given: Any) -> list[Node]:
+        handles = list(map(self._handle_of, listed(given)))
+        new = [handle for handle in dict.fromkeys(handles) if handle not in self._nodes]
+        lookups = [Task(handle, self._lookup(handle), purpose="lookup") for handle in new]
+        for handle, outcome in zip(new, self._context.run(lookups), strict=True):
+            if outcome.link_data:
+                self._nodes[handle] = self._accounts.add(*outcome.link_data.values())
+            else:
+                self._nodes[handle], self._missing[handle] = handle, outcome
+        return [self._nodes[handle] for handle in handles]
+
+    def _lookup(self, handle: str) -> Listing:
+        return Listing("", SEED, self._trusted).ask(self._service.lookup_url(handle))
+
+    def scope(self, node: Node) -> Scope:
+        """No account is fetched ahead, since the first committed list says how it is asked for."""
+        attributes = self._accounts[node].known() if node in self._accounts else {}
+        if terms := self._context.terms:
+            said = split(f"{attributes.get('name', '')} {attributes.get('bio', '')}")
+            attributes["words"] = len(said)
+            counts = zip(terms, count(terms, said), strict=True)
+            attributes.update((MENTIONS + term, times) for term, times in counts)
+        site = (
+            urls.site(node)
+            if node.startswith(("http://", "https://")) and node in self._accounts
+            else ""
+        )
+        return Scope(None, site, attributes, Prefetch.NEVER)
+
+    def task(self, node: Node, via: Sequence[Expansion]) -> Task[Listing]:
+        if node in self._missing:
+            return Task(node, self._lookup(node))
+        account = self._accounts[node]
+        listing = Listing(account.home or "", HOME, self._trusted, account, self._service.lists)
+        # Another server may have suspended an account that is alive on its own.
+        return Task(node, listing if account.home else self._first_page(node, listing))
+
+    def _first_page(self, node: Node, listing: Listing) -> Listing:
+        """The start of an account's next list, at the server that first named the account."""
+        account = self._accounts[node]
+        listing = listing.begin(self._service, account)
+        listing.ending = account.gone
+        return listing
+
+    def step(self, task: Task[Listing]) -> Answer:
+        return self.executor.step(task)
+
+    def commit(self, node: Node, expansion: Expansion) -> None:
+        expansion.links = self._accounts.add_listed(expansion)
+
+    def before(self, task: Task[Listing]) -> Expansion | None:
+        listing, service = task.payload, self._service
+        if task.purpose == PAGE and (lookup := self._missing.get(task.node)):
+            return Expansion(lookup.state, lookup.reason, transient=True)  # its lookup is stored
+        if listing.ending:
+            return listing.failed(listing.ending)
+        site = urls.site(listing.url)
+        delay = (
+            (0.0 if urls.is_loopback(site) else _DELAY) if service.delay is None else service.delay
+        )
+        task.host = Host(site, 1, delay, service.retries, is_metered=True, is_http=True)
+        task.server, task.timeout = urls.origin(listing.url), service.timeout
+        self._forecast.learn(listing.quota)
+        if not task.is_first:
+            self._forecast.spend(task.node, is_later_page=bool(listing.entries))
+        elif task.purpose == PAGE:
+            self._forecast.expect(task.node, site, self._accounts[task.node])
+        listing.quota, listing.trusted = None, self._trusted
+        return None
+
+    def after(self, task: Task[Listing], outcome: Expansion) -> Expansion | Continue:
+        listing = task.payload
+        if outcome.reason == BAD_TOKEN:
+            origin = self.executor.token_origin or "a worker"
+            raise GraphcrawlError(
+                f"{task.host.name} refused the token in {origin}: {outcome.meta}."
+                " Replace it, or go without one"
+            )
+        self._forecast.learn(outcome.meta)
+        if listing.stage == SEED:
+            return outcome if task.purpose == PAGE else self._after_lookup(task, outcome)
+        if self._home_has_refused(task, outcome):
+            return Continue(self._first_page(task.node, listing))
+        self._forecast.finish(task.node)
+        if (
+            listing.ending
+            or outcome.state == VISITED
+            or not (listing.entries or listing.found.attributes)
+        ):
+            return outcome
+        kept = listing.failed(outcome.reason)
+        kept.attributes |= outcome.attributes
+        kept.transient = outcome.transient
+        return kept
+
+    def _after_lookup(self, task: Task[Listing], outcome: Expansion) -> Expansion | Continue:
+        listing = task.payload
+        # A server that is down, or that knows of no such account, has no more to say.
+        is_final = outcome.transient or outcome.reason == NOT_FOUND
+        for url in () if outcome.link_data else self._service.other_lookups(task.node):
+            if url not in listing.asked and not (is_final and urls.origin(url) == task.server):
+                listing.found.reason = outcome.reason
+                return Continue(listing.ask(url))
+        return outcome
+
+    def _home_has_refused(self, task: Task[Listing], outcome: Expansion) -> bool:
+        """Whether the account's own server is closed, down or no Mastodon, before a list began."""
+        listing = task.payload
+        assert listing.account is not None
+        is_at_home = listing.stage == HOME or (
+            self._accounts[task.node].home is not None and not listing.account.home
+        )
+        is_gone = outcome.reason in (NOT_FOUND, SUSPENDED, DELETED)
+        return is_at_home and outcome.state != VISITED and not (is_gone or listing.entries)

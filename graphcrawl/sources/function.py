@@ -1,0 +1,200 @@
+"""Any Python function that gives a node's neighbours, as a source."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from graphcrawl.model.errors import SettingError, brief, check_count, check_seconds, function_name
+from graphcrawl.model.expansion import FAILED, TRAVERSAL_ATTRIBUTES, Attributes, Expansion, Node
+from graphcrawl.model.task import Answer, Continue, Host, Task, TryAgain
+from graphcrawl.serialization.user_code import UserCode
+from graphcrawl.sources.base import CachePolicy, Context, Execution, Source, SourceSession
+from graphcrawl.sources.error_log import ErrorLog
+from graphcrawl.traversal.direction import add_incoming
+from graphcrawl.util.sequences import listed
+from graphcrawl.util.tracebacks import failure_of
+
+NeighborFunction: TypeAlias = Callable[[Any], Iterable[Any] | None]
+
+_DIRECTIONS = {
+    "successors": ("successors",),
+    "predecessors": ("predecessors",),
+    "both": ("successors", "predecessors"),
+}
+
+
+@dataclass(frozen=True)
+class Neighbors(Source):
+    """A graph that your functions describe. `source=function` means `Neighbors(function)`.
+
+    successors    a function of a node that gives the nodes that it links to, in order: as ids, as
+                  pairs of an id and a dict of edge attributes, or as a dict of such dicts by id
+    predecessors  likewise, for the nodes that link to it
+    concurrency   how many calls run at once. With 1 they run on your own thread
+    delay         the least seconds between the starts of two calls
+    direction     "successors", "predecessors" or "both"; an edge always points to the successor
+    attributes    a function of a node that gives a dict of its attributes
+    retries       how often a call that raises `TryAgain` is made again
+
+    >>> from graphcrawl import crawl
+    >>> crawl(12, source=lambda n: [d for d in range(2, n) if n % d == 0]).order
+    [12, 2, 3, 4, 6]
+    """
+
+    successors: NeighborFunction | None
+    predecessors: NeighborFunction | None = None
+    concurrency: int = 1
+    delay: float = 0
+    _: KW_ONLY
+    direction: str = "successors"
+    attributes: Callable[[Any], Mapping[str, Any] | None] | None = None
+    retries: int = 2
+
+    def __post_init__(self) -> None:
+        check_count("concurrency", self.concurrency, 1)
+        check_seconds("delay", self.delay)
+        check_count("retries", self.retries)
+        if self.direction not in _DIRECTIONS:
+            raise SettingError(
+                f"direction is successors, predecessors or both, not {brief(self.direction)}"
+            )
+        for name in self.calls:
+            function = getattr(self, name)
+            if function is None:
+                raise SettingError(f"direction={self.direction!r} needs a function for {name}")
+            is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+            if is_async or not callable(function):
+                raise SettingError(f"{name} must be a plain function, not {brief(function)}")
+
+    @property
+    def calls(self) -> tuple[str, ...]:
+        """The names of the functions that are called for each node, in turn."""
+        return ("attributes",) * (self.attributes is not None) + _DIRECTIONS[self.direction]
+
+    def open(self, seeds: Any, context: Context) -> SourceSession[_Progress]:
+        return _FunctionSession(self, seeds, context)
+
+
+class _Progress(NamedTuple):
+    """How many of a node's calls have been made, and what they found."""
+
+    calls: int
+    found: Expansion
+
+
+class _FunctionSession(SourceSession[_Progress]):
+    def __init__(self, source: Neighbors, seeds: Any, context: Context) -> None:
+        super().__init__(self.seeds(seeds))
+        self._host = Host("the source", source.concurrency, source.delay, source.retries)
+        self.executor = self._caller = _Caller(source)
+        is_serial = source.concurrency == 1
+        self.execution = Execution.INLINE if is_serial else Execution.PROCESSES_IF_ASKED
+        self.interceptors = [ErrorLog(context)]
+        if source.direction != "successors":
+            context.graph.graph["direction"] = source.direction
+        if context.is_stored:
+            self.cache_policy = _FunctionCachePolicy(source)
+
+    def seeds(self, given: Any) -> list[Node]:
+        """A tuple is one node, as on a grid. Several seeds come in a list."""
+        seeds = [given] if isinstance(given, tuple | frozenset) else listed(given)
+        try:
+            return list(dict.fromkeys(map(_checked_id, seeds)))
+        except TypeError as error:
+            raise SettingError(str(error)) from None
+
+    def task(self, node: Node, via: Sequence[Expansion]) -> Task[_Progress]:
+        return Task(node, _Progress(0, Expansion()), self._host)
+
+    def step(self, task: Task[_Progress]) -> Answer:
+        return self._caller.step(task)
+
+
+class _FunctionCachePolicy(CachePolicy):
+    def __init__(self, source: Neighbors) -> None:
+        functions = {name: getattr(source, name) for name in source.calls}
+        self._named = UserCode(functions.values()).named
+        # A library's function has no code of the user's to compare, so its name stands in.
+        code = {k: UserCode([f]).digests or UserCode.name_of(f) for k, f in functions.items()}
+        super().__init__("Neighbors", calls=list(source.calls), **code)
+
+    def names(self) -> dict[str, Any]:
+        return self._named | {"function.Progress": _Progress}
+
+
+class _Caller:
+    """Makes one call for each step, so that the delay and the retries hold for each."""
+
+    def __init__(self, source: Neighbors) -> None:
+        self._source = source
+
+    def step(self, task: Task[_Progress]) -> Answer:
+        calls, found = task.payload
+        name = self._source.calls[calls]
+        function = getattr(self._source, name)
+        try:
+            if name == "attributes":
+                found.attributes.update(_node_attributes(function(task.node)))
+            else:
+                _add_links(found, list(_neighbors(function(task.node))), name == "predecessors")
+        except TryAgain as asked:
+            return asked.as_retry()
+        except Exception as error:
+            failure = failure_of(error, function_name(function))
+            found.state, found.reason = FAILED, failure.reason
+            found.attributes.update(failure.attributes)
+            return found
+        return Continue(_Progress(calls + 1, found)) if self._source.calls[calls + 1 :] else found
+
+    def close(self) -> None:
+        pass
+
+
+def _node_attributes(given: object) -> Attributes:
+    """One that is named like the traversal's own, such as `depth`, gets a trailing underscore."""
+    if not isinstance(given, Mapping | None):
+        raise TypeError(f"a node's attributes must be a dict, not {brief(given)}")
+    pairs = ((str(name), value) for name, value in (given or {}).items() if value is not None)
+    return {name + "_" * (name in TRAVERSAL_ATTRIBUTES): value for name, value in pairs}
+
+
+def _neighbors(given: Any) -> Iterator[tuple[Node, Mapping[str, Any]]]:
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable | None):
+        raise TypeError(f"neighbours must be a list of ids, not {brief(given)}")
+    if isinstance(given, Mapping):
+        given = [(k, v if isinstance(v, Mapping) else {"value": v}) for k, v in given.items()]
+    for each in () if given is None else listed(given):
+        has_edge = (
+            isinstance(each, tuple | list) and len(each) == 2 and isinstance(each[1], Mapping)
+        )
+        yield (_checked_id(each[0]), each[1]) if has_edge else (_checked_id(each), {})
+
+
+def _checked_id(node: Any) -> Node:
+    if type(node).__module__ == "numpy":  # as pandas gives them
+        node = node.tolist()
+    try:
+        if node is not None:
+            hash(node)
+            return node
+    except TypeError:
+        pass
+    raise TypeError(f"a node's id must be hashable and not None, so it cannot be {brief(node)}")
+
+
+def _add_links(
+    found: Expansion, neighbors: list[tuple[Node, Mapping[str, Any]]], are_incoming: bool
+) -> None:
+    edges: dict[Node, Attributes] = {}
+    for node, given in neighbors:
+        if node in edges:
+            edges[node]["count"] = edges[node].get("count", 1) + 1
+        else:
+            edges[node] = {"kind": "link", **{k: v for k, v in given.items() if v is not None}}
+    if are_incoming:
+        add_incoming(found.links, edges)
+    else:
+        found.links.update(edges)

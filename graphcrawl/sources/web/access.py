@@ -1,0 +1,87 @@
+"""What a request carries and where it may connect: credentials, cookies and the address guard."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from graphcrawl.http import urls
+from graphcrawl.http.cookies import Cookies, values_of
+from graphcrawl.model.expansion import Expansion, Route
+from graphcrawl.model.task import Task
+from graphcrawl.sources.base import Interceptor
+from graphcrawl.sources.web.credentials import Credentials
+from graphcrawl.sources.web.fetches.base import Fetch, chain_state
+from graphcrawl.sources.web.fetches.page import PageFetch
+from graphcrawl.sources.web.settings import WebSettings
+from graphcrawl.sources.web.yields import PLAIN_LINK, StrippedLink
+
+
+class Access(Interceptor):
+    def __init__(self, settings: WebSettings, credentials: Credentials) -> None:
+        self.credentials, self._settings = credentials, settings
+        # A Session has a jar of its own.
+        self._keeps_cookies = settings.session is None
+        self._cookies: dict[str, Cookies] = {}
+        self._seed_sites: set[str] = set()
+        # The sites that the user chose, and that turned out to be on a private address.
+        self._private_sites: set[str] = set()
+        #: Whether links may lead only to public addresses, but for the seeds' own sites.
+        self.is_public = True
+        #: Whether the crawl carries a login. A downloader may add one that we cannot see.
+        self.logged_in = bool(credentials.login_sites or settings.downloader)
+
+    def add_seed(self, url: str) -> None:
+        self._seed_sites.add(site := urls.site(url))
+        if urls.is_loopback(site):
+            self._private_sites.add(site)
+
+    def learn_from_seeds(self, routes: Sequence[Route]) -> None:
+        reached_public = False
+        for route in routes:
+            self.keep_cookies(route)
+            for url, expansion in route.items():
+                if state := chain_state(expansion):
+                    self.logged_in |= state.logged_in
+                    reached_public |= not state.is_private
+                    if state.is_private:
+                        self._private_sites.add(urls.site(url))
+        self.is_public = reached_public or not self._private_sites
+
+    def keep_cookies(self, seed_route: Route) -> None:
+        self._keep(_cookies_set_by(seed_route.values()), map(urls.site, seed_route))
+
+    def keep_login(self, cookies: Cookies) -> None:
+        """Each cookie still goes only to the hosts that it names."""
+        self._keep(cookies, [*self._seed_sites, *(urls.site(url) for url, _ in cookies)])
+
+    def _keep(self, cookies: Cookies, sites: Iterable[str]) -> None:
+        for site in sites if self._keeps_cookies else ():
+            self._cookies[site] = tuple(dict.fromkeys(self._cookies.get(site, ()) + cookies))
+
+    def secrets(self) -> list[str]:
+        """Every secret that the crawl is known to hold."""
+        found = [*self.credentials.secrets().values()]
+        found += [value for cookies in self._cookies.values() for value in values_of(cookies)]
+        login = self._settings.login
+        return [*found, login.password, *login.fields.values()] if login else found
+
+    def before(self, task: Task[Fetch]) -> None:
+        """Give a request what its own site is due, and nothing that was for another."""
+        fetch = task.payload
+        site = urls.site(fetch.url)
+        fetch.headers, given = self.credentials.for_server(task.server, site)
+        fetch.cookies = given + self._cookies.get(site, ())  # the site may renew the given ones
+        if task.via:
+            fetch.chain = _cookies_set_by(task.via)
+            fetch.logged_in |= any(state.logged_in for state in map(chain_state, task.via) if state)
+        if not self._keeps_cookies:
+            fetch.chain = ()
+        fetch.public_only &= site not in self._private_sites
+        fetch.insecure = self._settings.insecure and site in self._seed_sites
+        fetch.logged_in |= self.logged_in
+        if isinstance(fetch, PageFetch) and (link := fetch.link) is not PLAIN_LINK:
+            fetch.logged_in |= isinstance(link, StrippedLink) or link.secret_part() is not None
+
+
+def _cookies_set_by(expansions: Iterable[Expansion]) -> Cookies:
+    return tuple(c for state in map(chain_state, expansions) if state for c in state.cookies)

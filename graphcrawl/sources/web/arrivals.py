@@ -1,0 +1,48 @@
+"""What is done with each page as it arrives, before its links can be fetched ahead."""
+
+from __future__ import annotations
+
+from graphcrawl.http import urls
+from graphcrawl.model.expansion import REDIRECT, UNCHANGED, Expansion, Node
+from graphcrawl.model.task import PAGE, Task
+from graphcrawl.sources.base import Interceptor
+from graphcrawl.sources.web.canonical import Canonicalizer
+from graphcrawl.sources.web.fetches.base import Fetch
+from graphcrawl.sources.web.fetches.page import SITEMAP
+from graphcrawl.sources.web.login_check import LoginCheck
+
+
+class Arrivals(Interceptor):
+    def __init__(self, canonicalizer: Canonicalizer, login_check: LoginCheck) -> None:
+        self._canonicalizer, self._login_check = canonicalizer, login_check
+        #: Whether the crawl is still following the seeds' redirects.
+        self.at_seeds = True
+        #: The sitemaps that a seed indexes, directly or not.
+        self.sitemaps: set[Node] = set()
+
+    def after(self, task: Task[Fetch], outcome: Expansion) -> Expansion:
+        if self.at_seeds and _only_refreshes_away(task.node, outcome):
+            edge = outcome.links[outcome.refresh] | {"kind": REDIRECT}
+            outcome.state, outcome.redirect, outcome.links = (
+                REDIRECT,
+                outcome.refresh,
+                {outcome.refresh: edge},
+            )
+        if self._canonicalizer:
+            self._canonicalizer.apply(task.node, outcome)
+        if task.purpose == PAGE and outcome.state != UNCHANGED:
+            self.observe(task.node, outcome)
+        return outcome
+
+    def observe(self, url: str, page: Expansion) -> None:
+        """Learn from a page, whether it was fetched or comes from a store."""
+        self._login_check.observe(url, page)
+        if self.at_seeds or url in self.sitemaps:
+            self.sitemaps.update(to for to, edge in page.links.items() if edge["kind"] == SITEMAP)
+
+
+def _only_refreshes_away(seed: str, page: Expansion) -> bool:
+    """Whether a seed does nothing but send the visitor to another site, as a redirect would."""
+    if page.refresh not in page.links or page.items:
+        return False
+    return urls.site(seed) not in map(urls.site, page.links)

@@ -1,0 +1,61 @@
+"""The user's own rules for when two URLs are one page."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from urllib.parse import unquote_plus
+
+from graphcrawl.http import urls
+from graphcrawl.model.errors import blaming
+from graphcrawl.model.expansion import Attributes, Expansion, merge_edge
+
+
+class Canonicalizer:
+    def __init__(self, drop_params: Iterable[str], normalize: Callable[[str], str] | None) -> None:
+        patterns = "|".join(map(fnmatch.translate, drop_params))
+        self._dropped = re.compile(patterns, re.IGNORECASE) if patterns else None
+        self._normalize = normalize
+        self.canonical = lru_cache(maxsize=65536)(self._canonical)
+
+    def __bool__(self) -> bool:
+        return bool(self._dropped or self._normalize)
+
+    def _canonical(self, node: str) -> str:
+        url, mark, method = node.partition("#")
+        if self._dropped:
+            address, _, query = url.partition("?")
+            folder, _, name = address.rpartition("/")
+            name, *in_path = name.split(";")
+            url = ";".join([f"{folder}/{name}", *filter(self._keeps, in_path)])
+            if query := "&".join(filter(self._keeps, query.split("&"))):
+                url += f"?{query}"
+        if self._normalize:
+            with blaming("normalize", url):
+                spelled = self._normalize(url)
+                if not (isinstance(spelled, str) and (resolved := urls.resolve(url, spelled))):
+                    raise ValueError(f"it gave {spelled!r}, which is no http URL")
+                url = resolved
+        return url + mark + method
+
+    def _keeps(self, parameter: str) -> bool:
+        return not (self._dropped and self._dropped.match(unquote_plus(parameter.split("=")[0])))
+
+    def apply(self, url: str, page: Expansion) -> None:
+        if page.redirect is not None:
+            # The server insists on its own spelling, and ours would loop.
+            if (target := self.canonical(page.redirect)) != url:
+                page.links, page.redirect = {target: page.links[page.redirect]}, target
+            return
+        links: dict[str, Attributes] = {}
+        for link, edge in page.links.items():
+            if (first := links.setdefault(self.canonical(link), edge)) is not edge:
+                merge_edge(first, edge)
+        page.links = links
+        page.link_data = {
+            self.canonical(link): data for link, data in reversed(page.link_data.items())
+        }
+        if "canonical" in page.attributes:
+            page.attributes["canonical"] = self.canonical(page.attributes["canonical"])

@@ -1,0 +1,31 @@
+"""Runs the web's tasks, in any process."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from graphcrawl.model.task import Answer, Task, Unread
+from graphcrawl.sources.web.fetches.base import Fetch, Toolkit
+from graphcrawl.sources.web.settings import WebSettings
+
+
+class WebExecutor(Toolkit):
+    def step(self, task: Task[Fetch]) -> Answer | Unread:
+        return task.payload.run(self, task)
+
+    def close(self) -> None:
+        self.client.close()
+        if self.browser:
+            self.browser.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return build, (self.settings.for_steps(), self.terms, self.is_stored, self.keeps_bodies)
+
+
+def build(
+    settings: dict[str, Any], terms: tuple[str, ...], is_stored: bool, keeps_bodies: bool
+) -> WebExecutor:
+    """Another process's executor, from what the leader sends."""
+    executor = WebExecutor(WebSettings(**settings), terms)
+    executor.is_stored, executor.keeps_bodies = is_stored, keeps_bodies
+    return executor

@@ -1,0 +1,140 @@
+"""What a crawl needs of a page, from one pass that builds no tree and takes half the time."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+# The public functions compile the selectors for each page, or make a dict of each link.
+from frostwork._frostwork import Plan, audit_schema
+
+from graphcrawl.sources.web.extract.document import Document
+from graphcrawl.sources.web.extract.nesting import is_too_deep, limit_nesting
+from graphcrawl.sources.web.extract.text import text_of
+
+#: A link's href, texts, alts, rel, src and content. Each is a list, which is empty if it has none.
+Row: TypeAlias = list[list[str]]
+
+LINK_TAGS = ("a", "area", "frame", "iframe")
+_REFRESH = "meta[http-equiv=refresh i]"
+_LINKS = f":is(a[href], area[href], frame[src], iframe[src], {_REFRESH})"
+_HEAD = ":is(title, base[href], link[rel*=canonical i], meta[name])"
+_TEXTS = ":not(script):not(style)::text"
+_LINK_FIELDS = ["./@href", _TEXTS, ".//@alt", "./@rel", "./@src", "./@content"]
+_HEAD_FIELDS = ["./text()", "./@href", "./@rel", "./@name", "./@content"]
+# Scripts send these links with another method than GET: Rails, Turbo, Phoenix, htmx, Unpoly,
+# ASP.NET, October, Laravel and CakePHP. A plain link to the same URL leads to a page.
+_METHODS = ("data-method", "data-turbo-method", "up-method", "data-ajax-method")
+_SENDS = ["hx-post", "hx-put", "hx-patch", "hx-delete", "data-hx-post", "data-hx-delete"]
+_SENDS += ["data-request", 'onclick*=".submit("', 'onclick*=".requestSubmit("']
+_MAY_SEND = [*_SENDS, *_METHODS]  # fewer tests for each link of each page
+_SENDS += [f"{name}={verb} i" for name in _METHODS for verb in ("post", "put", "patch", "delete")]
+_ASKS = ["data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm", "up-confirm"]
+_ASKS += ["data-confirm-message", "data-toggle=confirmation", 'onclick*="confirm" i']
+# A small page is read quickly however it is nested, so it is spared the check.
+_SAFE_LENGTH, _SAFE_TAGS = 150_000, 6000
+# A link that holds any tag but the commonest inline ones.
+_COMPLEX_LINK = re.compile(
+    r"<[aA]\s(?:[^<]*+</?(?:span|code|em|strong|b|i|img)[ >])*+[^<]*+<(?!/a>)"
+)
+
+
+def _any_of(attributes: list[str]) -> str:
+    return ", ".join(f"[{each}]" for each in attributes)
+
+
+def _none_of(attributes: list[str]) -> str:
+    return "".join(f":not([{each}])" for each in attributes)
+
+
+_OUTLINE = Plan(
+    ["svg title::text", f"a:is({_any_of(_MAY_SEND + _ASKS)})::attr(href)", "a template ::text"],
+    [(_HEAD, [(q, q) for q in _HEAD_FIELDS]), (_LINKS, [(q, q) for q in _LINK_FIELDS])],
+)
+_LINK_SOURCES = Plan([_LINKS], [])
+_GETS = Plan(
+    [f"a{only}{_none_of(_SENDS)}::attr(href)" for only in ("", f":is({_any_of(_ASKS)})")], []
+)
+_PASSWORD = "input[type=password i]:not([autocomplete=new-password i])::attr(type)"
+_LOGIN_SIGNS = Plan([_PASSWORD, "a::attr(href)", "form::attr(action)", "a::attr(data-url)"], [])
+
+
+def scanner(css: str) -> Plan | None:
+    """For the source of the first match, or its attribute. None if that takes a tree."""
+    return Plan([css], [], [True]) if audit_schema([css], [])[0][0][0] else None
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        text = text.replace("\0", "\ufffd")  # as a browser does
+        self.is_large = _is_large(text)
+        text = self.text = limit_nesting(text) if self.is_large else text
+        [icon_titles, self._scripted, hidden], [head, self.links] = _OUTLINE.extract_grouped(text)
+        if hidden or any(_may_join_words(row[1]) for row in self.links if len(row[1]) > 1):
+            self._parse_anchors(every=bool(hidden))
+        self.title = ""
+        self.bases: list[str] = []
+        self.canonicals: list[str] = []
+        #: Each meta tag's name, in lower case, and its content.
+        self.metas: list[tuple[str, str]] = []
+        icons = Counter(icon_titles) if icon_titles else {}
+        for texts, href, rel, name, content in head:
+            if name and not href:
+                self.metas.append((name[0].strip().lower(), "".join(content)))
+            elif rel:
+                self.canonicals += href if has_word(rel[0], "canonical") else ()
+            elif href:
+                self.bases += href
+            elif texts and icons.get(texts[0]):
+                icons[texts[0]] -= 1
+            elif not self.title:
+                self.title = " ".join("".join(texts).split())
+
+    def _parse_anchors(self, every: bool) -> None:
+        """A scan cannot tell whether a block lies between two pieces of a link's text."""
+        if not _COMPLEX_LINK.search(self.text) or is_too_deep(self.text):
+            return
+        for row, source in zip(self.links, _LINK_SOURCES.extract(self.text)[0], strict=True):
+            if (every or _may_join_words(row[1])) and _COMPLEX_LINK.match(source):
+                row[1] = [text_of(Document(source).root)]
+
+    def action_hrefs(self) -> set[str]:
+        """The hrefs whose links ask for confirmation, or are never followed with a GET."""
+        if not self._scripted:
+            return set()
+        gets, confirmed = _GETS.extract(self.text)
+        return set(self._scripted).difference(gets).union(confirmed)
+
+
+def _is_large(text: str) -> bool:
+    # A tag takes at least three characters.
+    return len(text) > _SAFE_LENGTH or (len(text) > 3 * _SAFE_TAGS and text.count("<") > _SAFE_TAGS)
+
+
+def _may_join_words(texts: list[str]) -> bool:
+    return any(a[-1:].strip() and b[:1].strip() for a, b in pairwise(texts))
+
+
+def login_signs(text: str) -> tuple[int, list[str]]:
+    """How many fields ask for an existing password, and where the links and forms lead."""
+    passwords, *targets = _LOGIN_SIGNS.extract(limit_nesting(text) if _is_large(text) else text)
+    return len(passwords), [target for each in targets for target in each]
+
+
+def rows_of(elements: Iterable[Any]) -> list[Row]:
+    """The same rows, for links that were picked out of a tree."""
+    rows = []
+    for element in elements:
+        data = {name: [value] for name, value in element.items()}
+        alts = [each.get("alt") for each in element.iter("img", "area") if each.get("alt")]
+        href, rel, src, content = (data.get(name, []) for name in ("href", "rel", "src", "content"))
+        if (element.tag in ("a", "area") and href) or (element.tag.endswith("frame") and src):
+            rows.append([href, [text_of(element)], alts, rel, src, content])
+    return rows
+
+
+def has_word(rel: str, word: str) -> bool:
+    return word in rel.lower().replace(",", " ").split()

@@ -1,0 +1,206 @@
+"""Reads an HTML page: its title, its links, and what it tells robots."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from lxml import etree
+from urllib3 import HTTPHeaderDict
+from w3lib.encoding import html_to_unicode
+
+from graphcrawl.http.messages import HttpResponse
+from graphcrawl.http.urls import LONGEST_URL, Resolver, resolve
+from graphcrawl.model.expansion import FAILED, Expansion
+from graphcrawl.sources.web import traps
+from graphcrawl.sources.web.actions import ActionRule
+from graphcrawl.sources.web.extract.directives import header_directives, split_directives
+from graphcrawl.sources.web.extract.document import Document
+from graphcrawl.sources.web.extract.links import add_links, refresh_href
+from graphcrawl.sources.web.extract.outline import LINK_TAGS, Outline, has_word, rows_of
+from graphcrawl.sources.web.extract.selectors import selector
+from graphcrawl.sources.web.settings import WebSettings
+from graphcrawl.sources.web.yields import field_name
+from graphcrawl.util import words
+
+LONGEST_TITLE = 1000
+# A tree takes some hundreds of bytes for each tag, and the graph a thousand for each new link.
+MOST_LINKS = 100_000
+MOST_TAGS = 1_000_000
+
+_MOST_SCANS = 6
+_LINK_START = re.compile(r"<(?:a|area|i?frame)\s", re.IGNORECASE)
+# A candidate in a srcset is a URL, which may hold commas, and then perhaps a size.
+_CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(?:,|\s[^,]*|$)")
+
+
+class Reading(NamedTuple):
+    """How to read a page."""
+
+    settings: WebSettings = WebSettings()
+    #: The terms to count in its text.
+    terms: tuple[str, ...] = ()
+    #: The encoding that its link asks for.
+    encoding: str | None = None
+    #: None follows every link.
+    actions: ActionRule | None = None
+
+    @property
+    def forced_encoding(self) -> str | None:
+        return self.encoding or self.settings.encoding
+
+
+def read_page(url: str, response: HttpResponse, reading: Reading) -> Expansion:
+    headers = response.headers
+    encoding, text = decode(
+        url, response.body, headers.get("Content-Type"), reading.forced_encoding
+    )
+    if reason := excess(text):
+        return Expansion(FAILED, reason)
+    html, page = Html(url, text, encoding, reading, headers), Expansion()
+    html.add_links(page, reading.settings.region)
+    html.describe(page)
+    return page
+
+
+class Html:
+    def __init__(
+        self, url: str, text: str, encoding: str, reading: Reading, headers: HTTPHeaderDict
+    ) -> None:
+        self._url, self._reading = url, reading
+        outline = self._outline = Outline(text)
+        self._document: Document | None = None
+        self._base, self._queries = url, 0
+        if outline.bases and len(outline.bases[0]) <= LONGEST_URL:  # each link would repeat it
+            with suppress(ValueError):
+                self._base = resolve(url, outline.bases[0], encoding) or url
+        meant = (
+            content
+            for name, content in outline.metas
+            if name in ("robots", reading.settings.product_token)
+        )
+        self._directives = [each for content in meant for each in split_directives(content)]
+        self._directives += header_directives(
+            headers.getlist("X-Robots-Tag"), reading.settings.product_token
+        )
+        self._refresh = headers.get("Refresh")
+        self.resolver = Resolver(self._base, encoding)
+
+    @property
+    def document(self) -> Document:
+        """Built only for what needs a tree, such as a selector."""
+        # Before Python 3.12, a cached_property would let only one page be parsed at a time.
+        self._document = self._document or Document(self._outline.text)
+        return self._document
+
+    def first(self, query: str) -> Any:
+        """A few simple queries cost less as scans than a tree would."""
+        found, outline = selector(query), self._outline
+        self._queries += 1
+        if self._document or outline.is_large or not found.scanner or self._queries > _MOST_SCANS:
+            return found.first(self.document.root)
+        return found.first_in_source(outline.text)
+
+    def add_links(self, page: Expansion, region: str | None) -> None:
+        rows = self._outline.links
+        if self._refresh:  # a header knows nothing of the page's <base>
+            for url in _resolved(Resolver(self._url, "utf-8"), [refresh_href(self._refresh)]):
+                rows = [[[], [], [], [], [], [f"0;{url}"]], *rows]
+        refreshes = [row for row in rows if row[-1] and not row[0]]
+        if region:
+            rows = refreshes + rows_of(_within(self.document, region, page))
+        add_links(page, rows, self.resolver, in_page_jumps=self._base == self._url)
+        if refreshes:
+            hrefs = [refresh_href(row[-1][0]) for row in refreshes]
+            page.refresh = next(_resolved(self.resolver, hrefs), None)
+        if rule := self._reading.actions:
+            rule.mark(page, set(_resolved(self.resolver, self._outline.action_hrefs())))
+        if self._reading.settings.obey_nofollow:
+            _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(self._directives))
+
+    def describe(self, page: Expansion) -> None:
+        """Add all but the links. This comes last, since reading the prose strips the tree."""
+        reading = self._reading
+        if title := self._outline.title:
+            page.attributes["title"] = title[:LONGEST_TITLE]
+        for target in _resolved(self.resolver, self._outline.canonicals[:1]):
+            page.attributes["canonical"] = self._safe_id(target)
+        if self._directives:
+            page.attributes["robots"] = ", ".join(dict.fromkeys(self._directives))
+        for name, query in (reading.settings.extract or {}).items():
+            if (value := self.first(query)) is not None:
+                page.attributes[field_name(name)] = value
+        if "assets" in reading.settings.checks:
+            assets = _resolved(self.resolver, _asset_hrefs(self.document))
+            page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
+        if reading.terms or traps.may_repeat(self._url):
+            _read_prose(page, self._url, self.document.prose(), reading.terms)
+
+    def _safe_id(self, url: str) -> str:
+        return self._reading.actions.safe_id(url) if self._reading.actions else url
+
+
+def decode(
+    url: str, body: bytes, content_type: str | None, forced: str | None = None
+) -> tuple[str, str]:
+    if forced:
+        content_type = f"text/html; charset={forced}"
+    # w3lib 2.6 panics on a body that ends in "<meta".
+    return html_to_unicode(
+        content_type, body[:-5] if body[-5:].lower() == b"<meta" else body, url=url
+    )
+
+
+def excess(text: str) -> str | None:
+    if len(text) > 3 * MOST_LINKS and (tags := text.count("<")) > MOST_LINKS:
+        if sum(1 for _ in _LINK_START.finditer(text)) > MOST_LINKS:
+            return "too many links"
+        if tags > MOST_TAGS:
+            return "too many tags"
+    return None
+
+
+def _within(document: Document, region: str, page: Expansion) -> Iterator[Any]:
+    regions = [each for each in selector(region)(document.root) if etree.iselement(each)]
+    if not regions:
+        page.attributes["region_missing"] = True
+    inside: set[Any] = set()
+    for part in regions:
+        if next(part.iter(*LINK_TAGS), None) not in inside:  # else it lies in an earlier one
+            inside.update(part.iter(*LINK_TAGS))
+    return (each for each in document.find(*LINK_TAGS) if each in inside)
+
+
+def _drop_nofollow(page: Expansion, every_link: bool) -> None:
+    kept = {to: edge for to, edge in page.links.items() if not (every_link or "nofollow" in edge)}
+    if dropped := len(page.links) - len(kept):
+        page.attributes["nofollow_links"] = dropped
+    page.links = kept
+
+
+def _asset_hrefs(document: Document) -> Iterator[str]:
+    for element in document.find("img", "script", "link", "source"):
+        if element.tag != "link":
+            yield element.get("src", "")
+            yield from _CANDIDATE.findall(element.get("srcset", ""))
+        elif any(has_word(element.get("rel", ""), kind) for kind in ("stylesheet", "icon")):
+            yield element.get("href", "")
+
+
+def _resolved(resolver: Resolver, hrefs: Iterable[str]) -> Iterator[str]:
+    for href in filter(None, hrefs):
+        with suppress(ValueError):
+            if target := resolver.resolve(href):
+                yield target
+
+
+def _read_prose(page: Expansion, url: str, prose: str, terms: tuple[str, ...]) -> None:
+    if traps.may_repeat(url):
+        page.content_hash = traps.content_hash(url, prose)
+    if terms:
+        said = words.split(prose)
+        page.attributes["words"] = len(said)
+        for term, count in zip(terms, words.count(terms, said), strict=True):
+            page.attributes[words.MENTIONS + term] = count

@@ -1,0 +1,274 @@
+"""What every kind of web request has in common."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, ClassVar, NamedTuple, Self
+
+from graphcrawl.http import faults, urls
+from graphcrawl.http.client import Exchange, HttpClient
+from graphcrawl.http.cookies import Cookies, cookie_header, pair_of, values_of
+from graphcrawl.http.messages import Downloader, HttpRequest, HttpResponse, Limit
+from graphcrawl.model.expansion import FAILED, SKIPPED, Attributes, Expansion, Node
+from graphcrawl.model.reasons import ACTION, TOO_MANY_REDIRECTS
+from graphcrawl.model.secrets import Sensitive
+from graphcrawl.model.task import MAX_REDIRECTS, Answer, Continue, Retry, Task, Unread
+from graphcrawl.sources.web.actions import ActionRule
+from graphcrawl.sources.web.login.status import login_status
+from graphcrawl.sources.web.settings import WebSettings
+from graphcrawl.sources.web.yields import Target
+from graphcrawl.util.sequences import listed
+
+HTML_TYPES = ("text/html", "application/xhtml+xml", "")
+_REDIRECTS = (301, 302, 303, 307, 308)
+_SHORTEST_SESSION_ID = 16
+_ANONYMOUS_RULE = ActionRule()
+
+
+class Toolkit:
+    """What a fetch needs in order to run. Each process has one for each crawl."""
+
+    def __init__(self, settings: WebSettings, terms: tuple[str, ...]) -> None:
+        self.settings, self.terms = settings, terms
+        self.is_stored = self.keeps_bodies = False
+        self.client = HttpClient(
+            settings.agent,
+            proxy=settings.proxy,
+            ca_bundle=str(settings.ca_bundle) if settings.ca_bundle else None,
+            session=settings.session,
+            middleware=listed(settings.middleware),
+        )
+        self.handler_slots = threading.Semaphore(settings.handler_threads)
+        #: Started when the first page is rendered.
+        self.browser: Any = None
+
+
+class ChainState(NamedTuple):
+    """What a reply passes on to the requests that follow from it. It is its expansion's `meta`."""
+
+    #: The cookies that it set.
+    cookies: Cookies = ()
+    #: Whether it came from a private address.
+    is_private: bool = False
+    #: For a redirect, the link whose handler and request its target inherits.
+    link: Target | None = None
+    #: Its node, if it comes from a store, which was not given the cookies that it set.
+    lost_cookies_of: Node | None = None
+    #: Whether its request carried a login.
+    logged_in: bool = False
+    #: What the reply showed of that login.
+    login_status: str | None = None
+
+
+def chain_state(expansion: Expansion) -> ChainState | None:
+    """None if its request got no reply."""
+    state: ChainState | None = expansion.meta
+    return state
+
+
+@dataclass(kw_only=True)
+class Fetch(Sensitive):
+    """One HTTP request. The fields after `hops` are filled in just before it is sent."""
+
+    #: A node's id, which ends in a fragment if its request is no plain GET.
+    url: str
+    #: Whether a private address is refused.
+    public_only: bool = False
+    #: The cookies that were set earlier in this chain of redirects or continuations.
+    chain: Cookies = field(default=(), repr=False)
+    #: Whether it may carry a login, and so could change the site.
+    logged_in: bool = False
+    #: How many redirects it has followed.
+    hops: int = 0
+    #: The crawl's cookies for this site.
+    cookies: Cookies = field(default=(), repr=False)
+    #: The user's headers for this site. None for a stranger's site.
+    headers: Mapping[str, str] | None = field(default=None, repr=False)
+    insecure: bool = False
+
+    secret_fields: ClassVar = ("cookies", "headers")
+    obeys_robots: ClassVar = True
+    on_leader: ClassVar = False
+
+    @property
+    def address(self) -> str:
+        """The URL that is requested."""
+        return self.url.partition("#")[0]
+
+    @property
+    def method(self) -> str:
+        return "GET"
+
+    @property
+    def idempotent(self) -> bool:
+        return self.method not in ("POST", "PATCH")
+
+    def run(self, tools: Toolkit, task: Task[Any]) -> Answer | Unread:
+        """Make the request, and say what its reply means. This runs on a worker."""
+        if (rule := self.action_rule(tools)) and rule.refuses(self.message()):
+            return Expansion(SKIPPED, ACTION)
+        exchange = self.send(tools, task, lambda response: self.limit(tools, response))
+        return self.answer(tools, exchange) if isinstance(exchange, Exchange) else exchange
+
+    def message(self) -> HttpRequest:
+        """The request without the crawl's credentials."""
+        return HttpRequest(self.address)
+
+    def limit(self, tools: Toolkit, response: HttpResponse) -> int:
+        """How many bytes of the reply's body are wanted."""
+        return 0
+
+    def read(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+        """The meaning of a reply that is no redirect."""
+        return failure_in(response) or Expansion(attributes=facts(response))
+
+    def conclude(self, outcome: Expansion) -> Expansion | Continue:
+        """What its task comes to, now that it has ended so. This runs on the leader."""
+        return outcome
+
+    def action_rule(self, tools: Toolkit) -> ActionRule | None:
+        if tools.settings.follow_actions:
+            return None
+        return _logged_in_rule(self.cookies) if self.logged_in else _ANONYMOUS_RULE
+
+    def send(
+        self,
+        tools: Toolkit,
+        task: Task[Any],
+        limit: Limit,
+        own_cookies: Cookies = (),
+        downloader: Downloader | None = None,
+    ) -> Exchange | Expansion | Retry:
+        if len(self.url) > urls.LONGEST_URL:
+            return Expansion(FAILED, "url too long")
+        request = self.message()
+        if self.headers or task.validators:
+            request.headers = {**(self.headers or {}), **(task.validators or {}), **request.headers}
+        cookies = self.cookies + self.chain + own_cookies
+        if cookies and (header := cookie_header(cookies, request.url)):
+            request.headers["Cookie"] = "; ".join(
+                filter(None, [request.headers.get("Cookie"), header])
+            )
+        return tools.client.fetch(
+            request,
+            task,
+            limit,
+            public_only=self.public_only,
+            insecure=self.insecure,
+            own_headers=self.headers,
+            downloader=downloader or tools.settings.downloader,
+        )
+
+    def state_after(self, exchange: Exchange) -> ChainState:
+        response = exchange.response
+        cookies: Cookies = ()
+        self.logged_in |= exchange.has_added_login
+        if headers := response.headers.getlist("Set-Cookie"):
+            # Many sites set the crawl's own cookies again with each reply, which changes nothing.
+            held = () if self.chain else [pair_of(header) for _, header in self.cookies]
+            cookies = tuple((self.address, each) for each in headers if pair_of(each) not in held)
+        status = login_status(self.address, response) if self.logged_in else None
+        return ChainState(cookies, exchange.is_private, None, None, self.logged_in, status)
+
+    def answer(self, tools: Toolkit, exchange: Exchange) -> Answer:
+        return self.interpret(tools, exchange.response, self.state_after(exchange))
+
+    def interpret(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+        if response.status in _REDIRECTS and "Location" in response.headers:
+            answer = self.redirect(tools, _location(self.address, response), response.status, state)
+        else:
+            answer = self.read(tools, response, state)
+        if not isinstance(answer, Continue):
+            expansion = answer.failure if isinstance(answer, Retry) else answer
+            expansion.meta = expansion.meta or state
+        return answer
+
+    def redirect(
+        self, tools: Toolkit, target: str | None, status: int, state: ChainState
+    ) -> Answer:
+        """Go on at `target`, which is None if it is no HTTP URL."""
+        if target is None:
+            return Expansion(FAILED, "bad redirect", {"status": status})
+        if (rule := self.action_rule(tools)) and rule.action_id(target):
+            return Expansion(SKIPPED, ACTION)
+        if self.hops == MAX_REDIRECTS:
+            return Expansion(FAILED, TOO_MANY_REDIRECTS, {"status": status})
+        redirected = replace(self, url=target, hops=self.hops + 1, **self.inherited(state))
+        return Continue(self.adapt(redirected, status))
+
+    def adapt(self, redirected: Self, status: int) -> Self:
+        """Change what a redirect with this status changes of a request besides its URL."""
+        return redirected
+
+    def keeps_method(self, status: int) -> bool:
+        """As in a browser: a 303 makes a GET of any method, and a 301 or a 302 only of a POST."""
+        return status > 303 or (status < 303 and self.method != "POST")
+
+    def inherited(self, state: ChainState) -> dict[str, Any]:
+        """The fields of a request that follows from this one's reply."""
+        return {
+            "public_only": self.public_only or not state.is_private,
+            "chain": tuple(dict.fromkeys(self.chain + state.cookies)),
+            "logged_in": self.logged_in,
+        }
+
+
+@dataclass(kw_only=True)
+class PreparedFetch(Fetch):
+    """A request that a form or a script has made up."""
+
+    request: HttpRequest | None = field(default=None, repr=False)
+
+    @property
+    def method(self) -> str:
+        return self.request.method if self.request else "GET"
+
+    def message(self) -> HttpRequest:
+        request = self.request or HttpRequest(self.url)
+        return replace(request, url=self.url, headers=request.headers.copy())
+
+    def adapt(self, redirected: Self, status: int) -> Self:
+        stays = urls.origin(redirected.url) == urls.origin(self.url)
+        if self.request and not (stays and self.keeps_method(status)):
+            kept = {k: v for k, v in self.request.headers.items() if stays and k != "Content-Type"}
+            redirected.request = HttpRequest(redirected.url, headers=kept)
+        return redirected
+
+
+def facts(response: HttpResponse) -> Attributes:
+    media_type = response.media_type
+    return {"status": response.status} | ({"content_type": media_type} if media_type else {})
+
+
+def is_success(response: HttpResponse) -> bool:
+    return 200 <= response.status < 300
+
+
+def may_pass(response: HttpResponse) -> bool:
+    """Whether its status tells of the server's trouble, rather than of the resource."""
+    return response.status >= 500 or response.status in (408, 429)
+
+
+def failure_in(response: HttpResponse) -> Expansion | Retry | None:
+    if not is_success(response):
+        retry_after, date = map(response.headers.get, ("Retry-After", "Date"))
+        return faults.from_status(response.status, retry_after, facts(response), date)
+    return Expansion(FAILED, "too large", facts(response)) if response.overflows else None
+
+
+@lru_cache(maxsize=64)
+def _logged_in_rule(cookies: Cookies) -> ActionRule:
+    return ActionRule(True, tuple(v for v in values_of(cookies) if len(v) >= _SHORTEST_SESSION_ID))
+
+
+def _location(url: str, response: HttpResponse) -> str | None:
+    # Headers are read as Latin-1, and browsers escape each of their bytes as it is.
+    raw = response.headers.getlist("Location")[0]
+    location = "".join(each if each.isascii() else f"%{ord(each):02X}" for each in raw)
+    with suppress(ValueError):
+        return urls.resolve(url, location)
+    return None

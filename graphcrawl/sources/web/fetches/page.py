@@ -1,0 +1,296 @@
+"""The request for a page, and those by which its handler continues it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self
+
+from graphcrawl.http import urls
+from graphcrawl.http.client import Exchange
+from graphcrawl.http.messages import HttpRequest, HttpResponse, checked
+from graphcrawl.model.errors import function_name
+from graphcrawl.model.expansion import FAILED, UNCHANGED, VISITED, Body, Expansion
+from graphcrawl.model.reasons import ACTION, CONTINUATION, Reason
+from graphcrawl.model.task import Answer, Continue, Retry, Task, TryAgain, Unread
+from graphcrawl.sources.web import sitemaps
+from graphcrawl.sources.web.extract.directives import header_directives
+from graphcrawl.sources.web.extract.pages import Reading, decode, excess, read_page
+from graphcrawl.sources.web.fetches import bodies
+from graphcrawl.sources.web.fetches.base import (
+    HTML_TYPES,
+    ChainState,
+    Fetch,
+    Toolkit,
+    facts,
+    failure_in,
+    is_success,
+)
+from graphcrawl.sources.web.fetches.rendering import RenderStep
+from graphcrawl.sources.web.handlers import Findings, Page, extend, handle
+from graphcrawl.sources.web.settings import Handler
+from graphcrawl.sources.web.yields import PLAIN_LINK, More, StrippedLink, Target
+from graphcrawl.util import cpu_lock
+from graphcrawl.util.tracebacks import failure_of
+
+MOST_CONTINUATIONS = 10_000
+#: The kind of an edge from a sitemap index to a sitemap.
+SITEMAP = "sitemap"
+_SITEMAP_TYPE = re.compile(r"(?:text|application)/(?:(?:rss\+|atom\+)?xml|(?:x-)?gzip|plain)")
+
+
+@dataclass
+class Progress:
+    """A node whose handler asked for more: what it has so far, and what is still to come."""
+
+    expansion: Expansion
+    pending: list[More]
+    asked: set[str] = field(default_factory=set)
+    #: Whether it began with a kept body, and so goes on with kept bodies.
+    offline: bool = False
+
+
+@dataclass(kw_only=True)
+class PageFetch(Fetch):
+    #: The link that chose its handler, params and request.
+    link: Target = field(default_factory=lambda: PLAIN_LINK)
+    #: None for a node's first request.
+    progress: Progress | None = None
+    #: Whether it is read as a sitemap if it turns out to be one.
+    may_be_sitemap: bool = False
+
+    @property
+    def method(self) -> str:
+        return "GET" if self.link is PLAIN_LINK else self.link.content()[0]
+
+    @property
+    def idempotent(self) -> bool:
+        return super().idempotent if self.link.idempotent is None else self.link.idempotent
+
+    @property
+    def body_key(self) -> str:
+        """The key under which a store keeps its reply."""
+        return self.url if "#" in self.url else self.link.identity(self.url)
+
+    def message(self) -> HttpRequest:
+        if self.link is PLAIN_LINK:
+            return HttpRequest(self.address)
+        method, body, content_type = self.link.content()
+        headers = {"Content-Type": content_type} if content_type else {}
+        return HttpRequest(
+            self.address, method, headers | checked("header", self.link.headers or {}), body
+        )
+
+    def run(self, tools: Toolkit, task: Task[Any]) -> Answer | Unread:
+        if task.body:
+            return self._read_kept(tools, task.body)
+        if isinstance(self.link, StrippedLink):
+            return Expansion(FAILED, "link no longer on its page")
+        given = checked("cookie", self.link.cookies).items() if self.link.cookies else ()
+        cookies = tuple((self.address, f"{name}={value}; Path=/") for name, value in given)
+        exchange = self.send(tools, task, partial(self.limit, tools), cookies, self.link.downloader)
+        if not isinstance(exchange, Exchange):
+            return exchange
+        if exchange.response.status == 304 and task.validators:
+            return Expansion(UNCHANGED, meta=self.state_after(exchange))
+        # Only our own reading may be put off, since it may then run on the leader's thread.
+        if exchange.response.body and not (self._handler(tools) or self._renders(tools)):
+            return Unread(len(exchange.response.body), partial(self.answer, tools, exchange))
+        return self.answer(tools, exchange)
+
+    def limit(self, tools: Toolkit, response: HttpResponse) -> int:
+        largest = tools.settings.max_bytes
+        if not is_success(response):
+            return 0
+        if response.media_type in HTML_TYPES:
+            return largest
+        if self._is_sitemap(tools, response):
+            return sitemaps.LARGEST
+        length = response.headers.get("Content-Length", "")
+        is_media = response.media_type.startswith(("video/", "audio/"))
+        is_too_large = length.isdecimal() and int(length) > largest
+        is_wanted = self._handler(tools) or tools.keeps_bodies
+        return largest if is_wanted and not (is_media or is_too_large) else 0
+
+    def answer(self, tools: Toolkit, exchange: Exchange) -> Answer:
+        state = self.state_after(exchange)
+        answer = self.interpret(tools, exchange.response, state)
+        if tools.is_stored:
+            self._note_for_store(tools, answer, exchange.response, state)
+        return answer
+
+    def redirect(
+        self, tools: Toolkit, target: str | None, status: int, state: ChainState
+    ) -> Answer:
+        """The redirects of a node's first request are nodes themselves."""
+        if target is None or self.progress:
+            return super().redirect(tools, target, status, state)
+        rule, link = self.action_rule(tools), self._link_to(target, status)
+        node = link.identity(rule.safe_id(target) if rule else target)
+        expansion = Expansion.redirecting(node, {"status": status})
+        if rule and rule.action_id(target):
+            expansion.links[node][ACTION] = True
+        expansion.meta = state._replace(link=None if link is PLAIN_LINK else link)
+        return expansion
+
+    def adapt(self, redirected: Self, status: int) -> Self:
+        redirected.link = self._link_to(redirected.url, status)
+        return redirected
+
+    def _link_to(self, target: str, status: int) -> Target:
+        """What a redirect leaves of the link. Its headers and cookies go to no other site."""
+        if (link := self.link) is PLAIN_LINK:
+            return link
+        if not self.keeps_method(status):
+            link = replace(link, method=None, form=None, json=None)
+        origin = urls.origin(self.url)
+        if urls.origin(target) not in (origin, f"https://{origin.partition('//')[2]}"):
+            link = replace(link, headers=None, cookies=None)
+        return link
+
+    def read(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+        if failure := failure_in(response):
+            return failure
+        is_html = bool(response.body) and response.media_type in HTML_TYPES
+        if is_html and self._renders(tools):
+            return self._open_tab(tools, response, state)
+        reading = Reading(tools.settings, tools.terms, self.link.encoding, self.action_rule(tools))
+        if handler := self._handler(tools):
+            page = Page(self.address, response, self.link.params, reading)
+            return self._handle(tools, handler, page, response, state)
+        if is_html:
+            with cpu_lock.held():
+                expansion = read_page(self.address, response, reading)
+        else:
+            expansion = self._read_file(tools, response, reading)
+        expansion.attributes = facts(response) | expansion.attributes
+        return expansion
+
+    def conclude(self, outcome: Expansion) -> Expansion:
+        """If a continuation fails, what the node's earlier requests found is kept."""
+        if self.progress is None or outcome.state == VISITED:
+            return outcome
+        kept = self.progress.expansion
+        kept.state, kept.reason = FAILED, str(Reason(CONTINUATION, outcome.reason))
+        kept.attributes |= {k: v for k, v in outcome.attributes.items() if k == "traceback"}
+        kept.body, kept.transient = outcome.body, outcome.transient
+        return kept
+
+    def _handler(self, tools: Toolkit) -> Handler | None:
+        return self.link.handler or tools.settings.handler
+
+    def _renders(self, tools: Toolkit) -> bool:
+        return tools.settings.render if self.link.render is None else self.link.render
+
+    def _is_sitemap(self, tools: Toolkit, response: HttpResponse) -> bool:
+        has_its_type = self.may_be_sitemap and _SITEMAP_TYPE.fullmatch(response.media_type)
+        return bool(has_its_type) and not self._handler(tools)
+
+    def _read_file(self, tools: Toolkit, response: HttpResponse, reading: Reading) -> Expansion:
+        tags = response.headers.getlist("X-Robots-Tag")
+        directives = ", ".join(header_directives(tags, tools.settings.product_token))
+        file = Expansion(attributes={"robots": directives} if directives else {})
+        if self._is_sitemap(tools, response):
+            listed = sitemaps.read_sitemap(self.address, response.body).attributes
+            file.links = {to: {"kind": "link", "count": 1} for to in listed.get("pages", ())}
+            file.links |= {to: {"kind": SITEMAP} for to in listed.get("sitemaps", ())}
+            if reading.actions:
+                reading.actions.mark(file)
+        return file
+
+    def _handle(
+        self,
+        tools: Toolkit,
+        handler: Handler,
+        page: Page,
+        response: HttpResponse,
+        state: ChainState,
+    ) -> Answer:
+        if response.media_type in HTML_TYPES and (reason := excess(page.text)):
+            return Expansion(FAILED, reason, facts(response))
+        try:
+            with tools.handler_slots:
+                findings = handle(page, handler)
+            findings.expansion.attributes = facts(response) | findings.expansion.attributes
+            return self._continue(findings, state)
+        except TryAgain as asked:
+            return asked.as_retry()
+        except Exception as error:
+            failure = failure_of(error, function_name(handler))
+            failure.attributes |= facts(response)
+            return failure
+
+    def _continue(self, findings: Findings, state: ChainState) -> Answer:
+        """Continuations run depth-first, so that a list is read to its end before the next."""
+        if progress := self.progress:
+            extend(progress.expansion, findings)
+        else:
+            findings.expansion.attributes.update(findings.fields)
+            progress = Progress(findings.expansion, [], {self.link.identity(self.address)})
+        # A login that is made by a seed's continuations lasts for the crawl.
+        inherited, first = self.inherited(state), progress.expansion.meta or state
+        progress.expansion.meta = first._replace(
+            cookies=inherited["chain"],
+            lost_cookies_of=first.lost_cookies_of or (state.lost_cookies_of and self.address),
+            logged_in=self.logged_in,
+        )
+        progress.pending += reversed(findings.more)
+        while progress.pending:
+            more = progress.pending.pop()
+            if (identity := more.identity(more.url)) in progress.asked:
+                continue
+            if len(progress.asked) > MOST_CONTINUATIONS:
+                return Expansion(FAILED, "too many requests")
+            progress.asked.add(identity)
+            return Continue(PageFetch(url=more.url, link=more, progress=progress, **inherited))
+        return progress.expansion
+
+    def _open_tab(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Continue:
+        from graphcrawl.sources.web.browser import Browser, Tab
+
+        settings, content_type = tools.settings, response.headers.get("Content-Type")
+        with cpu_lock.held():
+            tools.browser = tools.browser or Browser(settings.chromium, settings.agent)
+        forced = self.link.encoding or settings.encoding
+        text = decode(self.address, response.body, content_type, forced)[1]
+        tab = Tab(tools.browser, self.address, response, text)
+        inherited: dict[str, Any] = self.inherited(state) | {"public_only": not state.is_private}
+        return Continue(
+            RenderStep(
+                url=self.url, tab=tab, page=self, read_rendered=self._read_rendered, **inherited
+            )
+        )
+
+    def _as_rendered(self) -> PageFetch:
+        """The rendered text is UTF-8, whatever the page came in."""
+        return replace(self, link=replace(self.link, encoding="utf-8", render=False))
+
+    def _read_rendered(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+        answer = self._as_rendered().interpret(tools, response, state)
+        if tools.is_stored:
+            self._note_for_store(tools, answer, response, state)
+        return answer
+
+    def _note_for_store(
+        self, tools: Toolkit, answer: Answer, response: HttpResponse, state: ChainState
+    ) -> None:
+        if isinstance(answer, Retry) or isinstance(getattr(answer, "payload", None), RenderStep):
+            return
+        is_rendered = self._renders(tools) and response.media_type in HTML_TYPES
+        if tools.keeps_bodies:
+            answer.body = bodies.keep(self.body_key, response, state, is_rendered)
+        is_one_get = not (self.progress or is_rendered or "#" in self.url)
+        if isinstance(answer, Expansion) and answer.state == VISITED and is_one_get:
+            answer.validators = bodies.validators(response)
+
+    def _read_kept(self, tools: Toolkit, body: Body) -> Answer:
+        response, state = bodies.reopen(body)
+        is_rendered = body.notes["rendered"]
+        page = self._as_rendered() if is_rendered and response.body else self
+        answer = page.interpret(tools, response, state._replace(logged_in=self.logged_in))
+        if isinstance(answer, Continue) and not self.progress and answer.payload.progress:
+            answer.payload.progress.offline = True
+        elif isinstance(answer, Expansion) and not (self.progress or is_rendered):
+            answer.validators = bodies.validators(response)
+        return answer.failure if isinstance(answer, Retry) else answer

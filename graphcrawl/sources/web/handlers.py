@@ -1,0 +1,196 @@
+"""Runs a user's handler on a page, and makes an expansion of what it yields."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, is_dataclass, replace
+from typing import Any
+
+from lxml import etree
+
+from graphcrawl.http.messages import HttpResponse
+from graphcrawl.model.errors import brief
+from graphcrawl.model.expansion import Expansion, merge_edge
+from graphcrawl.sources.web import file_names
+from graphcrawl.sources.web.extract.links import LONGEST_ANCHOR
+from graphcrawl.sources.web.extract.pages import Html, Reading, decode
+from graphcrawl.sources.web.extract.selectors import selector
+from graphcrawl.sources.web.extract.text import text_of
+from graphcrawl.sources.web.settings import Handler
+from graphcrawl.sources.web.yields import Fields, Link, More, Target, field_name
+
+
+class Page:
+    """What a handler receives."""
+
+    def __init__(
+        self, url: str, response: HttpResponse, params: Mapping[str, Any] | None, reading: Reading
+    ) -> None:
+        self.url = url
+        self.status = response.status
+        self.headers = response.headers
+        self.body = response.body
+        #: What the link that led here carried.
+        self.params = dict(params or {})
+        #: For an error handler, why the page failed.
+        self.reason: str | None = None
+        self._media_type = response.media_type
+        self._reading = reading
+        self._findings = Findings()
+        self._text: tuple[str, str] | None = None
+        self._parsed: Html | None = None
+
+    @property
+    def _decoded(self) -> tuple[str, str]:
+        kind, forced = self.headers.get("Content-Type"), self._reading.forced_encoding
+        self._text = self._text or decode(self.url, self.body, kind, forced)
+        return self._text
+
+    @property
+    def text(self) -> str:
+        return self._decoded[1]
+
+    def json(self) -> Any:
+        return json.loads(self.text)
+
+    @property
+    def _is_markup(self) -> bool:
+        return not self._media_type or self._media_type.endswith(("html", "xml"))
+
+    @property
+    def _html(self) -> Html:
+        if self._parsed is None:
+            encoding, text = self._decoded if self._is_markup else ("utf-8", "")
+            self._parsed = Html(self.url, text, encoding, self._reading, self.headers)
+        return self._parsed
+
+    @property
+    def document(self) -> Any:
+        """The root of the lxml tree. It is empty unless the page is HTML or XML."""
+        return self._html.document.root
+
+    def css(self, query: str, within: Any = None) -> list[Any]:
+        """The elements that match; or their texts, with `::text` or `::attr(name)` at the end."""
+        return selector(query, False)(self.document if within is None else within)
+
+    def xpath(self, query: str, within: Any = None) -> list[Any]:
+        return selector(query, True)(self.document if within is None else within)
+
+    def first(self, query: str, within: Any = None) -> Any:
+        """The text of the first match of CSS or XPath, or None."""
+        return self._html.first(query) if within is None else selector(query).first(within)
+
+    def links(self, region: str | None = None, *arguments: Any, **options: Any) -> Iterator[Link]:
+        """The links that a crawl with no handler would find, or those in `region`.
+
+        Further arguments go to each `Link`: `page.links("main a", detail)`.
+        """
+        found = Expansion()
+        self._html.add_links(found, region or self._reading.settings.region)
+        if not region:
+            self._findings.expansion.attributes.update(found.attributes)
+            self._findings.expansion.refresh = found.refresh
+        for url, edge in found.links.items():
+            yield Link(_Resolved(url), *arguments, **options, edge=edge)
+
+    def save(self, url: Any, name: str | None = None) -> str | None:
+        """Have a file saved in the crawl's folder. Return its path there, or None if not HTTP."""
+        if (target := self._resolve(url)) is None:
+            return None
+        path = file_names.safe_name(target, name)
+        self._findings.expansion.files.append((target, path))
+        return path
+
+    def _resolve(self, url: Any) -> str | None:
+        if isinstance(url, _Resolved):
+            return str(url)
+        href = url.get("href", url.get("src")) if etree.iselement(url) else url
+        if href is None:
+            return None
+        if not isinstance(href, str):
+            raise TypeError(f"a URL must be text or an element, not {brief(href)}")
+        try:
+            return self._html.resolver.resolve(href)
+        except ValueError:
+            attributes = self._findings.expansion.attributes
+            attributes["malformed_links"] = attributes.get("malformed_links", 0) + 1
+            return None
+
+
+class _Resolved(str):
+    """A URL that is a node's id already."""
+
+
+@dataclass
+class Findings:
+    expansion: Expansion = field(default_factory=Expansion)
+    fields: dict[str, Any] = field(default_factory=dict)
+    #: The continuations that are still to be fetched, with absolute URLs.
+    more: list[More] = field(default_factory=list)
+
+
+def handle(page: Page, handler: Handler) -> Findings:
+    """Raises whatever the handler raises."""
+    findings, fields = page._findings, Fields()
+    output = handler(page)
+    if isinstance(output, Mapping | Target) or not isinstance(output, Iterable):
+        output = [output]
+    for each in output:
+        if isinstance(each, Target):
+            _add_target(page, each, handler)
+        elif isinstance(each, Fields):
+            fields.update(each)
+        elif each is not None:
+            findings.expansion.items.append(_item(each))
+    page._html.describe(findings.expansion)
+    for name, value in fields.items():
+        attribute = field_name(name)
+        if value is not None:
+            findings.fields[attribute] = value
+    return findings
+
+
+def _add_target(page: Page, target: Target, handler: Handler) -> None:
+    if (url := page._resolve(target.url)) is None:
+        return
+    if isinstance(target, More):
+        params = dict(page.params if target.params is None else target.params)
+        chosen = target.handler or handler
+        page._findings.more.append(replace(target, url=url, handler=chosen, params=params))
+    elif isinstance(target, Link):
+        is_plain, expansion = target.is_plain, page._findings.expansion
+        node = url if is_plain else target.identity(url)
+        edge = {"kind": "link", "count": 1, **target.edge}
+        if anchor := target.anchor or (etree.iselement(target.url) and text_of(target.url)):
+            edge["anchor"] = anchor[:LONGEST_ANCHOR]
+        if (first := expansion.links.setdefault(node, edge)) is not edge:
+            merge_edge(first, edge)
+        elif not is_plain:
+            # A copy, since a handler may go on to change the dict that it passed.
+            copied = target.params and dict(target.params)
+            expansion.link_data[node] = replace(target, url=url, params=copied, edge={})
+
+
+def _item(value: Any) -> dict[str, Any]:
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    if not isinstance(value, Mapping):
+        raise TypeError(
+            f"a handler yields Link, More, Fields, dicts or dataclasses, not {brief(value)}"
+        )
+    return dict(value)
+
+
+def extend(earlier: Expansion, findings: Findings) -> None:
+    """Add what a later handler found. The title and the like stay those of the first page."""
+    later = findings.expansion
+    earlier.attributes.update(findings.fields)
+    for node, edge in later.links.items():
+        if (first := earlier.links.setdefault(node, edge)) is not edge:
+            merge_edge(first, edge)
+        elif node in later.link_data:
+            earlier.link_data[node] = later.link_data[node]
+    earlier.items += later.items
+    earlier.files += later.files
+    earlier.assets = [*earlier.assets, *later.assets]

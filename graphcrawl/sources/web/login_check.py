@@ -1,0 +1,62 @@
+"""Holds back a reply that suggests the login has ended, until `LoginMonitor` has tested it."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from graphcrawl.http import urls
+from graphcrawl.model.expansion import Expansion
+from graphcrawl.model.task import KEPT_BODIES, PAGE, Continue, Key, Task
+from graphcrawl.sources.base import Interceptor
+from graphcrawl.sources.web.fetches.base import Fetch
+from graphcrawl.sources.web.fetches.login import LoginProbe
+from graphcrawl.sources.web.fetches.rendering import ScriptFetch
+from graphcrawl.sources.web.login.monitor import LoginMonitor, may_outlast_login
+
+
+class _Suspect(NamedTuple):
+    fetch: Fetch
+    outcome: Expansion
+    #: The good pages that are still to be asked for again, the current one first.
+    pages: list[str]
+
+
+class LoginCheck(Interceptor):
+    def __init__(self, sites: Container[str], has_handlers: bool) -> None:
+        """`sites` are those that the crawl has a login for."""
+        self._sites, self._has_handlers = sites, has_handlers
+        self._monitor = LoginMonitor()
+        self._suspects: dict[Key, _Suspect] = {}
+        #: Whether the crawl is still following the seeds' redirects.
+        self.at_seeds = True
+
+    def observe(self, url: str, page: Expansion) -> None:
+        if self._sites and urls.site(url) in self._sites:
+            self._monitor.observe(url, page)
+
+    def finish(self) -> str | None:
+        return self._monitor.finish()
+
+    def after(self, task: Task[Fetch], outcome: Expansion) -> Expansion | Continue:
+        fetch = task.payload
+        if task.purpose != PAGE or task.host is KEPT_BODIES or isinstance(fetch, ScriptFetch):
+            return outcome
+        if suspect := self._suspects.pop(task.key, None):
+            self._monitor.check_again(suspect.pages.pop(0), fetch.url, outcome)
+        else:
+            suspect = _Suspect(fetch, outcome, self._pages_to_ask_again(fetch.url, outcome))
+        if not suspect.pages:
+            task.payload = suspect.fetch
+            return suspect.outcome
+        self._suspects[task.key] = suspect
+        return Continue(LoginProbe(url=suspect.pages[0], public_only=suspect.fetch.public_only))
+
+    def _pages_to_ask_again(self, url: str, page: Expansion) -> list[str]:
+        has_login = urls.site(url) in self._sites
+        if self.at_seeds:
+            self._monitor.check_seed(url, page, has_login, self._has_handlers)
+        if not has_login:
+            return []
+        page.transient |= not may_outlast_login(page)
+        return self._monitor.pages_to_ask_again(url, page)

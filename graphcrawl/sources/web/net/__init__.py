@@ -1,1 +1,0 @@
-"""One request and its reply: connections, deadlines, credentials and faults."""

@@ -1,0 +1,272 @@
+"""One crawl's view of the web: which URLs are in it, and how each is asked for."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from graphcrawl.http import urls
+from graphcrawl.http.messages import HttpResponse
+from graphcrawl.model import reasons
+from graphcrawl.model.errors import LoginError, blaming
+from graphcrawl.model.expansion import FAILED, VISITED, Expansion, Node, Prefetch, Route, Scope
+from graphcrawl.model.task import PAGE, Answer, Task, Unread
+from graphcrawl.sources.base import Context, Execution, Interceptor, SourceSession, WorkerSpec
+from graphcrawl.sources.error_log import ErrorLog
+from graphcrawl.sources.web import traps
+from graphcrawl.sources.web.access import Access
+from graphcrawl.sources.web.actions import ActionRule
+from graphcrawl.sources.web.arrivals import Arrivals
+from graphcrawl.sources.web.attachments import Attachments
+from graphcrawl.sources.web.canonical import Canonicalizer
+from graphcrawl.sources.web.credentials import Credentials
+from graphcrawl.sources.web.executor import WebExecutor
+from graphcrawl.sources.web.extract.pages import Reading
+from graphcrawl.sources.web.fetches.auxiliary import SitemapFetch
+from graphcrawl.sources.web.fetches.base import Fetch, chain_state
+from graphcrawl.sources.web.fetches.login import LoginFetch
+from graphcrawl.sources.web.fetches.page import PageFetch
+from graphcrawl.sources.web.first_links import FirstLinks
+from graphcrawl.sources.web.handlers import Page, extend, handle
+from graphcrawl.sources.web.login_check import LoginCheck
+from graphcrawl.sources.web.robots_check import RobotsCheck
+from graphcrawl.sources.web.routing import Conclusion, Routing
+from graphcrawl.sources.web.scope import Filters, ScopeRule
+from graphcrawl.sources.web.script_scope import ScriptScope
+from graphcrawl.sources.web.settings import Handler, Login, WebSettings
+from graphcrawl.sources.web.shards import Shard
+from graphcrawl.sources.web.sitemap_index import MOST_SITEMAPS, listed_pages
+from graphcrawl.sources.web.yields import Link
+from graphcrawl.util.sequences import listed
+from graphcrawl.util.tracebacks import redact
+from graphcrawl.util.words import as_terms
+
+
+class WebSession(SourceSession[Any]):
+    executor: WebExecutor
+
+    def __init__(self, web: WebSettings, seeds: Any, context: Context) -> None:
+        self._web, self._context = web, context
+        terms = (*(as_terms(web.count_words) if web.count_words else ()), *context.terms)
+        self.executor = WebExecutor(web, tuple(dict.fromkeys(terms)))
+        self._canonicalizer = Canonicalizer(listed(web.drop_params), web.normalize)
+        self._first_links, self._filters = FirstLinks(), Filters(web)
+        typed = [urls.read_seed(_as_link(seed).url) for seed in listed(seeds)]
+        self._access = Access(web, Credentials(web, typed))
+        super().__init__(list(dict.fromkeys(map(self._seed_id, listed(seeds)))))
+        self._shard = None
+        if web.shard:
+            self._shard = Shard(web.shard, self.given, by_domain=web.scope == "domain")
+            self.given = [seed for seed in self.given if not self._shard.is_anothers(seed)]
+            context.graph.graph["shard"] = web.shard
+        # The seeds and their redirects, which are exempt from the scope; and the pages that they
+        # lead to, which define it.
+        self._roots, self._starts = set(self.given), list(self.given)
+        # None until the seeds' redirects have been followed.
+        self._scope: ScopeRule | None = None
+        self._traps = traps.Traps() if web.cut_traps else None
+        # The nodes that a trap rule has cut, and the actions that a sitemap lists, with reasons.
+        self._refused: dict[Node, str] = {}
+        self._has_handlers = bool(web.handler or web.on_error or self._first_links)
+        self._routing = Routing(web)
+        self._robots = RobotsCheck(self._routing, web.product_token)
+        self._attachments = Attachments(web, context, self._auxiliary)
+        self._assemble()
+
+    def _assemble(self) -> None:
+        web, context, access = self._web, self._context, self._access
+        self._login_check = LoginCheck(access.credentials.login_sites, self._has_handlers)
+        self._arrivals = Arrivals(self._canonicalizer, self._login_check)
+        runs_user_code = self._has_handlers or bool(web.middleware or web.downloader)
+        self.execution = Execution.PROCESSES_IF_ASKED if runs_user_code else Execution.PROCESSES
+        if web.session is not None or web.render:
+            self.execution = Execution.THREADS
+        self._stored = None
+        if context.is_stored:
+            from graphcrawl.sources.web.cache_policy import WebCachePolicy
+            from graphcrawl.sources.web.stored_pages import StoredPages
+
+            self._stored = StoredPages(access, self.task)
+            self.cache_policy = self._cache_policy = WebCachePolicy(
+                self.executor, access, self._first_links, self._stored, self._arrivals
+            )
+        self.worker_spec = self._worker_spec
+        interceptors: list[Interceptor | None] = [
+            self._routing,
+            ScriptScope(web.script_sites, self._is_in_scope),
+            self._stored,
+            None if web.ignore_robots else self._robots,
+            self._arrivals,
+            ErrorLog(context, access.secrets if runs_user_code else tuple),
+            Conclusion(),
+            self._login_check if access.credentials.login_sites else None,
+            access,
+        ]
+        self.interceptors = list(filter(None, interceptors))
+
+    def _worker_spec(self) -> WorkerSpec:
+        from graphcrawl.sources.web.worker_spec import describe
+
+        return describe(self.executor, self._access.credentials, self._first_links)
+
+    def _seed_id(self, seed: Any) -> Node:
+        link = _as_link(seed)
+        url = self._canonicalizer.canonical(urls.read_seed(link.url)[0])
+        self._access.add_seed(url)
+        if not link.is_plain:
+            self._first_links.setdefault(link.identity(url), replace(link, url=url))
+        return link.identity(url)
+
+    def seeds(self, given: Any) -> list[Node]:
+        if self._scope is None:
+            if self._web.login:
+                self._log_in(self._web.login)
+            return self.given
+        nodes = list(map(self._seed_id, listed(given)))
+        self._has_handlers |= not self._first_links.keys().isdisjoint(nodes)
+        self._roots.update(nodes)
+        self._starts += nodes
+        if self._scope and not all(map(self._scope.__contains__, nodes)):
+            self._scope = ScopeRule(self._web.scope, [*self.given, *self._starts])
+        return nodes
+
+    def _log_in(self, login: Login) -> None:
+        url = urls.read_seed(login.url)[0]
+        [outcome] = self._context.run([self._auxiliary("login", LoginFetch(url=url, login=login))])
+        if outcome.state != VISITED:
+            cause = redact(str(outcome.reason), self._access.secrets())
+            raise LoginError(f"the login at {url} failed: {cause}")
+        self._access.keep_login(outcome.meta.cookies)
+
+    def start(self, routes: Sequence[Route]) -> list[Node]:
+        self._access.learn_from_seeds(routes)
+        if self._stored:
+            self._stored.learn_from_seeds(routes)
+        self._arrivals.at_seeds = self._login_check.at_seeds = False
+        self._roots.update(*routes)
+        ends = {next(iter(route)): next(reversed(route)) for route in routes}
+        self._starts = [ends.get(seed, seed) for seed in self.given]
+        self._scope = ScopeRule(self._web.scope, [*self.given, *self._starts])
+        return self._sitemap_pages() if self._web.sitemaps else []
+
+    def _sitemap_pages(self) -> list[Node]:
+        def read(sitemaps: list[str]) -> list[Expansion]:
+            tasks = [self._auxiliary("sitemap", SitemapFetch(url=url)) for url in sitemaps]
+            return list(self._context.run(tasks))
+
+        pages = listed_pages(self._first_sitemaps(), read, MOST_SITEMAPS * len(self.given))
+        pages = list(dict.fromkeys(map(self._canonicalizer.canonical, pages)))
+        if not self._web.follow_actions:
+            actions = filter(ActionRule(self._access.logged_in).action_id, pages)
+            self._refused.update(dict.fromkeys(actions, reasons.ACTION))
+        return pages
+
+    def _first_sitemaps(self) -> list[str]:
+        if self._web.sitemaps is not True:
+            return [
+                urls.resolve(self._starts[0], url) or url
+                if url[:1] == "/"
+                else urls.read_seed(url)[0]
+                for url in listed(self._web.sitemaps)
+            ]
+        origins, rules = list(dict.fromkeys(map(urls.origin, self._starts))), self._robots.rules
+        # robots.txt names the sitemaps, also where no request has had to pass it.
+        if self._web.ignore_robots or self._stored:
+            tasks = [self._robots.task(origin, self._access.is_public) for origin in origins]
+            outcomes = zip(origins, self._context.run(tasks), strict=True)
+            rules = {origin: self._robots.read(outcome) for origin, outcome in outcomes}
+        named = {origin: rules[origin].sitemaps(origin) for origin in origins if origin in rules}
+        return [url for each in origins for url in named.get(each) or [f"{each}/sitemap.xml"]]
+
+    def _is_in_scope(self, url: str, page: str) -> bool:
+        return url in (self._scope or ScopeRule(self._web.scope, [*self.given, page]))
+
+    def scope(self, node: Node) -> Scope:
+        rule, prefetch = self._scope, Prefetch.ALWAYS
+        # Until the seeds' redirects have been followed, only they and the seeds are asked about.
+        if rule and node not in self._roots and (reason := self._refusal(node, rule)):
+            return Scope(reason)
+        if self._has_handlers:  # an earlier link may yet give it another handler
+            if (rule or self._first_links) and node not in self._first_links:
+                prefetch = Prefetch.NEVER
+        elif self._traps and traps.is_counted(node):
+            prefetch = Prefetch.IF_REDIRECTED
+        return Scope(None, rule.site(node) if rule else urls.site(node), None, prefetch)
+
+    def _refusal(self, node: Node, rule: ScopeRule) -> str | None:
+        if self._shard and self._shard.is_anothers(node):
+            return reasons.OTHER_SHARD
+        if node not in rule:
+            return reasons.OUT_OF_SCOPE
+        if not self._filters.admits(node):
+            return reasons.EXCLUDED
+        if self._first_links and (kind := self._first_links.kind(node)) in self._filters.kinds:
+            return str(reasons.Reason(reasons.SWITCHED_OFF, kind))
+        return self._refused.get(node) or (traps.repeats_itself(node) if self._traps else None)
+
+    def task(self, node: Node, via: Sequence[Expansion]) -> Task[Any]:
+        states = [state for state in map(chain_state, via) if state]
+        is_root = self._scope is None or node in self._roots
+        fetch = PageFetch(
+            url=node,
+            link=self._first_links.to(node, via),
+            # The user chose the seed, but a stranger chooses where it redirects.
+            public_only=not all(s.is_private for s in states)
+            if is_root
+            else self._access.is_public,
+            may_be_sitemap=is_root or node in self._arrivals.sitemaps,
+        )
+        task = self._routing.task(PAGE, fetch)
+        task.via, task.may_probe = via, "#" not in node
+        # The values of cookies are secret and differ from run to run, so who set them stands in.
+        if setters := [
+            s.lost_cookies_of or s.cookies[0][0] for s in states if s.cookies or s.lost_cookies_of
+        ]:
+            text = " ".join(url.partition("#")[0] for url in setters)
+            task.chain = hashlib.sha256(text.encode()).hexdigest()[:16]
+        if self._stored:
+            task.variant = self._cache_policy.variant(node, fetch.link)
+        return task
+
+    def _auxiliary(self, purpose: str, fetch: Fetch) -> Task[Any]:
+        fetch.public_only = self._scope is not None and self._access.is_public
+        return self._routing.task(purpose, fetch)
+
+    def step(self, task: Task[Any]) -> Answer | Unread:
+        return self.executor.step(task)
+
+    def commit(self, node: Node, expansion: Expansion) -> None:
+        is_page, known = expansion.redirect is None, self._context.known
+        if expansion.state == FAILED and self._web.on_error and is_page:
+            self._call_on_error(node, expansion, self._web.on_error)
+        if self._has_handlers:
+            self._first_links.commit(expansion, known)
+        if self._traps and is_page:
+            self._refused.update(self._traps.cut(node, expansion, known))
+        if expansion.assets or expansion.files:
+            self._attachments.commit(node, expansion)
+
+    def _call_on_error(self, node: Node, failure: Expansion, on_error: Handler) -> None:
+        """At commit, so that every kind of failure comes here, and in visit order."""
+        response = HttpResponse(status=failure.attributes.get("status", 0))
+        reading = Reading(self._web, self.executor.terms)
+        page = Page(node.partition("#")[0], response, self._first_links.to(node).params, reading)
+        page.reason = failure.reason
+        with blaming("on_error", node):
+            findings = handle(page, on_error)
+            if findings.more:
+                raise TypeError("an error handler cannot yield More; yield a Link")
+        if self._canonicalizer:
+            self._canonicalizer.apply(node, findings.expansion)
+        extend(failure, findings)
+
+    def finish(self, stopped: str) -> None:
+        self._attachments.finish(stopped)
+        if stopped in ("finished", "max_pages") and (warning := self._login_check.finish()):
+            self._context.notify(warning)
+
+
+def _as_link(seed: Any) -> Link:
+    return seed if isinstance(seed, Link) else Link(seed)

@@ -1,0 +1,63 @@
+"""What a remote worker has of its own: its spider file and its environment."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from types import CodeType
+from typing import Any
+
+from graphcrawl.model.errors import SettingError
+from graphcrawl.model.secrets import looks_secret
+from graphcrawl.serialization.redaction import SHORT, Redactor
+from graphcrawl.serialization.user_code import UserCode
+
+# These look like secrets by their names, and are none.
+_PLACES = ("PWD", "OLDPWD")
+
+
+class WorkerEnvironment:
+    def __init__(
+        self, spider: dict[str, Any], functions: Iterable[Any], secrets: Iterable[str]
+    ) -> None:
+        """`spider` holds the top-level names of its file; the others are what its `WEB` holds."""
+        self._spider, self._secrets = spider, list(secrets)
+        self._functions = [each for each in (*functions, *spider.values()) if callable(each)]
+
+    def find(self, name: str, digest: str) -> Any:
+        """The function or class that the leader calls `name`, preferably with the same code."""
+        found = [each for each in self._functions if UserCode.name_of(each) == name]
+        if not found:
+            lack = "its spider file has none" if self._spider else "it was given no --spider"
+            raise SettingError(f"the crawl uses {name}, and {lack}")
+        return next((each for each in found if UserCode([each]).digest == digest), found[0])
+
+    def redactor(self, salt: str, leaders: dict[str, str]) -> Redactor:
+        """`leaders` has the hash of each secret that the leader will refer to, by its name."""
+        hidden = [v for k, v in os.environ.items() if looks_secret(k) and k not in _PLACES]
+        hidden += [v for k, v in self._spider.items() if looks_secret(k) and isinstance(v, str)]
+        hidden = [each for each in hidden if len(each) >= SHORT]
+        known = [*os.environ.values(), *self._constants(), *self._secrets]
+        # NAME:PASSWORD and NAME=VALUE are how the command line takes them.
+        known += [each.partition(mark)[2] for each in known for mark in ":="]
+        known = [each.strip() for each in known]
+        finder = Redactor(salt, (), known)
+        if missing := [name for name, digest in leaders.items() if not finder.has(digest)]:
+            raise SettingError(
+                f"{missing[0]} cannot travel through Redis; put it in the worker's environment"
+            )
+        hidden += [each for each in known if leaders and finder.hash(each) in leaders.values()]
+        return Redactor(salt, hidden, known)
+
+    def _constants(self) -> Iterator[str]:
+        yield from (each for each in self._spider.values() if isinstance(each, str))
+        for function in UserCode(self._functions).functions:
+            yield from _strings(function.__code__.co_consts)
+
+
+def _strings(constants: tuple[Any, ...]) -> Iterator[str]:
+    for each in constants:
+        if isinstance(each, str):
+            yield each
+        elif isinstance(each, CodeType | tuple):
+            yield from _strings(getattr(each, "co_consts", each))  # type: ignore[arg-type]

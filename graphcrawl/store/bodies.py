@@ -1,0 +1,30 @@
+"""The bodies that a run has kept."""
+
+from __future__ import annotations
+
+import json
+
+import sqlalchemy as sa
+
+from graphcrawl.model.expansion import Body
+from graphcrawl.store.database import Database
+from graphcrawl.store.rows import Rows
+from graphcrawl.store.tables import bodies
+
+
+class Bodies(Rows):
+    def __init__(self, database: Database, run: int) -> None:
+        super().__init__(database, bodies, run)
+        self._database = database
+        query = sa.select(bodies.c.request, bodies.c.id).where(bodies.c.run == run)
+        self.ids.update(database.rows(query))
+
+    def add(self, body: Body) -> None:
+        row = {"request": body.key, "status": body.status, "content": body.content}
+        self.put(
+            body.key, row | {"headers": json.dumps(body.headers), "notes": json.dumps(body.notes)}
+        )
+
+    def get(self, key: str) -> Body:
+        [row] = self._database.rows(sa.select(bodies).where(bodies.c.id == self.ids[key]))
+        return Body(key, row.status, json.loads(row.headers), row.content, json.loads(row.notes))

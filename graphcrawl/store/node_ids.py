@@ -1,0 +1,53 @@
+"""Node ids as the text that a store's columns hold."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from graphcrawl.model.expansion import Node
+from graphcrawl.serialization.codec import Codec
+
+_MARK = "="
+
+
+class NodeIds:
+    """For a source whose ids may be any value. Most text is kept as it is.
+
+    >>> ids = NodeIds(Codec())
+    >>> [ids.to_text(node) for node in ("numpy", 7, "=7")], ids.from_text("=7")
+    (['numpy', '=7', '="=7"'], 7)
+    """
+
+    def __init__(self, codec: Codec) -> None:
+        self._codec = codec
+
+    def to_text(self, node: Node) -> str:
+        is_plain = type(node) is str and node.isprintable() and not node.startswith(_MARK)
+        return node if is_plain else _MARK + self._codec.dumps(node)
+
+    def from_text(self, text: str) -> Node:
+        node = self._codec.loads(text[1:]) if text.startswith(_MARK) else text
+        # A record of the user's class is a dict where the class is not at hand.
+        return text if isinstance(node, dict) else node
+
+    def links_to_text(self, links: dict[Node, Any]) -> dict[str, Any]:
+        return {self.to_text(target): edge for target, edge in links.items()}
+
+    def links_from_text(self, links: dict[str, Any]) -> dict[Node, Any]:
+        return {self.from_text(target): edge for target, edge in links.items()}
+
+
+class TextIds(NodeIds):
+    """For a source whose ids are all text."""
+
+    def to_text(self, node: Node) -> str:
+        text: str = node
+        return text
+
+    def from_text(self, text: str) -> Node:
+        return text
+
+    def links_to_text(self, links: dict[Any, Any]) -> dict[Any, Any]:
+        return links
+
+    links_from_text = links_to_text

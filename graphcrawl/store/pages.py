@@ -1,0 +1,197 @@
+"""One run's expansions, by their tasks' keys."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import sqlalchemy as sa
+
+from graphcrawl.model.cache import Lookup
+from graphcrawl.model.errors import StoreError
+from graphcrawl.model.expansion import FAILED, SKIPPED, Expansion
+from graphcrawl.model.task import PAGE, Key, Task
+from graphcrawl.serialization.codec import Codec, CodecError
+from graphcrawl.sources.base import CachePolicy
+from graphcrawl.store.bodies import Bodies
+from graphcrawl.store.database import Database
+from graphcrawl.store.node_ids import NodeIds
+from graphcrawl.store.rows import Rows
+from graphcrawl.store.runs import Run
+from graphcrawl.store.tables import as_number, pages
+
+# The state of a node that has had some of its steps.
+_PARTIAL = "partial"
+# The fields of an expansion that the `notes` column holds, each with its name there.
+_NOTES = {name: name for name in ("reason", "redirect", "assets", "files", "refresh")}
+_NOTES["content_hash"] = "gist"
+# A node's progress is written whole, so a large one is written only every so often.
+_SMALL_PROGRESS = 1_000_000
+_BYTES_A_SECOND = 2_000_000
+_MOST_BYTES_READ = 8_000_000
+
+
+class Pages(Rows):
+    def __init__(
+        self, database: Database, run: Run, policy: CachePolicy, codec: Codec, node_ids: NodeIds
+    ) -> None:
+        super().__init__(database, pages, run.id)
+        self._database, self._reading = database, run.reading
+        self._policy, self._codec, self._node_ids = policy, codec, node_ids
+        self.bodies = Bodies(database, run.id)
+        #: The status of each stored failure.
+        self.failed: dict[Key, int | None] = {}
+        #: Those that must be fetched again, whatever is stored for them.
+        self.stale: set[Key] = set()
+        # Those that were read under other settings.
+        self._outdated: set[Key] = set()
+        # Errors and robots.txt rules, which stand however a page is read.
+        self._unread: set[Key] = set()
+        self._partial: set[Key] = set()
+        # The `variant` and `chain` of the task, for those that have either.
+        self._variants: dict[Key, tuple[str, str]] = {}
+        self._next_checkpoint = 0.0
+        self._row_bytes = _MOST_BYTES_READ / 16
+        self._read_index(run.id)
+
+    def _read_index(self, run: int) -> None:
+        columns = pages.c["id", "purpose", "node", "state", "status", "reading", "variant"]
+        rows = self._database.rows(sa.select(*columns).where(pages.c.run == run))
+        for number, purpose, node, state, status, reading, variant in rows:
+            key = PAGE if purpose == PAGE else purpose, self._node_ids.from_text(node)
+            self.ids[key] = number
+            if state == _PARTIAL:
+                self._partial.add(key)
+            elif state == FAILED:
+                self.failed[key] = status
+            if variant:
+                self._variants[key] = variant.partition("|")[::2]
+            if state == SKIPPED or (state == FAILED and not 200 <= (status or 0) < 300):
+                self._unread.add(key)
+            elif reading != self._reading and purpose == PAGE:
+                self._outdated.add(key)
+
+    def outdate(self, reading: int) -> None:
+        """Hear that pages are read in another way from now on."""
+        self._reading = reading
+        self._outdated.update(key for key in self.ids if key[0] == PAGE and key not in self._unread)
+
+    def forget_validators(self) -> None:
+        """Pages that were read under other settings must not live on in later runs."""
+        with self._database.transaction() as connection:
+            run_rows = pages.update().where(pages.c.run == self._run)
+            connection.execute(run_rows.values(validators=None))
+
+    def lookup(self, task: Task[Any]) -> Lookup:
+        if (key := task.key) not in self.ids:
+            return Lookup.MISS
+        task.use_cache &= key not in self.stale
+        variant, chain = self._variants.get(key, ("", ""))
+        if chain != task.chain:
+            return Lookup.OTHER_CHAIN
+        is_outdated = key in self._outdated or (variant != task.variant and key not in self._unread)
+        if is_outdated or not task.use_cache or self.ids[key] in self.pending:
+            return Lookup.MISS
+        if key not in self._partial:
+            return Lookup.HIT
+        [[notes]] = self._database.rows(sa.select(pages.c.notes).where(pages.c.id == self.ids[key]))
+        task.payload, task.is_first = self._codec.loads(notes), False
+        return Lookup.MISS
+
+    def batch_size(self) -> int:
+        """How many rows to read at once, going by the size of the last."""
+        return max(1, min(500, int(_MOST_BYTES_READ / self._row_bytes)))
+
+    def get(self, tasks: Sequence[Task[Any]]) -> Iterator[Expansion]:
+        columns = pages.c["id", "state", "notes", "attributes", "items", "links", "validators"]
+        rows = self._database.rows_by_id(sa.select(*columns), [self.ids[t.key] for t in tasks])
+        self._row_bytes = 1 + max(len(row[4] or "") + len(row[5]) for row in rows.values()) / 4
+        for task in tasks:
+            try:
+                yield self._expansion(task, *rows[self.ids[task.key]][1:])
+            except (CodecError, KeyError, ValueError) as error:
+                what = f"names {error}" if isinstance(error, CodecError) else "is damaged"
+                raise StoreError(
+                    f"in the store {self._database.name}, {task.node} {what}"
+                ) from None
+
+    def _expansion(self, task: Task[Any], state: str, *texts: Any) -> Expansion:
+        notes, attributes, items, links, validators = (t and self._codec.loads(t) for t in texts)
+        expansion = Expansion(
+            state,
+            attributes=attributes,
+            links=self._node_ids.links_from_text(links),
+            items=items or [],
+            validators=validators,
+            **{name: notes[stored] for name, stored in _NOTES.items() if stored in notes},
+        )
+        self._policy.load(task, expansion, notes)
+        return expansion
+
+    def add_validators(self, tasks: Sequence[Task[Any]]) -> None:
+        """Make those tasks conditional whose earlier outcome this run has."""
+        whole = (t for t in tasks if t.key in self.ids and t.key not in self._partial)
+        known = [task for task in whole if self.lookup(task) is Lookup.HIT]
+        query = sa.select(pages.c.id, pages.c.validators)
+        rows = self._database.rows_by_id(query, [self.ids[task.key] for task in known])
+        for task in known:
+            task.validators = json.loads(rows[self.ids[task.key]][1] or "null")
+
+    def add(self, task: Task[Any], expansion: Expansion) -> None:
+        body, expansion.body = expansion.body, None
+        if expansion.transient:
+            return
+        if body:
+            self.bodies.add(body)
+        notes = {stored: getattr(expansion, name) for name, stored in _NOTES.items()}
+        notes |= self._policy.dump(task, expansion)
+        dumps, status = self._codec.dumps, as_number(expansion.attributes.get("status"))
+        try:
+            row = {
+                "notes": dumps({k: v for k, v in notes.items() if v not in (None, [], ())}),
+                "attributes": dumps(expansion.attributes),
+                "items": dumps(expansion.items) if expansion.items else None,
+                "links": self._codec.dumps_links(self._node_ids.links_to_text(expansion.links)),
+                "validators": expansion.validators and dumps(expansion.validators),
+            }
+            self._put(task, expansion.state, status, row)
+        except CodecError as error:
+            raise StoreError(f"cannot store {task.node}: your code gave {error}") from None
+        if expansion.state == FAILED:
+            self.failed[task.key] = status
+
+    def add_progress(self, task: Task[Any], payload: Any) -> None:
+        if time.monotonic() < self._next_checkpoint:
+            return
+        with suppress(CodecError):  # it holds a secret, so its node would have to begin again
+            if (checkpoint := self._policy.checkpoint(payload)) is not None:
+                notes = self._codec.dumps(checkpoint)
+                if len(notes) > _SMALL_PROGRESS:
+                    self._next_checkpoint = time.monotonic() + len(notes) / _BYTES_A_SECOND
+                row = {"attributes": "{}", "items": None, "links": "{}", "validators": None}
+                self._put(task, _PARTIAL, None, row | {"notes": notes})
+                self._partial.add(task.key)
+
+    def _put(self, task: Task[Any], state: str, status: int | None, row: dict[str, Any]) -> None:
+        key, variant = task.key, f"{task.variant}|{task.chain}" if task.chain else task.variant
+        row.update(purpose=task.purpose, node=self._node_ids.to_text(task.node), variant=variant)
+        row.update(state=state, status=status, reading=self._reading)
+        if key in self.ids:
+            for marked in self._outdated, self._partial, self._unread, self.stale:
+                marked.discard(key)
+            self._variants.pop(key, None)
+            self.failed.pop(key, None)
+        if variant:
+            self._variants[key] = task.variant, task.chain
+        self.put(key, row)
+
+    def flush(self) -> None:
+        if self.pending or self.bodies.pending:
+            with self._database.transaction() as connection:
+                self.write(connection)
+                self.bodies.write(connection)
+            self.note_written()
+            self.bodies.note_written()

@@ -1,0 +1,180 @@
+"""A store, while a crawl writes to it.
+
+Invariants:
+- A crawl that visits no page changes nothing in the store.
+- A run's graph is replaced by one with fewer visited pages only if the user asked for that.
+"""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import fields
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+
+from graphcrawl.export.columns import to_json
+from graphcrawl.model.errors import StoreError
+from graphcrawl.model.expansion import FAILED, VISITED, Graph
+from graphcrawl.model.reasons import NEVER_REQUESTED, Reason
+from graphcrawl.serialization.codec import MODEL_RECORDS, Codec, CodecError
+from graphcrawl.sources.base import CachePolicy, SourceSession
+from graphcrawl.store import runs, tables
+from graphcrawl.store.cache import RunCache
+from graphcrawl.store.database import Database
+from graphcrawl.store.node_ids import NodeIds, TextIds
+from graphcrawl.store.pages import Pages
+from graphcrawl.store.settings import Store
+from graphcrawl.store.snapshot import Snapshot
+from graphcrawl.traversal.limits import Limits
+
+_LEAST_BETWEEN_SNAPSHOTS = 2.0
+# Between snapshots, the crawl gets this many times as long as one took.
+_SNAPSHOT_SHARE = 40
+_RAN_ITS_COURSE = ("finished", "max_pages", "stopped")
+
+
+class RunWriter:
+    run: runs.Run
+
+    def __init__(self, store: Store, notify: Callable[[str], None]) -> None:
+        self._store, self._notify = store, notify
+        self._database = Database(store.location, write=True)
+        self._snapshot: Snapshot | None = None
+        self._next_snapshot = time.monotonic() + _LEAST_BETWEEN_SNAPSHOTS
+        self._rounds = 0
+        self._is_writing = self._has_accepted_changes = False
+        self._may_shrink = store.accept_changes
+        #: How many visited pages the run's graph had before this crawl.
+        self._stored_pages = 0
+        self._pages: Pages
+        #: The prefetcher's cache for the current round.
+        self.cache: RunCache | None = None
+
+    def begin(self, session: SourceSession[Any], graph: Graph) -> None:
+        """Called for each round."""
+        self._rounds += 1
+        self._graph, earlier, policy = graph, runs.all_runs(self._database), session.cache_policy
+        self._codec = Codec(policy.names() | MODEL_RECORDS, upgrades=policy.upgrades)
+        self._node_ids = (TextIds if policy.has_text_ids else NodeIds)(self._codec)
+        try:
+            seeds = list(map(self._node_ids.to_text, session.given))
+        except CodecError as error:
+            raise StoreError(f"cannot store a seed that is {error}") from None
+        if self._rounds == 1:
+            self.run = runs.choose(earlier, self._store, seeds)
+            nodes = tables.nodes.c
+            run_visits = sa.select(sa.func.count()).where(
+                nodes.run == self.run.id, nodes.state == VISITED
+            )
+            [[self._stored_pages]] = self._database.rows(run_visits)
+            self._snapshot = Snapshot(self.run.id, graph, self._codec, self._node_ids)
+        pages_of = partial(
+            Pages, self._database, policy=policy, codec=self._codec, node_ids=self._node_ids
+        )
+        run = self.run
+        self._pages = pages = pages_of(run)
+        self._take_settings(policy, seeds)
+        if self._rounds > 1:
+            pages.stale.update(key for key, status in pages.failed.items() if _may_pass(status))
+        elif self._store.retry_failed:
+            pages.stale.update(pages.failed)
+        alike = [each for each in earlier if each.id < run.id and runs.are_alike(each, run)]
+        alike.sort(key=lambda each: each.starts_like(seeds))
+        self.cache = RunCache(pages, pages_of(alike[-1]) if alike else None, self._start_writing)
+        graph.graph.update(run=run.name, date=run.date)
+
+    def _take_settings(self, policy: CachePolicy, seeds: list[str]) -> None:
+        run, cache = self.run, self._pages
+        if not cache.ids:
+            run.settings = "{}"
+        _, reading, keeps_bodies = run.parts()
+        bodies = cache.bodies.ids if keeps_bodies or self._store.keep_bodies else None
+        generation = run.reading
+        self._has_accepted_changes |= runs.take_settings(
+            run, self._store, *policy.fingerprint(reading, bodies), seeds, policy.has_text_ids
+        )
+        if run.reading != generation:
+            cache.outdate(run.reading)
+            self._notify(f"reading the kept bodies of the run {run.name} again")
+            # Within the same limits, a smaller graph is what the new handler or region asks for.
+            before, now = json.loads(run.record), self._graph.graph
+            self._may_shrink |= all(before.get(f.name) == now.get(f.name) for f in fields(Limits))
+        elif self._rounds == 1 and cache.ids:
+            text = f"going on with the run {run.name}: {len(cache.ids):,} stored"
+            if cache.failed and not self._store.retry_failed:
+                text += f", of which {len(cache.failed):,} failed (--retry-failed asks again)"
+            self._notify(text)
+
+    def _start_writing(self) -> None:
+        """Hear that a page has been visited. Until then, what is to be written waits in memory."""
+        if not self._is_writing:
+            self._is_writing = True
+            if self._has_accepted_changes:
+                self._pages.forget_validators()
+            with self._database.transaction() as connection:
+                runs.save(connection, self.run)
+
+    def is_behind(self) -> bool:
+        """Whether the run's stored graph is larger than this crawl's, and so must stay."""
+        if self._stored_pages and _visited(self._graph) >= self._stored_pages:
+            self._stored_pages = 0
+        is_wanted = self._may_shrink and self._graph.graph.get("stopped") in _RAN_ITS_COURSE
+        return bool(self._stored_pages) and not (is_wanted and self._is_writing)
+
+    def has_another_round(self, graph: Graph) -> bool:
+        return self._rounds <= self._store.retry_rounds and any(
+            _may_pass(data.get("status"))
+            for data in graph.nodes.values()
+            if data["state"] == FAILED or Reason.parse(data.get("reason")).code in NEVER_REQUESTED
+        )
+
+    @property
+    def _has_fetched(self) -> bool:
+        return self._rounds > 1 or bool(self.cache and self.cache.has_fetched)
+
+    def keep_up(self) -> None:
+        """Between commits."""
+        if self._has_fetched and (started := time.monotonic()) > self._next_snapshot:
+            self._write_snapshot()
+            wait = max(_LEAST_BETWEEN_SNAPSHOTS, _SNAPSHOT_SHARE * (time.monotonic() - started))
+            self._next_snapshot = time.monotonic() + wait
+
+    def _write_snapshot(self) -> None:
+        snapshot, self._snapshot = self._snapshot, None  # one that fails is not tried again
+        if snapshot and self._is_writing:
+            self._pages.flush()
+            if not self.is_behind():
+                record = snapshot.graph.graph
+                record = record | {"seeds": list(map(self._node_ids.to_text, record["seeds"]))}
+                self.run.stopped, self.run.record = record.get("stopped"), to_json(record)
+                with self._database.transaction() as connection:
+                    snapshot.write(connection, self._pages.ids)
+                    runs.save(connection, self.run)
+        self._snapshot = snapshot
+
+    def close(self, graph: Graph) -> None:
+        with self._database:
+            self._graph = graph
+            if self._snapshot and self._snapshot.graph is not graph:
+                self._snapshot = Snapshot(self.run.id, graph, self._codec, self._node_ids)
+            if graph.graph["stopped"] in _RAN_ITS_COURSE or self._has_fetched:
+                self._write_snapshot()
+            if self._is_writing and self.is_behind():
+                self._notify(
+                    f"the run {self.run.name} keeps its {self._stored_pages:,} pages and items,"
+                    f" since this crawl reached only {_visited(graph):,}"
+                    " (--accept-changes replaces them)"
+                )
+
+
+def _may_pass(status: object) -> bool:
+    """Whether a failure with this HTTP status, or with none, is worth another round."""
+    return not isinstance(status, int) or status in (408, 429) or not 400 <= status < 500
+
+
+def _visited(graph: Graph) -> int:
+    return sum(data["state"] == VISITED for data in graph.nodes.values())

@@ -1,0 +1,50 @@
+"""The lock that lets one thread at a time run the HTTP client or the HTML parser.
+
+Left to the GIL, such threads would swap at every system call, which slows a fast crawl by a sixth,
+and each would hold a parsed page in memory. Nothing else takes this lock, so a source's own code
+always runs in parallel.
+"""
+
+from __future__ import annotations
+
+import threading
+
+_lock = threading.Lock()
+
+
+class _Thread(threading.local):
+    holds_lock = False
+
+
+_thread = _Thread()
+
+
+class _Block:
+    """Within the block this thread holds the lock, or does not; afterwards it is as it was."""
+
+    __slots__ = ("_had_lock", "_needs_lock")
+
+    def __init__(self, needs_lock: bool) -> None:
+        self._needs_lock = needs_lock
+
+    def __enter__(self) -> None:
+        self._had_lock = _thread.holds_lock
+        _switch(self._needs_lock)
+
+    def __exit__(self, *_: object) -> None:
+        _switch(self._had_lock)
+
+
+def _switch(needs_lock: bool) -> None:
+    if needs_lock != _thread.holds_lock:
+        _lock.acquire() if needs_lock else _lock.release()
+        _thread.holds_lock = needs_lock
+
+
+def held() -> _Block:
+    return _Block(True)
+
+
+def released() -> _Block:
+    """For whatever may block while the lock is held: a wait for the network, or the user's code."""
+    return _Block(False)

@@ -1,0 +1,60 @@
+"""Reads text files, and writes files so that a failure leaves the earlier ones untouched."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+from graphcrawl.model.errors import OutputError
+
+
+def read_text(path: Path) -> str:
+    """A text file in whichever encoding it was saved."""
+    from w3lib.encoding import html_to_unicode
+
+    return html_to_unicode(None, path.read_bytes())[1]
+
+
+def check_writable(path: Path) -> None:
+    """Refuse now what `replacing` would refuse after the crawl."""
+    with _draft_for(path) as draft:
+        draft.touch()
+
+
+@contextmanager
+def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """A file that takes the place of `path` once the block has ended well."""
+    with _draft_for(path) as draft:
+        with draft.open("x", encoding=encoding, errors="replace", newline="") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
+        draft.replace(path.resolve())
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[Path]:
+    target = path.resolve()
+    draft = target.with_name(f".graphcrawl-{secrets.token_hex(6)}.part")
+    try:
+        if not target.parent.is_dir():
+            raise OSError(f"there is no folder {path.parent}")
+        if target.exists() and not target.is_file():
+            raise OSError("it is a folder" if target.is_dir() else "it is not a regular file")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise OSError("it is read-only")
+        yield draft
+    except OutputError:
+        raise
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

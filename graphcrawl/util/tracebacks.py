@@ -1,0 +1,76 @@
+"""Describes an exception in the user's code, for outputs that other people will read."""
+
+from __future__ import annotations
+
+import os
+import re
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from graphcrawl.model.expansion import FAILED, Expansion
+from graphcrawl.model.reasons import EXCEPTION, Reason
+from graphcrawl.model.secrets import REDACTED, looks_secret, secret_of
+
+_SHORTEST_SECRET = 4
+# These look like secrets by their names, and are none.
+_HARMLESS = ("PWD", "OLDPWD", "key")
+# A secret that is known by where it stands: after a scheme, before an @, or as a parameter.
+_EXPOSED = re.compile(
+    r"(?P<before>\b(?:Bearer|Basic) |://[^/\s:@]{1,200}+:(?=[^/\s@]{1,200}+@)"
+    r"|(?:token|key|secret|password|passwd|nonce)=)[^\s&@'\"]++",
+    re.IGNORECASE,
+)
+
+
+def failure_of(error: Exception, culprit: str) -> Expansion:
+    """The outcome of a node on which the user's code raised.
+
+    The reason names only the error's type, so that reasons can be counted.
+    """
+    reason = Reason(EXCEPTION, f"{type(error).__name__} in {culprit}")
+    return Expansion(FAILED, str(reason), {"traceback": _describe(error)})
+
+
+def _describe(error: BaseException) -> str:
+    """Its traceback without lines of source, and without the secrets that its frames held."""
+    lines, secrets = [], list(_secret_values(os.environ))
+    for each in reversed(list(_chain(error))):
+        lines.append("Traceback (most recent call last):")
+        for frame, number in traceback.walk_tb(each.__traceback__):
+            code = frame.f_code
+            lines.append(f'  File "{code.co_filename}", line {number}, in {code.co_name}')
+            secrets += [*_secret_values(frame.f_locals), *_secret_values(frame.f_globals)]
+        lines.append("".join(traceback.format_exception_only(each)[-1:]).rstrip())
+    return redact("\n".join(lines) + "\n", secrets)
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    """
+    >>> redact("GET /?api_key=abc failed for hunter2", ["hunter2"])
+    'GET /?api_key=REDACTED failed for REDACTED'
+    """
+    for secret in sorted(set(secrets), key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, REDACTED)
+    return _EXPOSED.sub(rf"\g<before>{REDACTED}", text)
+
+
+def _secret_values(names: Mapping[Any, Any], depth: int = 0) -> Iterator[str]:
+    for name, value in list(names.items()):
+        if isinstance(value, str):
+            if looks_secret(name) and name not in _HARMLESS:
+                yield secret_of(value)
+        elif depth < 2 and not str(name).startswith("__"):
+            # By its name, since asking any other object for an attribute could run its code.
+            inner = value.headers if type(value).__name__ == "HttpRequest" else value
+            if type(inner) is dict:
+                yield from _secret_values(inner, depth + 1)
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)

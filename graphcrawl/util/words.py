@@ -1,0 +1,73 @@
+"""Words: those in URLs and text, for the scorers that read them, and ours for a time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from urllib.parse import unquote_plus
+
+from graphcrawl.model.errors import SettingError
+
+#: A page's attribute for how often it says a term is this, followed by the term.
+MENTIONS = "mentions:"
+
+_WORD = re.compile(r"[^\W_]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ORIGIN = re.compile(r"https?://[^/]*")
+# Thai, Chinese and Japanese put no spaces between words.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+
+
+def split(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def name_of(node: object) -> str:
+    """The words in a node's id.
+
+    >>> split(name_of("https://h.test/deepSea/caf%C3%A9_menu"))
+    ['deep', 'sea', 'café', 'menu']
+    """
+    text = unquote_plus(_ORIGIN.sub("", str(node), count=1))
+    return _CAMEL_HUMP.sub(" ", text)
+
+
+def known_of(node: object, attributes: Mapping[str, object]) -> str:
+    """What is known of a node before its visit: an account's profile comes with a list."""
+    profile = (str(attributes[name]) for name in ("label", "name", "bio") if name in attributes)
+    return " ".join([name_of(node), *profile])
+
+
+def as_terms(words: str | Iterable[str]) -> tuple[str, ...]:
+    """A string is several words. In a list, each item is one term and may be a phrase."""
+    items = re.split(r"[\s,]+", words) if isinstance(words, str) else words
+    terms = tuple(dict.fromkeys(filter(None, (" ".join(split(item)) for item in items))))
+    if not terms:
+        raise SettingError(f"there is no word to look for in {words!r}")
+    return terms
+
+
+def count(terms: Iterable[str], words: list[str]) -> list[int]:
+    """How often each term stands in `words`, plurals included.
+
+    >>> count(["moon", "deep sea"], split("Moons, the Moon, moonlight and the deep-sea"))
+    [2, 1]
+    """
+    text = f" {' '.join(words)} "
+    return [len(_pattern(term).findall(text)) if term in text else 0 for term in terms]
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> [duration(each) for each in (0.2, 100, 10_000)]
+    ['1 s', '2 min', '2.8 hours']
+    """
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:,.1f} hours"
+
+
+@lru_cache(maxsize=1024)
+def _pattern(term: str) -> re.Pattern[str]:
+    return re.compile(term if _UNSPACED.search(term) else f" {term}(?=e?s | )")
