@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from graphcrawl.export.spreadsheet import numbered_rows
 from graphcrawl.http.urls import read_seed
-from graphcrawl.model.errors import InputError, SettingError
+from graphcrawl.model.errors import InputError, SettingError, brief
 from graphcrawl.util.files import read_text
 
 Rows = list[tuple[int, list[str]]]
@@ -159,4 +159,4 @@ def _check(seed: str, number: int) -> None:
     except SettingError as error:
         raise ValueError(f"on line {number}, {error}") from None
     if not _URL.fullmatch(seed) and "@" not in seed:
-        raise ValueError(f"on line {number}, {seed!r} is not a URL")
+        raise ValueError(f"on line {number}, {brief(seed)} is not a URL")

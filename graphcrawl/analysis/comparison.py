@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from graphcrawl.analysis.curves import plot_curves
 from graphcrawl.crawler.crawler import Crawler
-from graphcrawl.model.errors import SettingError, check_count
+from graphcrawl.model.errors import SettingError, brief, check_count
 from graphcrawl.model.expansion import LEFT_OUT_DEEP, VISITED, Node
 from graphcrawl.model.reasons import NOT_RECORDED
 from graphcrawl.queries.common import Crawled, as_result, redirect_chain
@@ -201,7 +201,7 @@ def _target_worth(recording: CrawledGraph, targets: Iterable[Node]) -> dict[Node
     pages = set()
     for target in [targets] if targets in recording.graph else listed(targets):
         if (node := recording.find(target)) is None:
-            raise SettingError(f"the target {target!r} is not in the graph")
+            raise SettingError(f"the target {brief(target)} is not in the graph")
         pages.add(redirect_chain(recording.graph, node)[-1])
     return {page: 1 / len(pages) for page in pages}
 

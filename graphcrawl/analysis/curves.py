@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from graphcrawl.analysis.figures import new_axes
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +47,7 @@ def plot_curves(comparison: Curves, measure: str | None = None, *, ax: Axes | No
     measure = measure or "pagerank"
     if measure not in comparison.curves:
         raise SettingError(
-            f"measure must be one of {', '.join(comparison.curves)}, not {measure!r}"
+            f"measure must be one of {', '.join(comparison.curves)}, not {brief(measure)}"
         )
     ax = ax or new_axes(1, 6.4, 4.4)[0]
     _draw_curves(comparison, measure, ax)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 
 if TYPE_CHECKING:
     from graphcrawl import Strategy
@@ -51,7 +51,7 @@ def _read_term(text: str) -> Scorer:
     elif name in ("keywords", "topic") and argument:
         scorer = scores.Keywords(argument) if name == "keywords" else scores.Topic(argument)
     else:
-        raise SettingError(f"{text.strip()!r} is not a score: use {SCORES}")
+        raise SettingError(f"{brief(text.strip())} is not a score: use {SCORES}")
     return float(weight) * scorer if weight else scorer
 
 

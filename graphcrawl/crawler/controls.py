@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from graphcrawl.crawler.interrupt import Interrupt
-from graphcrawl.model.errors import SettingError, blaming
+from graphcrawl.model.errors import SettingError, blaming, brief
 from graphcrawl.model.expansion import Node
 from graphcrawl.traversal.core import Visit
 from graphcrawl.util.sequences import listed
@@ -57,7 +57,7 @@ class Events:
 
     def listen(self, name: str, listener: Listener) -> None:
         if name not in EVENTS:
-            raise SettingError(f"the events are {', '.join(EVENTS)}; there is no {name!r}")
+            raise SettingError(f"the events are {', '.join(EVENTS)}; there is no {brief(name)}")
         self._listeners.setdefault(name, []).append(listener)
 
     def emit(self, name: str, *details: Any) -> None:

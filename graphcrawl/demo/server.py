@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from typing import Any, TypeAlias
 
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 
 #: From a request's URL and headers to a status, headers and a body.
 App: TypeAlias = Callable[[str, Any], tuple[int, Mapping[str, str], str]]
@@ -57,7 +57,7 @@ def _app(name: str) -> App:
         return generated.Library()
     kinds = {"github": services.GitHub, "mastodon": services.Mastodon, "bluesky": services.Bluesky}
     if name not in kinds:
-        raise SettingError(f"the demos are site, library, {', '.join(kinds)}; not {name!r}")
+        raise SettingError(f"the demos are site, library, {', '.join(kinds)}; not {brief(name)}")
     return kinds[name](generated.follow_graph())
 
 

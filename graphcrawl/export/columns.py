@@ -13,7 +13,7 @@ from itertools import chain, islice, repeat
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-from graphcrawl.model.errors import OutputError
+from graphcrawl.model.errors import OutputError, brief
 from graphcrawl.model.expansion import Attributes, Graph, Node
 
 T = TypeVar("T")
@@ -183,5 +183,7 @@ def text_ids(graph: Graph, render: Callable[[str], str]) -> dict[Node, str]:
         owners: dict[str, Node] = {}
         for node, text in ids.items():
             if (other := owners.setdefault(text, node)) is not node:
-                raise OutputError(f"the nodes {other!r} and {node!r} would share one id in a file")
+                raise OutputError(
+                    f"the nodes {brief(other)} and {brief(node)} would share one id in a file"
+                )
     return ids

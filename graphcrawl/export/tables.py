@@ -23,6 +23,7 @@ from graphcrawl.export.columns import (
 from graphcrawl.export.edges import add_edge
 from graphcrawl.export.reserved import protect, unprotect
 from graphcrawl.export.spreadsheet import ENCODING, cell_text, read_rows, text_cell, text_columns
+from graphcrawl.model.errors import brief
 from graphcrawl.model.expansion import Attributes, Graph
 from graphcrawl.util.files import read_text, replacing
 
@@ -163,5 +164,5 @@ def _number(cell: str, name: str, whole: bool) -> float:
         cell = ".".join(filter(None, match.groups()))
     if not re.fullmatch(r"[-+]?\d+(\.00?)?" if whole else r"[-+]?(\d+(\.\d*)?|\.\d+)", cell):
         example = "1200" if whole else "1200.5"
-        raise ValueError(f"{name} is {cell!r}; write it like {example}")
+        raise ValueError(f"{name} is {brief(cell)}; write it like {example}")
     return int(cell.partition(".")[0]) if whole else float(cell)

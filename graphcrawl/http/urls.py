@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 
 from ada_url import URL, join_url
 
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 
 LONGEST_URL = 8000
 
@@ -131,7 +131,7 @@ def read_seed(seed: object) -> tuple[str, tuple[str, str] | None]:
     ('https://example.org/', 'http://localhost:8000/a')
     """
     if not isinstance(seed, str):
-        raise SettingError(f"a seed must be a URL, not {seed!r}")
+        raise SettingError(f"a seed must be a URL, not {brief(seed)}")
     typed = seed.strip()
     shown = re.sub(r"(?<![^/])[^/]*@", "", typed, count=1)
     has_scheme = _HAS_SCHEME.match(typed)
@@ -144,9 +144,9 @@ def read_seed(seed: object) -> tuple[str, tuple[str, str] | None]:
             parsed = URL(f"http://{typed}")
         url = resolve(parsed.href, parsed.href)
     except ValueError:
-        raise SettingError(f"the seed {shown!r} is not a valid URL") from None
+        raise SettingError(f"the seed {brief(shown)} is not a valid URL") from None
     if url is None or hostname(site(url)) in ("http", "https"):
-        raise SettingError(f"the seed {shown!r} must start with one http:// or https://")
+        raise SettingError(f"the seed {brief(shown)} must start with one http:// or https://")
     login = unquote(parsed.username), unquote(parsed.password)
     return url, login if any(login) else None
 

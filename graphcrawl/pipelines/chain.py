@@ -7,7 +7,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from graphcrawl.model.errors import GraphcrawlError, HookError, SettingError, blaming, function_name
+from graphcrawl.model.errors import (
+    GraphcrawlError,
+    HookError,
+    SettingError,
+    blaming,
+    brief,
+    function_name,
+)
 from graphcrawl.pipelines.sinks import Console, Csv, Deferred, Item, JsonLines, Sink
 from graphcrawl.pipelines.sql import Sql
 
@@ -105,7 +112,7 @@ def _as_pipeline(pipeline: Pipeline) -> Any:
     if not isinstance(pipeline, str | os.PathLike):
         if not callable(pipeline) or isinstance(pipeline, type):
             raise SettingError(
-                f"a pipeline is a function, a callable object or a path: {pipeline!r}"
+                f"a pipeline is a function, a callable object or a path: {brief(pipeline)}"
             )
         return pipeline
     if pipeline == "-":

@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any
 
 from graphcrawl.export.gexf import Appearance
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.model.expansion import Node
 from graphcrawl.queries import layouts
 from graphcrawl.queries.crawled_graph import CrawledGraph
@@ -39,7 +39,7 @@ def _positions(
 ) -> layouts.Positions:
     places = layout if isinstance(layout, Mapping) else layouts.layout(result)
     if missing := [node for node in result.graph if node not in places]:
-        raise SettingError(f"the layout has no position for {missing[0]!r}")
+        raise SettingError(f"the layout has no position for {brief(missing[0])}")
     # Gephi's sizes are in the units of its positions, so each node needs room of its own.
     reach = max((math.hypot(*places[node][:2]) for node in result.graph), default=0) or 1
     scale = max(300, 15 * math.sqrt(len(result.graph))) / reach
@@ -54,7 +54,9 @@ def _values(result: CrawledGraph, name: str) -> dict[Node, Any]:
         return pagerank(result)
     if name in ("in_degree", "out_degree"):
         return dict(getattr(graph, name))
-    raise SettingError(f"no node has {name!r}, and it is not pagerank, in_degree or out_degree")
+    raise SettingError(
+        f"no node has {brief(name)}, and it is not pagerank, in_degree or out_degree"
+    )
 
 
 def _fractions(values: dict[Node, Any]) -> dict[Node, float] | None:
@@ -68,7 +70,7 @@ def _fractions(values: dict[Node, Any]) -> dict[Node, float] | None:
 
 def _sizes(result: CrawledGraph, name: str) -> dict[Node, float]:
     if (fractions := _fractions(_values(result, name))) is None:
-        raise SettingError(f"size needs numbers, and {name!r} has other values")
+        raise SettingError(f"size needs numbers, and {brief(name)} has other values")
     span = _LARGEST - _SMALLEST
     return {node: _SMALLEST + span * math.sqrt(fractions.get(node, 0)) for node in result.graph}
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import networkx as nx
 
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.model.expansion import REDIRECT, Attributes, Graph, Node
 from graphcrawl.model.reasons import ASSET
 from graphcrawl.queries.crawled_graph import CrawledGraph
@@ -18,7 +18,7 @@ Crawled: TypeAlias = "CrawledGraph | nx.Graph[Any]"
 
 def as_result(crawled: Crawled, *, any_graph: bool = False) -> CrawledGraph:
     if not isinstance(crawled, CrawledGraph | nx.Graph):
-        raise SettingError(f"expected a result or a networkx graph, not {crawled!r}")
+        raise SettingError(f"expected a result or a networkx graph, not {brief(crawled)}")
     graph: Any = crawled.graph if isinstance(crawled, CrawledGraph) else crawled
     if not any_graph and not all("state" in data for data in graph.nodes.values()):
         raise SettingError("this graph did not come from a crawl, so its nodes have no state")

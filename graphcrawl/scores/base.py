@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Self, TypeAlias
 
-from graphcrawl.model.errors import SettingError, function_name
+from graphcrawl.model.errors import SettingError, brief, function_name
 from graphcrawl.model.expansion import Graph, Node
 
 
@@ -120,6 +120,6 @@ def as_scorer(score: Score) -> Scorer:
     is_scorer_class = isinstance(score, type) and Scorer in score.__mro__
     if is_scorer_class or not callable(score):
         raise SettingError(
-            f"score must be a function or an object like scores.InDegree(), not {score!r}"
+            f"score must be a function or an object like scores.InDegree(), not {brief(score)}"
         )
     return _Function(score)

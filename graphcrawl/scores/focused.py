@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.model.expansion import REDIRECT, SKIPPED, VISITED, Attributes, Node
 from graphcrawl.scores.base import Scorer
 from graphcrawl.util.words import MENTIONS, as_terms, count, known_of, name_of, split
@@ -71,7 +71,9 @@ class Focused(Scorer):
 
     def __init__(self, relevance: Relevance) -> None:
         if not callable(relevance):
-            raise SettingError(f"relevance must be a function of (node, attributes): {relevance!r}")
+            raise SettingError(
+                f"relevance must be a function of (node, attributes): {brief(relevance)}"
+            )
         self.relevance = relevance
 
     def start(self) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import networkx as nx
 import sqlalchemy as sa
 
-from graphcrawl.model.errors import SettingError, StoreError
+from graphcrawl.model.errors import SettingError, StoreError, brief
 from graphcrawl.model.expansion import FAILED, VISITED, Graph
 from graphcrawl.result import Result
 from graphcrawl.serialization.codec import Codec
@@ -84,7 +84,7 @@ def _find(known: list[Run], name: str | None, store: str) -> Run:
     if found := [run for run in known if name in (None, run.name)]:
         return found[-1]
     names = ", ".join(run.name for run in known)
-    raise SettingError(f"the store {store} has no run {name!r}, only {names}")
+    raise SettingError(f"the store {store} has no run {brief(name)}, only {names}")
 
 
 def _read_graph(connection: sa.Connection, run: int, ids: NodeIds) -> Result:

@@ -7,7 +7,7 @@ import os
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TypeAlias
 
-from graphcrawl.model.errors import SettingError, check_count
+from graphcrawl.model.errors import SettingError, brief, check_count
 
 Location: TypeAlias = str | os.PathLike[str]
 
@@ -44,7 +44,7 @@ class Store:
             raise SettingError(f"a store needs a name such as site.db, not {self.location}")
         name = self.run
         if name is not None and not (isinstance(name, str) and name and name.isprintable()):
-            raise SettingError(f"a run's name must be a line of text, not {name!r}")
+            raise SettingError(f"a run's name must be a line of text, not {brief(name)}")
         check_count("retry_rounds", self.retry_rounds)
         self.moment()
 
@@ -53,7 +53,7 @@ class Store:
         try:
             moment = datetime.datetime.fromisoformat(str(self.date or _now()))
         except ValueError:
-            raise SettingError(f"date must be like 2027-01-31, not {self.date!r}") from None
+            raise SettingError(f"date must be like 2027-01-31, not {brief(self.date)}") from None
         return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).astimezone(datetime.UTC)
 
 

@@ -1,6 +1,6 @@
 """The built-in frontiers."""
 
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.strategies.best_first import BestFirst
 from graphcrawl.strategies.breadth_first import BreadthFirst
 from graphcrawl.strategies.depth_first import DepthFirst
@@ -20,5 +20,6 @@ def as_strategy(strategy: Strategy | str) -> Strategy:
         case "best":
             return BestFirst()
     raise SettingError(
-        f"strategy must be 'bfs', 'dfs', 'best' or an object like DepthFirst(), not {strategy!r}"
+        f"strategy must be 'bfs', 'dfs', 'best' or an object like DepthFirst(),"
+        f" not {brief(strategy)}"
     )

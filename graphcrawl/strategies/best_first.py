@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-from graphcrawl.model.errors import ScoreError, check_count
+from graphcrawl.model.errors import ScoreError, brief, check_count
 from graphcrawl.model.expansion import Node
 from graphcrawl.scores import Importance
 from graphcrawl.scores.base import Score, as_scorer
@@ -45,7 +45,9 @@ class BestFirst(Strategy):
         try:
             changed = self._scores.keys() & {*self._scorer.update(node), *nearer}
         except Exception as error:
-            raise ScoreError(f"scoring failed on the visit to {node!r}: {error!r}") from error
+            raise ScoreError(
+                f"scoring failed on the visit to {brief(node)}: {brief(error)}"
+            ) from error
         self._rescore(changed)
 
     def offer(self, nodes: Sequence[Node]) -> None:
@@ -82,9 +84,9 @@ class BestFirst(Strategy):
         try:
             score = float(self._scorer.score(node))
         except Exception as error:
-            raise ScoreError(f"the score of {node!r} failed: {error!r}") from error
+            raise ScoreError(f"the score of {brief(node)} failed: {brief(error)}") from error
         if math.isnan(score):
-            raise ScoreError(f"the score of {node!r} is NaN")
+            raise ScoreError(f"the score of {brief(node)} is NaN")
         return score
 
     def __repr__(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 
 #: A page's attribute for how often it says a term is this, followed by the term.
 MENTIONS = "mentions:"
@@ -44,7 +44,7 @@ def as_terms(words: str | Iterable[str]) -> tuple[str, ...]:
     items = re.split(r"[\s,]+", words) if isinstance(words, str) else words
     terms = tuple(dict.fromkeys(filter(None, (" ".join(split(item)) for item in items))))
     if not terms:
-        raise SettingError(f"there is no word to look for in {words!r}")
+        raise SettingError(f"there is no word to look for in {brief(words)}")
     return terms
 
 

@@ -6,7 +6,7 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.sources.api.replies import FOLLOWING, NOT_FOUND, SUSPENDED, Account, Reply
 from graphcrawl.sources.api.service import Service
 
@@ -28,7 +28,7 @@ class Bluesky(Service):
     def lookup_url(self, name: str) -> str:
         profile = _PROFILE.search(name)
         if not (match := _ACTOR.fullmatch(profile[1] if profile else name)):
-            raise SettingError(f"{name!r} is not a Bluesky handle")
+            raise SettingError(f"{brief(name)} is not a Bluesky handle")
         actor = match[1] if re.search("[.:]", match[1]) else f"{match[1]}.bsky.social"
         return f"{self.api}/xrpc/app.bsky.actor.getProfile?actor={quote(actor)}"
 

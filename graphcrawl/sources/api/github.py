@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 from graphcrawl.http import urls
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.sources.api.replies import Account, Reply
 from graphcrawl.sources.api.service import Service
 
@@ -35,7 +35,7 @@ class GitHub(Service):
 
     def lookup_url(self, name: str) -> str:
         if not (match := _LOGIN.fullmatch(name)):
-            raise SettingError(f"{name!r} is not a GitHub login")
+            raise SettingError(f"{brief(name)} is not a GitHub login")
         return f"{self.api}/users/{quote(match[1])}"
 
     def list_url(self, account: Account, which: str) -> str:

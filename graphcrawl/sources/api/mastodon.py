@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from graphcrawl.http import urls
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.sources.api.replies import (
     DELETED,
     FOLLOWERS,
@@ -59,7 +59,7 @@ class Mastodon(Service):
             server = self.api if self.api_url else match["domain"] or self.api
             if server:
                 return _lookup(_root(server), match["name"], match["domain"])
-        raise SettingError(f"{name!r} is not a Mastodon account, such as name@mastodon.social")
+        raise SettingError(f"{brief(name)} is not a Mastodon account, such as name@mastodon.social")
 
     def other_lookups(self, name: str) -> list[str]:
         """The handle's domain, and then its WebFinger, since the server may be elsewhere."""

@@ -9,7 +9,7 @@ from functools import lru_cache
 from urllib.parse import unquote_plus
 
 from graphcrawl.http import urls
-from graphcrawl.model.errors import blaming
+from graphcrawl.model.errors import blaming, brief
 from graphcrawl.model.expansion import Attributes, Expansion, merge_edge
 
 
@@ -36,7 +36,7 @@ class Canonicalizer:
             with blaming("normalize", url):
                 spelled = self._normalize(url)
                 if not (isinstance(spelled, str) and (resolved := urls.resolve(url, spelled))):
-                    raise ValueError(f"it gave {spelled!r}, which is no http URL")
+                    raise ValueError(f"it gave {brief(spelled)}, which is no http URL")
                 url = resolved
         return url + mark + method
 

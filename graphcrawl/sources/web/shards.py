@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from graphcrawl.http import urls
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.sources.web.scope import domain
 
 
@@ -18,7 +18,7 @@ def read_shard(text: object) -> tuple[int, int]:
     """
     match = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", str(text))
     if not match or not 0 <= int(match[1]) <= int(match[2]) > 0:
-        raise SettingError(f"shard must be I/N, such as 1/4, with I up to N; not {text!r}")
+        raise SettingError(f"shard must be I/N, such as 1/4, with I up to N; not {brief(text)}")
     return int(match[1]) % int(match[2]), int(match[2])
 
 

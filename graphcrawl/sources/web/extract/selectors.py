@@ -9,7 +9,7 @@ from typing import Any
 
 from lxml import etree
 
-from graphcrawl.model.errors import SettingError
+from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.outline import scanner
 from graphcrawl.sources.web.extract.text import HIDDEN, text_of
@@ -47,7 +47,7 @@ class Selector:
                 self._whole = _steps(translate(query or "*", "//"))
             self(Document("<p>x").root)
         except (SelectorError, etree.XPathError) as error:
-            raise SettingError(f"{text!r} is neither CSS nor XPath: {error}") from None
+            raise SettingError(f"{brief(text)} is neither CSS nor XPath: {error}") from None
 
     def __call__(self, element: Any) -> list[Any]:
         found = self._matches(element)
