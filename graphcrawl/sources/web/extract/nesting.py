@@ -11,8 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from frostwork._frostwork import Plan
-
+from graphcrawl.sources.web.extract.scanning import Plan
 from graphcrawl.sources.web.extract.text import BLOCKS
 
 #: The limits on a page's depth times its tags, and on links within links.

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict, deque
+from collections.abc import Container
 from itertools import pairwise
 from typing import Any, TypeAlias
 
-# The public functions compile the selectors for each page, or make a dict of each link.
-from frostwork._frostwork import Plan, audit_schema
-
 from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.nesting import is_too_deep, limit_nesting
+from graphcrawl.sources.web.extract.scanning import Plan, audit_schema
 from graphcrawl.sources.web.extract.text import text_of
 
 #: A link's href, texts, alts, rel, src and content. Each is a list, which is empty if it has none.
@@ -124,16 +122,26 @@ def login_signs(text: str) -> tuple[int, list[str]]:
     return len(passwords), [target for each in targets for target in each]
 
 
-def rows_of(elements: Iterable[Any]) -> list[Row]:
-    """The same rows, for links that were picked out of a tree."""
-    rows = []
-    for element in elements:
-        data = {name: [value] for name, value in element.items()}
-        alts = [each.get("alt") for each in element.iter("img", "area") if each.get("alt")]
-        href, rel, src, content = (data.get(name, []) for name in ("href", "rel", "src", "content"))
-        if (element.tag in ("a", "area") and href) or (element.tag.endswith("frame") and src):
-            rows.append([href, [text_of(element)], alts, rel, src, content])
-    return rows
+def is_refresh(row: Row) -> bool:
+    return bool(row[-1]) and not row[0] and not row[-2]
+
+
+def rows_within(rows: list[Row], document: Document, inside: Container[Any]) -> list[Row]:
+    """The rows whose elements are `inside` a region of the tree, and any meta refresh.
+
+    The tree only picks among the scan's links, so a region cannot change what a link is. The nth
+    row with some address belongs to the nth element with it.
+    """
+    is_inside: defaultdict[str, deque[bool]] = defaultdict(deque)
+    for element in document.find(*LINK_TAGS):
+        if ("src" if element.tag.endswith("frame") else "href") in element.attrib:
+            is_inside[element.get("href", element.get("src"))].append(element in inside)
+
+    def is_picked(row: Row) -> bool:
+        queue = is_inside["".join(row[0] or row[-2])]
+        return bool(queue) and queue.popleft()
+
+    return [row for row in rows if is_refresh(row) or is_picked(row)]
 
 
 def has_word(rel: str, word: str) -> bool:

@@ -19,7 +19,13 @@ from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.extract.directives import header_directives, split_directives
 from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.links import add_links, refresh_href
-from graphcrawl.sources.web.extract.outline import LINK_TAGS, Outline, has_word, rows_of
+from graphcrawl.sources.web.extract.outline import (
+    LINK_TAGS,
+    Outline,
+    has_word,
+    is_refresh,
+    rows_within,
+)
 from graphcrawl.sources.web.extract.selectors import selector
 from graphcrawl.sources.web.settings import WebSettings
 from graphcrawl.sources.web.yields import field_name
@@ -37,7 +43,7 @@ _CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(?:,|\s[^,]*|$)")
 
 
 class Reading(NamedTuple):
-    """How to read a page."""
+    """The options for parsing one page."""
 
     settings: WebSettings = WebSettings()
     #: The terms to count in its text.
@@ -66,6 +72,8 @@ def read_page(url: str, response: HttpResponse, reading: Reading) -> Expansion:
 
 
 class Html:
+    """A decoded page. It is scanned at once, and parsed into a tree only on demand."""
+
     def __init__(
         self, url: str, text: str, encoding: str, reading: Reading, headers: HTTPHeaderDict
     ) -> None:
@@ -108,9 +116,9 @@ class Html:
         if self._refresh:  # a header knows nothing of the page's <base>
             for url in _resolved(Resolver(self._url, "utf-8"), [refresh_href(self._refresh)]):
                 rows = [[[], [], [], [], [], [f"0;{url}"]], *rows]
-        refreshes = [row for row in rows if row[-1] and not row[0]]
+        refreshes = [row for row in rows if row[-1] and is_refresh(row)]
         if region:
-            rows = refreshes + rows_of(_within(self.document, region, page))
+            rows = rows_within(rows, self.document, _within(self.document, region, page))
         add_links(page, rows, self.resolver, in_page_jumps=self._base == self._url)
         if refreshes:
             hrefs = [refresh_href(row[-1][0]) for row in refreshes]
@@ -162,7 +170,8 @@ def excess(text: str) -> str | None:
     return None
 
 
-def _within(document: Document, region: str, page: Expansion) -> Iterator[Any]:
+def _within(document: Document, region: str, page: Expansion) -> set[Any]:
+    """The link elements in `region`."""
     regions = [each for each in selector(region)(document.root) if etree.iselement(each)]
     if not regions:
         page.attributes["region_missing"] = True
@@ -170,7 +179,7 @@ def _within(document: Document, region: str, page: Expansion) -> Iterator[Any]:
     for part in regions:
         if next(part.iter(*LINK_TAGS), None) not in inside:  # else it lies in an earlier one
             inside.update(part.iter(*LINK_TAGS))
-    return (each for each in document.find(*LINK_TAGS) if each in inside)
+    return inside
 
 
 def _drop_nofollow(page: Expansion, every_link: bool) -> None:

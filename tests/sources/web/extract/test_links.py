@@ -5,7 +5,7 @@ from cssselect import HTMLTranslator
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from graphcrawl import HttpResponse, crawl
+from graphcrawl import HttpResponse, Web, crawl
 from graphcrawl.http.urls import Resolver, read_seed, resolve
 from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.pages import Reading, read_page
@@ -218,3 +218,19 @@ def test_a_scan_finds_the_first_match_that_a_tree_would(pieces, query):
 def test_a_selector_in_steps_finds_what_its_xpath_would(pieces, query):
     root = Document("".join(pieces)).root
     assert selector(query)(root) == root.xpath(HTMLTranslator().css_to_xpath(query))
+
+
+PIECES = [
+    *(f"<a href={href}>" for href in ("x", "y", "'x\r\ny'", "'?a&copy=1&amp;b'", "é", "''")),
+    *("<a src=x>", "<area href=z alt=map>", "<iframe src=x></iframe>", "<frame src=f>"),
+    *("<meta http-equiv=refresh content='0;url=r'>", "<img alt=picture>", "<script>s</script>"),
+    *("</a>", "<p>", "<div>", "</div>", "<b>", "<table><td>", "<template>", "<svg>", "word"),
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_a_region_that_is_the_whole_page_changes_no_link(pieces):
+    response = HttpResponse(f"<body>{''.join(pieces)}".encode())
+    whole, region = (read_page(PAGE, response, Reading(Web(region=r))) for r in (None, "html"))
+    assert list(region.links.items()) == list(whole.links.items())
