@@ -1,6 +1,7 @@
-"""The examples in the manual and the notebooks run."""
+"""The examples in the manual and the notebooks run, and the reference is up to date."""
 
 import re
+import runpy
 from pathlib import Path
 
 import nbformat
@@ -9,7 +10,7 @@ from nbclient import NotebookClient
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"```python\n(.*?)```", re.DOTALL)
-PAGES = [page for page in ROOT.glob("docs/*.md") if EXAMPLE.search(page.read_text())]
+PAGES = [page for page in ROOT.glob("docs/*.md") if EXAMPLE.search(page.read_text("utf-8"))]
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(PAGES)], ids=lambda page: page.name)
@@ -17,9 +18,15 @@ def test_examples_run(page, serve, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     site = serve({"": "a", "a": ""})
     names = {}
-    for example in EXAMPLE.findall(page.read_text()):
+    for example in EXAMPLE.findall(page.read_text("utf-8")):
         exec(example.replace("https://example.org/", site()), names)
     assert capsys.readouterr().out or list(tmp_path.iterdir())
+
+
+def test_the_reference_is_up_to_date():
+    generator = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
+    if generator["PAGE"].read_text("utf-8") != generator["render"]():
+        pytest.fail("docs/reference.md is stale: run `python docs/make_reference.py`")
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
