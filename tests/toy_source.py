@@ -1,4 +1,4 @@
-"""A toy source, written from docs/sources.md alone, to show that the documented interface is enough."""
+"""A toy source, written from docs/sources.md alone: the documented interface is enough."""
 
 from dataclasses import dataclass, field
 
