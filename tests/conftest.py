@@ -21,12 +21,24 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 @pytest.fixture
 def shared():
-    """Finds other people's data, which is kept beside the checkout."""
+    """Finds other people's data, which is kept beside the checkout.
+
+    Under CI, a gap in that data fails the test, since a skip would hide it.
+    """
 
     def find(name):
-        if not (SHARED / name).exists():
-            pytest.skip(f"../shared/{name} is not here")
-        return SHARED / name
+        if not os.path.lexists(SHARED):
+            pytest.skip("../shared is not here")
+        path = SHARED / name
+        try:
+            for file in list(path.iterdir()) if path.is_dir() else [path]:
+                if not file.is_dir():
+                    file.open("rb").close()
+        except OSError as error:
+            (pytest.fail if os.getenv("CI") else pytest.skip)(
+                f"cannot read ../shared/{name}: {error}"
+            )
+        return path
 
     return find
 
