@@ -1,1 +1,1 @@
-"""Runs expansions ahead, concurrently and politely, and commits them in order."""
+"""The crawl engine: fetches nodes ahead, concurrently and politely, and commits them in order."""

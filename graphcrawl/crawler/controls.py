@@ -1,4 +1,4 @@
-"""What the user can hear from a running crawl, and ask of it from any thread."""
+"""The events that a running crawl emits, and its thread-safe controls: pause, stop and add."""
 
 from __future__ import annotations
 
@@ -21,14 +21,16 @@ _PAUSE_TICK = 0.02
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """What a listener receives. `name` is start, visit, error, retry, drained or finish."""
+
     name: str
-    #: The `Crawler` that it comes from.
+    #: The `Crawler` that emitted the event.
     crawler: Any
-    #: For visit, error and retry.
+    #: The node concerned, for visit, error and retry events.
     node: Node | None = None
-    #: For error and retry.
+    #: Why the node failed, for error and retry events.
     reason: str | None = None
-    #: For visit and error.
+    #: The committed visit, for visit and error events.
     visit: Visit | None = None
 
 
@@ -38,11 +40,13 @@ Listeners: TypeAlias = Mapping[str, Listener | Iterable[Listener]]
 
 @dataclass(frozen=True, slots=True)
 class Queues:
-    #: Nodes that wait for their turn.
+    """How much work waits at each stage of a running crawl."""
+
+    #: Nodes in the frontier: discovered, but not yet visited.
     queued: int
     #: Requests that wait for their host, or are in flight.
     fetching: int
-    #: Pages that are fetched and wait for their commit, and the size of their items.
+    #: Pages that are fetched but not yet added to the graph, and the size of their items.
     fetched: int
     waiting_bytes: int
 
@@ -68,11 +72,11 @@ class Events:
 
 
 class EndedError(Exception):
-    """Its argument says why."""
+    """Ends the crawl early. Its argument is the reason: "stopped" or "max_time"."""
 
 
 class Controls:
-    """Noted from any thread, and acted on by the loop between commits."""
+    """Requests to pause, stop or add seeds. Any thread sets them; the loop acts between commits."""
 
     def __init__(self) -> None:
         self.additions: deque[tuple[list[Any], bool]] = deque()

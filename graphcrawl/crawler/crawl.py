@@ -36,7 +36,7 @@ def crawl(
     redis: str | None = None,
     progress: bool | None = None,
 ) -> Result:
-    """Crawl from one seed or a list of them. Ctrl-C or SIGTERM returns what there is.
+    """Crawl from one seed or a list of them. Ctrl-C or SIGTERM returns a partial result.
 
     source       `Web(...)` for HTTP settings, a follow service, a function that gives a node's
                  neighbours, `Neighbors(...)`, or a networkx graph or a result to replay
@@ -45,8 +45,8 @@ def crawl(
     max_pages    visit only this many pages, failed ones included
     max_time     stop after this many seconds
     max_pages_per_site  visit only this many pages of any one site
-    rim          keep the targets just beyond `max_depth`, as skipped leaves
-    outside      keep the targets outside the scope, as skipped leaves
+    rim          keep link targets just beyond `max_depth`, as skipped leaves
+    outside      keep link targets outside the scope, as skipped leaves
     store        a SQLite file, a database URL or `Store(...)`; the same call then resumes
     handler      short for `source=Web(handler=...)`
     pipelines    functions, sinks or paths that each item passes through; by default `result.items`

@@ -1,4 +1,4 @@
-"""A crawl from its start to its finish: what the loop needs is opened, used and closed here."""
+"""`Crawler`: opens the store, pipelines and runner, drives the crawl loop, and closes them."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ SourceLike: TypeAlias = "Source | CrawledGraph | nx.Graph[Any] | Callable[[Any],
 StoreLike: TypeAlias = Store | str | os.PathLike[str] | None
 
 CONCURRENCY = 128
-# Each worker says how much it can take.
+# In effect no limit, since each remote worker reports its own capacity.
 _CONCURRENCY_OF_WORKERS = 100_000
 SECONDS_BETWEEN_ROUNDS = 10.0
 
@@ -122,7 +122,11 @@ class Crawler:
 
     @property
     def graph(self) -> Graph:
-        """The graph so far. Until the crawl ends it also holds the rim and outside targets."""
+        """The graph so far.
+
+        Until the crawl ends, it also holds the link targets beyond `max_depth` or outside the
+        scope.
+        """
         return self._result.graph if self._result else oriented(self._loop.graph)
 
     def __enter__(self) -> Self:
@@ -152,11 +156,11 @@ class Crawler:
         return self._result or Result(self.graph, self._pipelines.kept)
 
     def frontier(self) -> list[Node]:
-        """The queued nodes, in the order that they would come if nothing changed."""
+        """The queued nodes, in the order that they would be visited if nothing changed."""
         return self._loop.traversal.frontier()
 
     def run(self) -> Result:
-        """Crawl to the end, or to Ctrl-C."""
+        """Crawl until done or until Ctrl-C, and return the result."""
         with suppress(KeyboardInterrupt), self:
             deque(self, maxlen=0)
         return self.result
@@ -166,18 +170,19 @@ class Crawler:
         self._events.listen(event, listener)
 
     def add(self, seeds: Any, *, front: bool = False) -> None:
-        """Queue further seeds, behind all that is queued or before it."""
+        """Queue more seeds: at the back of the frontier, or with `front`, at its front."""
         self._controls.additions.append((_settled(seeds), front))
 
     def pause(self, seconds: float | None = None) -> None:
-        """Start no request and commit nothing, until `resume` or for so long."""
+        """Start no request and visit no page until `resume` is called, or for `seconds`."""
         self._controls.paused_until = math.inf if seconds is None else time.monotonic() + seconds
 
     def resume(self) -> None:
+        """Continue after `pause`."""
         self._controls.paused_until = -math.inf
 
     def stop(self) -> None:
-        """End the crawl after the page in hand."""
+        """End the crawl after the current page. It may be called from any thread."""
         self._stopping_thread, self._controls.stop = threading.get_ident(), True
 
     @property
@@ -187,6 +192,7 @@ class Crawler:
 
     @property
     def queues(self) -> Queues:
+        """How many nodes are queued, being fetched, and fetched but not yet visited."""
         return Queues(self._loop.traversal.queued, *self._loop.fetcher.load())
 
     def _run(self) -> Generator[Visit, None, None]:
@@ -248,7 +254,7 @@ class Crawler:
                 writer.begin(self._loop.session, self._loop.graph)
                 ending = yield from self._round()
             finally:
-                if ending == "stopped":  # a round that is cut short has less than the one before
+                if ending == "stopped":  # an unfinished round has fewer pages than the last
                     self._loop, self._delivery.held = whole
         return ending
 
@@ -268,7 +274,7 @@ class Crawler:
                 self.resume()
                 loop.finish(ending)
             except BaseException as cause:
-                # Leaving the loop early is the user's own choice of a last page.
+                # If the user broke out of their loop, commit no further pages.
                 if not isinstance(cause, GeneratorExit) or self._closing != "closed":
                     yield from self._wind_down(yields=isinstance(cause, EndedError))
                 loop.finish("error")
@@ -288,24 +294,25 @@ class Crawler:
         except EndedError as ended:
             if ended.args != ("stopped",):
                 raise
-            if self._stopping_thread != threading.get_ident():  # or else it chose this very page
+            # From the crawl's own thread, stop() means that the current page is the last.
+            if self._stopping_thread != threading.get_ident():
                 yield from self._wind_down(yields=True)
             return "stopped"
         return "max_pages" if loop.traversal.has_more else "finished"
 
     def _wind_down(self, yields: bool) -> Generator[Visit, None, None]:
-        """The one way out of a crawl that stops early: every page that was fetched is committed."""
+        """Commit every page that is already fetched. Every early stop goes through here."""
         for visit in self._loop.last_commits():
             try:
                 is_new = visit and self._delivery.offer(visit)
-            except GraphcrawlError as error:  # a pipeline or a listener; the pages are still kept
+            except GraphcrawlError as error:  # from a pipeline or listener; keep the pages
                 self._late_error = self._late_error or error
             else:
                 if visit and is_new and yields:
                     yield from self._hand_over(visit)
 
     def _hand_over(self, visit: Visit) -> Generator[Visit, None, None]:
-        """The body of the user's loop may be interrupted at any moment."""
+        """Yield `visit` to the user's loop, during which Ctrl-C is raised at once, not deferred."""
         self._interrupt.deferring = False
         try:
             yield visit
@@ -340,7 +347,7 @@ class Crawler:
             exact = traversal.exact_pages
             self._loop.graph.graph["exact_order"] = traversal.pages if exact is None else exact
         self._result = Result(self.graph, self._pipelines.kept)
-        with ExitStack() as closing:  # each of them, whichever fails
+        with ExitStack() as closing:  # close everything, even if one step fails
             closing.callback(self._pipelines.close, self._result)
             if self._writer:
                 closing.callback(self._writer.close, self._loop.graph)
@@ -351,7 +358,7 @@ class Crawler:
 
 
 def _settled(seeds: Any) -> Any:
-    """Seeds that stay as they are, however often they are read and whatever their owner does."""
+    """Copy a list or iterator of seeds, so that it can be reread and cannot change."""
     return list(seeds) if isinstance(seeds, Iterator | list) else seeds
 
 

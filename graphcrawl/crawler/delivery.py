@@ -1,4 +1,4 @@
-"""Hands each visit to the pipelines and listeners, once however many rounds the crawl has."""
+"""Passes each visit to the pipelines and listeners exactly once, even with retry rounds."""
 
 from __future__ import annotations
 
@@ -13,11 +13,12 @@ class Delivery:
     def __init__(self, pipelines: Chain, events: Events, has_rounds: bool) -> None:
         self._pipelines, self._events, self._has_rounds = pipelines, events, has_rounds
         self._told: set[tuple[Node, str]] = set()
-        #: The items of the latest round. A page that recovers may yet change their order.
+        #: The latest round's items, held until the end because a retried page may change their
+        #: order.
         self.held: list[tuple[Node, list[Item]]] = []
 
     def offer(self, visit: Visit) -> bool:
-        """False if an earlier round has told of this visit."""
+        """Deliver `visit`. Return False if an earlier retry round already delivered it."""
         if self._has_rounds:
             if visit.items:
                 self.held.append((visit.node, visit.items))

@@ -1,4 +1,4 @@
-"""What the scheduler knows of one host: its queue, its connections and its pace."""
+"""The scheduler's state for one host: its queue, its connections and its request rate."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from graphcrawl.crawler.outages import Health
 from graphcrawl.model.expansion import Expansion
 from graphcrawl.model.task import PROBE, Host, Task
 
-# Where there is no delay, a job holds about this many seconds of requests.
+# For a host with no delay, requests are batched into jobs of about this many seconds.
 _JOB_SECONDS = 0.04
 _LARGEST_JOB = 32
 _LONGEST_SLOWDOWN = 10.0
@@ -24,19 +24,19 @@ class Entry:
     """A task on its way through the scheduler, from its first step to its outcome."""
 
     first: Task[Any]
-    #: The task of its current step.
+    #: The task for the current step; `first` is the task as it was added.
     task: Task[Any]
-    #: If it is a prerequisite, such as robots.txt, the entries that wait for it.
+    #: If this entry is a prerequisite, such as robots.txt, the entries that wait for it.
     dependents: list[Entry] | None = None
     waits_for: Entry | None = None
-    #: Whether commits are waiting for it.
+    #: Whether the crawl loop is blocked on this entry.
     urgent: bool = False
     has_tab: bool = False
-    #: How often its worker has died, a rate limit has refused it, and it has had to start over.
+    #: How often its worker died, it was rate-limited, and it restarted from an earlier step.
     losses: int = 0
     refusals: int = 0
     restarts: int = 0
-    #: What its latest try met.
+    #: The failure of its latest attempt.
     failure: Expansion | None = None
 
     @property
@@ -45,7 +45,7 @@ class Entry:
 
     @property
     def under_way(self) -> bool:
-        """Whether other work waits for it, so that it goes before its host's new tasks."""
+        """Whether the entry is urgent, part-done or a prerequisite, and so precedes new tasks."""
         return self.urgent or not self.task.is_first or self.dependents is not None
 
 
@@ -54,20 +54,20 @@ class HostQueue:
     policy: Host
     delay: float
     connections: int
-    #: A lane is one of its connections, by a number that keeps it with one worker.
+    #: The idle connection slots ("lanes"). A lane's number pins it to one worker.
     free_lanes: list[int]
     queue: OrderedDict[Entry, None] = field(default_factory=OrderedDict)
     servers: defaultdict[str, Health] = field(default_factory=lambda: defaultdict(Health))
-    #: Added to the delay when the host pushes back, and worn off by good answers.
+    #: Extra delay, raised when the host signals overload and reduced by each good response.
     slowdown: float = 0.0
     last_start: float = -math.inf
-    #: A job whose request may still be connecting. The delay counts from when it is sent.
+    #: The id of a job that may still be connecting. The delay counts from when its request is sent.
     unsent: int | None = None
     paused_until: float = -math.inf
     seconds_per_request: float = _JOB_SECONDS
-    #: Whether it is in the scheduler's heap of hosts that have work.
+    #: Whether the host is in the scheduler's heap of hosts that have work.
     is_scheduled: bool = False
-    #: What to say of its pause, if a request has to wait for it.
+    #: A message about the host's pause, shown only if a request has to wait for it.
     notice: str | None = None
 
     @property
@@ -84,12 +84,12 @@ class HostQueue:
 
     @property
     def has_work(self) -> bool:
-        # While it is down, one probe at a time.
+        # While the host is down, send one probe at a time.
         lanes_needed = self.connections if any(each.probes for each in self.servers.values()) else 1
         return bool(self.queue) and len(self.free_lanes) >= lanes_needed and self.unsent is None
 
     def take_batch(self, alone: bool) -> list[Entry]:
-        """The entries of one job. Urgent and repeated ones travel alone."""
+        """Dequeue the entries for one job. An urgent or retried entry gets a job to itself."""
         size = 1
         is_troubled = any(each.faulted for each in self.servers.values())
         if not (alone or self.gap or self.policy.is_metered or is_troubled):

@@ -1,4 +1,4 @@
-"""Turns Ctrl-C, SIGTERM and SIGHUP into a KeyboardInterrupt, raised when the graph is whole."""
+"""Turns Ctrl-C, SIGTERM and SIGHUP into a KeyboardInterrupt, raised only between graph updates."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _ECHO_SECONDS = 0.5
 
 
 class Interrupt:
-    """While `deferring`, a first signal waits for `check`. A second one does not wait."""
+    """A signal handler. While `deferring`, a first signal waits for `check`; a second does not."""
 
     def __init__(self, deferring: bool = False) -> None:
         self.deferring = deferring
@@ -27,7 +27,7 @@ class Interrupt:
         self._received_at = -math.inf
 
     def __enter__(self) -> Self:
-        # An application's own handler is its own business, and nohup's SIGHUP stays ignored.
+        # Replace only default handlers, so an application's stay and nohup's SIGHUP stays ignored.
         for number, default in _DEFAULT_HANDLERS.items():
             if _on_main_thread() and signal.getsignal(number) is default:
                 signal.signal(number, self._handle)

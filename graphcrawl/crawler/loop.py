@@ -37,7 +37,7 @@ class Loop:
     ) -> None:
         self._limits, self._controls, self._events, self._notify = limits, controls, events, notify
         self.traversal = Traversal(strategy, limits)
-        #: Its edges lead the way that the traversal went.
+        #: Edges point in the direction of traversal, which may be the reverse of the result's.
         self.graph, self.known = self.traversal.graph, self.traversal.known
         self.graph.graph.update(seeds=[], strategy=repr(strategy), **limits.given())
         self.terms, self.is_stored = tuple(strategy.terms), is_stored
@@ -49,9 +49,9 @@ class Loop:
         self._router: Router | None = None
         self._has_started = self._has_begun = self._has_finished = False
         self._is_winding_down = False
-        #: The seeds that were added, after how many pages, and whether at the front.
+        #: Seeds added during the crawl, as (pages visited by then, seeds, at the front).
         self.added: list[tuple[int, Any, bool]] = []
-        #: Those of the round before, which are still to be added again.
+        #: The previous round's `added`, to be replayed at the same points in this round.
         self.due: deque[tuple[int, Any, bool]] = deque()
 
     def notify(self, message: str) -> None:
@@ -74,7 +74,7 @@ class Loop:
         return self.fetcher
 
     def commits(self) -> Iterator[Visit | None]:
-        """None for a commit that visited no page."""
+        """Run the traversal, yielding each commit's visit, or None if it visited no page."""
         traversal, fetcher, session, limits = (
             self.traversal,
             self.fetcher,
@@ -96,7 +96,7 @@ class Loop:
             fetcher.follow_links(limits.max_depth)
         while (node := self._next()) is not None and not traversal.error:
             self._controls.check()
-            if self._controls.additions:  # they came during a pause, and may go first
+            if self._controls.additions:  # seeds added during a pause may come before `node`
                 continue
             fetcher.want(traversal.certain(), traversal.depth)
             if session.forecast and (warning := session.forecast(self._unrequested())):
@@ -106,9 +106,9 @@ class Loop:
             raise traversal.error
 
     def last_commits(self) -> Iterator[Visit | None]:
-        """For a crawl that stops early: commit the pages that have arrived, and pass over the rest.
+        """After an early stop, commit the pages that are already fetched, and skip the rest.
 
-        They come in the strategy's order, as far as that can be told without the others.
+        They come in the strategy's order, as far as that is known without the missing pages.
         """
         traversal, fetcher, router = self.traversal, self.fetcher, self._router
         fetcher.stop()
@@ -127,21 +127,21 @@ class Loop:
                 traversal.note_inexact()
             try:
                 visit = self._commit(route) if route else None
-            except HookError:  # the user's function has failed on it before
+            except HookError:  # a user's hook raised for this node, so skip it
                 route, visit = {}, None
             if not route:
                 traversal.pass_over(node)
             yield visit
 
     def finish(self, stopped: str) -> None:
-        """Let the source have its last say, once."""
+        """Complete the graph and tell the source that the crawl has ended, at most once."""
         if not self._has_finished:
             self._has_finished = True
             self.traversal.add_listed()
             self.session.finish(stopped)
 
     def _unrequested(self) -> int:
-        """The pages that a budget leaves room for, where only the next one is ever certain."""
+        """How many queued pages `max_pages` allows, if they are fetched one at a time; else 0."""
         if (budget := self._limits.max_pages) is None or sum(self.fetcher.load()[:2]) != 1:
             return 0
         return min(self.traversal.queued, budget - self.traversal.pages)

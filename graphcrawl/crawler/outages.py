@@ -1,4 +1,4 @@
-"""Tells a page's fault from its host's, and decides how long a host that is down is waited for."""
+"""Tells a failing page from a host that is down, and decides how long to wait for the host."""
 
 from __future__ import annotations
 
@@ -10,45 +10,49 @@ from graphcrawl.model.expansion import FAILED, SKIPPED, Expansion
 from graphcrawl.model.reasons import HOST_DOWN, Reason
 from graphcrawl.model.task import Fault, Retry
 
-#: A host that still accepts connections is probed once this many pages in a row have met a fault.
+#: A host that still accepts connections is probed once this many pages in a row have failed.
 PAGES_TO_SUSPECT = 8
 _MOST_PAGES_TO_SUSPECT = 64
-# Or sooner, if slowing down this many times has not helped.
+# It is probed sooner if this many pauses have not helped.
 _PAUSES_TO_SUSPECT = 4
 
 
 class Verdict(Enum):
-    CHARGE = auto()  # the page uses up a try
-    WAIT = auto()  # probe the host, at no cost to the page
+    """What to do about a failed request whose host may be down."""
+
+    CHARGE = auto()  # the failure counts against the page's retries
+    WAIT = auto()  # probe the host; the page's retries are not used up
     GIVE_UP = auto()
 
 
 @dataclass(slots=True, eq=False)
 class Health:
+    """One server's recent failures, and the state of probing it."""
+
     has_answered: bool = False
-    #: The requests that have met a fault since the host last answered, and when the first did.
+    #: The requests that have failed since the host last answered, and when the first one did.
     faulted: set[object] = field(default_factory=set)
     since: float = math.inf
-    #: How many faulted requests make the host suspect. It grows with each false alarm.
+    #: How many failed requests trigger a probe. It doubles with each false alarm.
     threshold: int = PAGES_TO_SUSPECT
-    #: How often a bare 503 has paused it since it last answered.
+    #: How often a 503 without Retry-After has paused the host since it last answered.
     pauses: int = 0
     probes: int = 0
-    #: Whether a page that is known to be good has been asked for again, and has not yet answered.
+    #: Whether a probe (a repeat request for a page that worked before) is in flight.
     is_probing: bool = False
     #: Whether the user has been told that the host is down.
     is_down: bool = False
-    #: Once the host is given up, what becomes of each page that it was never asked for.
+    #: Once the host is given up on, the outcome for each of its pages that was never requested.
     fate: Expansion | None = None
 
     def may_be_overloaded(self, tries: int) -> bool:
-        """Whether a bare 503 speaks of the host. It does not if other pages have just answered."""
+        """Whether a 503 without Retry-After suggests overload. Not if other pages just answered."""
         return self.threshold == PAGES_TO_SUSPECT and (not tries or bool(self.faulted))
 
     def give_up(self, retry: Retry) -> None:
-        """A host that could never be reached is dead, so the links to it are broken.
+        """Set the outcome of the host's remaining pages.
 
-        Of any other host's remaining pages, nothing is known.
+        If the host was never reachable they fail, as broken links. Otherwise they are skipped.
         """
         reason = retry.failure.reason
         if self.has_answered or retry.fault is Fault.STRAINED:
@@ -104,6 +108,6 @@ class Outages:
         return Verdict.GIVE_UP
 
     def _network_seems_down(self, host: Health, retry: Retry) -> bool:
-        """A host that never answered is most likely dead, unless nothing else answers either."""
+        """Whether our own network is to blame: no host has answered since this one failed."""
         silent_since = -math.inf < self._last_answer < host.since
         return silent_since and (retry.fault is Fault.OFFLINE or bool(self._unreachable))

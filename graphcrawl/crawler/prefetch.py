@@ -1,4 +1,4 @@
-"""Gets expansions for the loop, and fetches ahead all that is certain to be visited."""
+"""Gets expansions for the crawl loop, and prefetches the nodes that are certain to be visited."""
 
 from __future__ import annotations
 
@@ -19,22 +19,25 @@ from graphcrawl.sources.base import Execution, SourceSession
 from graphcrawl.traversal.compact import Compactor
 from graphcrawl.traversal.discovery import is_action
 
-#: Beyond this many bytes of uncommitted items, only the page that commits wait for is fetched.
+#: Above this many bytes of uncommitted items, only the page that the loop waits for is fetched.
 MOST_WAITING_BYTES = 16 * 1024 * 1024
-# A host with this many tasks waiting needs no more.
+# Prefetching queues nothing more for a host with this many tasks waiting.
 _PLENTY = 500
 _TICK = 0.05
-# Between commits, the runner is served this often.
+# While the loop is not blocked, the runner is polled at this interval, in seconds.
 _SERVE_EVERY = 0.001
-# With this many pages waiting, those that can be committed go before any more are taken in.
+# With this many pages uncommitted, commit those that are ready before polling for more.
 _MOST_BEHIND = 5000
 
 
 class Observer(Protocol):
-    """Hears what happens while the loop waits."""
+    """Receives progress, notices and retries while the loop waits for a page."""
 
     def waiting(self, node: Node, seconds: float, pause: float) -> None:
-        """Commits have waited so long for `node`, whose host has `pause` to go. It may raise."""
+        """The loop has waited `seconds` for `node`, whose host is paused for `pause` more seconds.
+
+        It may raise, to end the crawl.
+        """
 
     def notify(self, message: str) -> None: ...
 
@@ -42,33 +45,35 @@ class Observer(Protocol):
 
 
 class Fetcher:
-    """Runs each step on the spot, when its expansion is needed. It suits an instant source."""
+    """Expands each node synchronously, on demand. It suits a source with no I/O, like a replay."""
 
     def __init__(self, session: SourceSession[Any]) -> None:
         self._session = session
         self.is_stopped = False
 
     def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion | None:
-        """The expansion of `node`, as reached through `via`. None if it will not come any more."""
+        """The expansion of `node`, reached by the redirects `via`. None if fetching has stopped."""
         expansion = self._session.step(self._session.task(node, via))
         assert isinstance(expansion, Expansion), "an instant source answers in one step"
         return expansion
 
     def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
-        """Hear that these nodes are certain to be visited."""
+        """Note that these nodes are certain to be visited, so they may be prefetched."""
 
     def release(self, nodes: Iterable[Node]) -> None:
-        """Hear that these expansions are not needed again."""
+        """Free the expansions of these nodes, which are no longer needed."""
 
     def load(self) -> tuple[int, int, int]:
         """Tasks not yet answered, expansions not yet committed, and the bytes of their items."""
         return 0, 0, 0
 
     def stop(self) -> None:
-        """Take in the replies that have come. After this, no page is asked for or waited for."""
+        """Collect the replies that have arrived. After this, no page is requested or waited for."""
 
 
 class Prefetcher(Fetcher):
+    """Fetches ahead of the loop, from the cache or through the scheduler and a runner."""
+
     def __init__(
         self,
         session: SourceSession[Any],
@@ -80,21 +85,21 @@ class Prefetcher(Fetcher):
         super().__init__(session)
         self._scheduler, self._runner, self._cache = scheduler, runner, cache
         self._observer = observer
-        # Where calls run one at a time on this thread, running ahead could only waste some.
+        # Inline calls run one at a time on this thread, so prefetching could only waste some.
         self._runs_ahead = session.execution is not Execution.INLINE
-        # Each requested node, with a depth that its true depth does not exceed.
+        # Each requested node, with an upper bound on its depth.
         self._requested: dict[Node, float] = {}
-        # The `chain` of a node's task, if it has one. None: any chain may have its expansion.
+        # Each node's `Task.chain`, if it has one. None: its expansion is valid for any chain.
         self._chains: dict[Node, str | None] = {}
         self._arrived: dict[Node, Expansion] = {}
         self._waiting_bytes = 0
         self._submitted: set[Key] = set()
         self._outcomes: dict[Key, Expansion] = {}
-        # The tasks that the cache has, and that are yet to be read from it.
+        # Cache hits that have not been read yet.
         self._cached: OrderedDict[Key, Task[Any]] = OrderedDict()
-        # The links of an uncommitted page are certain only down to this depth.
+        # Links of uncommitted pages are prefetched only down to this depth.
         self._horizon = -math.inf
-        # By host, the pages that have arrived and whose links have not been looked at.
+        # By host, the fetched pages whose links have not yet been considered for prefetching.
         self._unexplored: defaultdict[str, deque[Node]] = defaultdict(deque)
         self._refused: set[Node] = set()
         self._compact = Compactor()
@@ -110,7 +115,7 @@ class Prefetcher(Fetcher):
                     self._look_beyond(node)
 
     def follow_links(self, max_depth: int | None) -> None:
-        """Hear that from now on, the links of a fetched page are certain to be visited too."""
+        """From now on, also prefetch the links of fetched pages, down to `max_depth`."""
         if self._runs_ahead:
             self._horizon = math.inf if max_depth is None else max_depth
             for node in list(self._arrived):
@@ -121,7 +126,8 @@ class Prefetcher(Fetcher):
             return self._arrived.get(node)
         if via or node not in self._requested or self._chains.get(node):
             task = self._session.task(node, via)
-            # Which chain reached a page first is a matter of timing. The one in visit order counts.
+            # Timing decides which redirect chain fetched the page first. For determinism, fetch it
+            # again if that was not the chain that comes first in visit order.
             if node in self._requested and self._chains.get(node, "") not in (task.chain, None):
                 self._wait((PAGE, node), node, self._arrived)
                 self.forget(node)
@@ -132,13 +138,13 @@ class Prefetcher(Fetcher):
         return self._arrived[node]
 
     def forget(self, node: Node) -> None:
-        """Drop what is known of `node`, so that the next `get` looks for it anew."""
+        """Drop the expansion of `node`, so that the next `get` requests it again."""
         if not self.is_stopped:
             self._requested.pop(node, None)
             self.release([node])
 
     def retry(self, task: Task[Any], depth: float) -> None:
-        """Ask a node's host again, and let that answer take the first one's place."""
+        """Fetch a node again, bypassing the cache, and replace its earlier expansion."""
         self.forget(task.node)
         task.use_cache = False
         self._request(task, depth)
@@ -183,7 +189,7 @@ class Prefetcher(Fetcher):
 
     def _request(self, task: Task[Any], depth: float, is_ahead: bool = False) -> None:
         found = self._cache.lookup(task) if self._cache else Lookup.MISS
-        if is_ahead and found is Lookup.OTHER_CHAIN:  # that chain will most likely come again
+        if is_ahead and found is Lookup.OTHER_CHAIN:  # the stored chain will probably recur
             return
         self._requested[task.node] = depth
         if task.chain:
@@ -197,7 +203,7 @@ class Prefetcher(Fetcher):
             self._scheduler.add(task)
 
     def _wait(self, key: Key, name: object, arrived: Container[Any]) -> None:
-        """Serve the runner until the outcome of the task `key` stands in `arrived` under `name`."""
+        """Poll the runner until the outcome of the task `key` is in `arrived` under `name`."""
         scheduler = self._scheduler
         started = now = time.monotonic()
         if name not in arrived:
@@ -214,7 +220,7 @@ class Prefetcher(Fetcher):
             now = self._served
 
     def _read_cache(self, first: Key) -> bool:
-        """Let some stored outcomes arrive, starting with that of `first`. Say whether any did."""
+        """Load a batch of cached outcomes, starting with `first`. Return whether any was loaded."""
         is_full = self._waiting_bytes > MOST_WAITING_BYTES
         if first in self._cached:
             self._cached.move_to_end(first, last=False)
@@ -230,7 +236,7 @@ class Prefetcher(Fetcher):
         return True
 
     def _serve(self, timeout: float) -> None:
-        """Take in the answers that have come, and start the tasks that may go."""
+        """Collect finished work from the runner, and submit the jobs that may start."""
         scheduler = self._scheduler
         self._take_reports(self._runner.poll(timeout))
         if scheduler.error:
@@ -243,7 +249,7 @@ class Prefetcher(Fetcher):
         scheduler.hold_back(self.is_stopped or self._waiting_bytes > MOST_WAITING_BYTES)
         self._served = time.monotonic()
         jobs = scheduler.dispatch(self._served, self._runner.room())
-        if self._cache:  # before any further request, so that a crash costs only those in flight
+        if self._cache:  # write first, so that a crash loses only requests in flight
             self._cache.prepare([task for job in jobs for task in job.tasks])
         for job in jobs:
             self._runner.submit(job)
@@ -278,7 +284,10 @@ class Prefetcher(Fetcher):
             self._unexplored[task.host.name].append(task.node)
 
     def _explore(self) -> None:
-        """Looking further while a host has plenty to do would only fetch pages out of turn."""
+        """Prefetch the links of fetched pages, for hosts with short queues.
+
+        Adding to a long queue would only fetch pages far ahead of the visit order.
+        """
         for host, nodes in list(self._unexplored.items()):
             while nodes and nodes[0] not in self._arrived:
                 nodes.popleft()

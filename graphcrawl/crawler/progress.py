@@ -24,6 +24,7 @@ _FORMAT = "|{bar:12}| {n_fmt}/{total_fmt} pages in {elapsed}, {remaining} left{p
 
 
 def has_audience() -> bool:
+    """Whether stderr is a terminal or the crawl runs in a notebook."""
     return _in_notebook() or bool(sys.stderr and not sys.stderr.closed and sys.stderr.isatty())
 
 
@@ -33,7 +34,7 @@ def _in_notebook() -> bool:
 
 
 class Reporter:
-    """The prefetcher's observer. `on_wait` is called again and again while commits wait."""
+    """Routes progress to the bar, log and listeners. `on_wait` is polled while the loop waits."""
 
     def __init__(self, events: Events, on_wait: Callable[[], None]) -> None:
         self._events, self._on_wait = events, on_wait
@@ -68,7 +69,7 @@ class Reporter:
 
 
 class Progress:
-    """The total is the pages known so far, so the time left grows as links are found."""
+    """The progress bar. Its total is the pages known so far, so it grows as links are found."""
 
     def __init__(self, max_pages: int | None, is_stored: bool) -> None:
         # Without ipywidgets, tqdm.auto warns in a notebook; the text bar works there as it is.

@@ -17,6 +17,8 @@ from graphcrawl.traversal.discovery import is_action
 
 
 class Router:
+    """Resolves routes: a node and the redirects that follow from it, each with its expansion."""
+
     def __init__(
         self,
         session: SourceSession[Any],
@@ -36,7 +38,7 @@ class Router:
     def resolve_seeds(self, check: Callable[[], None]) -> list[Route]:
         """Follow the seeds' redirects, since they decide the scope.
 
-        If it is cut short, it may be called again for the seeds that have arrived by then.
+        If interrupted, it may be called again to resolve the seeds fetched so far.
         """
         traversal = self._traversal
         pending = deque(self._seeds)
@@ -58,9 +60,9 @@ class Router:
         return list(self._seed_routes.values())
 
     def route(self, start: Node) -> Route:
-        """Wait for the expansion of `start`, and of each open target that it redirects to.
+        """Wait for the expansion of `start`, and of each unvisited node that it redirects to.
 
-        Once the fetcher has stopped, the route ends before the first node that has not arrived.
+        Once the fetcher has stopped, the route ends before the first node that was not fetched.
         """
         traversal, depth = self._traversal, self._traversal.depth(start)
         route: Route = {}
@@ -70,7 +72,7 @@ class Router:
             if traversal.is_over_budget(node):
                 return route | {node: Expansion(SKIPPED, SITE_BUDGET)}
             if (expansion := self._fetcher.get(node, via, depth)) is None:
-                # A redirect that is not to be trusted, such as one to a login page, stays out.
+                # Drop a route with a transient redirect, such as one to a login page.
                 return {} if any(hop.transient for hop in via) else route
             route[node] = expansion
             if (target := expansion.redirect) is None:
@@ -94,21 +96,22 @@ class Router:
                 return {start: Expansion(FAILED, TOO_MANY_REDIRECTS, route[start].attributes)}
 
     def _try_again(self, node: Node, route: Route, via: list[Expansion], depth: float) -> None:
-        """A loop that has set a cookie may let the visitor in the second time."""
+        """Refetch `node` after a redirect loop that set a cookie, which may now grant access."""
         assert isinstance(self._fetcher, Prefetcher)
         self._tried_again.add(node)
         while (hop := route.popitem()[0]) != node:
-            self._fetcher.forget(hop)  # it sent us back here, and would send the next page here too
+            self._fetcher.forget(hop)  # its redirect here was only for lack of the cookie
         task = self._session.task(node, via)
-        task.chain = self._session.task(node, via[: len(route)]).chain  # as a resumed crawl asks
+        # The chain under which a resumed crawl will look the node up.
+        task.chain = self._session.task(node, via[: len(route)]).chain
         self._fetcher.retry(task, depth)
 
     def _through_committed(
         self, target: Node, route: Route, via: list[Expansion], depth: float
     ) -> list[Expansion]:
-        """`via`, and any further redirects by which `target` sends the visitor back to `route`.
+        """`via`, extended by any redirects that lead from `target` back into `route`.
 
-        A redirect that has been committed may lead elsewhere for one who brings a new cookie.
+        A committed redirect is fetched again, because a new cookie may change where it leads.
         """
         longer, fetcher = via, self._fetcher
         while self._traversal.is_redirect(target) and self._session.task(target, via).chain:

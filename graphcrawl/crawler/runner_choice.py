@@ -13,7 +13,7 @@ from graphcrawl.sources.base import Execution, Executor, SourceSession
 
 
 class _SessionExecutor:
-    """For a source that has no executor of its own."""
+    """Adapts a session as an executor, for a source that has no separate one."""
 
     def __init__(self, session: SourceSession[Any]) -> None:
         self.step = session.step

@@ -1,4 +1,4 @@
-"""Decides when each task is run. It owns every wait and every retry.
+"""Decides when each task runs. All delays and retries happen here.
 
 It does no I/O and reads no clock: the caller passes `now`.
 
@@ -30,13 +30,13 @@ from graphcrawl.util.words import duration
 
 FIRST_BACKOFF = 0.5
 LONGEST_PAUSE = 120.0
-#: For a rate limit that does not say when it ends. It doubles each time.
+#: Seconds to wait for a rate limit that gives no reset time. The wait doubles each time.
 FIRST_QUOTA_WAIT = 60.0
 _LONGEST_QUOTA_WAIT = 3900.0
 _MOST_REFUSALS = 6
 _LONGEST_BETWEEN_PROBES = 10.0
 _PAUSE_WORTH_TELLING = 5.0
-# A page that crashes its worker must end, and its neighbours must not end with it.
+# A page that keeps crashing its worker must fail, but not the other pages in its batch.
 _MOST_LOSSES = 2
 _MOST_SHORTAGES = 10
 
@@ -53,7 +53,7 @@ class Scheduler:
         self._outages = Outages()
         self._entries: dict[Key, Entry] = {}
         self._prerequisites: dict[Key, Entry] = {}
-        # By server, the first and the latest task that it has answered well.
+        # By server, the first and the latest task that succeeded, for use as probes.
         self._good: dict[str, tuple[Task[Any], Task[Any]]] = {}
         # Two heaps by time: of the hosts that have work, and of the entries to be tried again.
         self._ready: list[tuple[float, int, HostQueue]] = []
@@ -61,12 +61,12 @@ class Scheduler:
         self._running: dict[int, tuple[HostQueue, int, dict[int, Entry]]] = {}
         self._serial = itertools.count()
         self._shortages = 0
-        #: Whether only the work that is under way may start.
+        #: Back-pressure: whether only entries that are `under_way` may start.
         self.is_holding_back = False
         #: Why the crawl cannot go on. It is not raised here, so that no other answer is lost.
         self.error: GraphcrawlError | None = None
-        #: The caller empties these three. `answered` has each outcome and each continuation, with
-        #: the task as it was added.
+        #: The caller empties these three. `answered` has each outcome and each continuation, paired
+        #: with the task as it was added.
         self.answered: deque[tuple[Task[Any], Expansion | Continue]] = deque()
         self.retried: list[tuple[Node, str | None]] = []
         self.notices: list[str] = []
@@ -82,12 +82,12 @@ class Scheduler:
         self._admit(entry)
 
     def note_good(self, task: Task[Any]) -> None:
-        """Hear that a task has given a visit, so that it can serve as a probe."""
+        """Note that a task succeeded, so that it can later be repeated as a probe."""
         if task.may_probe:
             self._good[task.server] = self._good.get(task.server, (task,))[0], task
 
     def hurry(self, key: Key) -> None:
-        """Run this before its host's other tasks: commits are waiting for it."""
+        """Move a task to the front of its host's queue, because the loop is waiting for it."""
         if entry := self._entries.get(key):
             entry.urgent = True
             while entry.waits_for:
@@ -96,7 +96,7 @@ class Scheduler:
                 self._enqueue(entry, front=True)
 
     def hold_back(self, too_much_waits: bool) -> None:
-        """While too much waits, to be committed or to be rendered, start only what is under way."""
+        """Apply back-pressure: start no new task while too much awaits commit or rendering."""
         browser = self._hosts.get(BROWSER.name)
         holds = too_much_waits or (browser is not None and len(browser.queue) > browser.connections)
         held, self.is_holding_back = self.is_holding_back, holds
@@ -105,7 +105,7 @@ class Scheduler:
                 self._schedule(host)
 
     def wait_for(self, key: Key, now: float) -> float:
-        """The least time until the host of this task may be asked again."""
+        """Seconds until the host of this task may be sent another request."""
         entry = self._entries.get(key)
         return max(0.0, self._host(entry).ready_at - now) if entry else 0.0
 
@@ -118,7 +118,7 @@ class Scheduler:
         while self._ready and self._ready[0][0] <= now and len(self._running) < self._most_running:
             host = heapq.heappop(self._ready)[2]
             host.is_scheduled = False
-            if self._may_start(host) and host.ready_at <= now:  # either may have changed meanwhile
+            if self._may_start(host) and host.ready_at <= now:  # either may have changed
                 jobs.append(self._start(host, now))
             self._schedule(host)
         return jobs
@@ -150,19 +150,19 @@ class Scheduler:
         policy = entry.task.host
         if (host := self._hosts.get(policy.name)) is None:
             connections = min(policy.connections, self._concurrency)
-            first = len(self._hosts)  # so that hosts with one lane spread over the workers
+            first = len(self._hosts)  # so that one-connection hosts spread over the workers
             lanes = list(reversed(range(first, first + connections)))
             host = self._hosts[policy.name] = HostQueue(policy, policy.delay, connections, lanes)
         return host
 
     def _admit(self, entry: Entry) -> None:
-        """Pass an entry through the interceptors, and then each prerequisite that it brings."""
+        """Pass an entry through the interceptors, then any prerequisite that they return."""
         while True:
             for before in self._before:
                 if (verdict := before(entry.task)) is not None:
                     break
             else:
-                # Pages that have a tab finish before another gets one.
+                # Pages with an open browser tab finish before another page opens one.
                 opens_tab = entry.task.host is BROWSER and not entry.has_tab
                 entry.has_tab |= opens_tab
                 self._enqueue(entry, front=entry.urgent if opens_tab else entry.under_way)
@@ -174,7 +174,7 @@ class Scheduler:
             assert first.dependents is not None
             first.dependents.append(entry)
             entry.waits_for, entry = first, first
-            if first.first is not verdict:  # it is on its way already
+            if first.first is not verdict:  # the prerequisite is already scheduled
                 return
 
     def _enqueue(self, entry: Entry, *, front: bool) -> None:
@@ -244,14 +244,14 @@ class Scheduler:
         if health.is_down:
             self.notices.append(f"{host.name} is back")
             host.slowdown = min(host.slowdown, FIRST_BACKOFF)
-        elif entry.is_probe:  # only some of its pages fail
+        elif entry.is_probe:  # the host is fine; only some of its pages fail
             host.slowdown = 0.0
         if host.policy is not BROWSER:
             self._outages.answered(health, now, entry.is_probe)
         host.speed_up()
 
     def _reduce_concurrency(self, entry: Entry, retry: Retry, now: float) -> None:
-        """Our own lack of files or memory is no fault of the page, which uses up no try."""
+        """Run fewer jobs after running out of files or memory. The page uses up no retry."""
         self._concurrency = max(1, min(self._concurrency, len(self._running) - 1))
         self._shortages += len(self._running) == 1
         if self._shortages > _MOST_SHORTAGES:
@@ -274,7 +274,7 @@ class Scheduler:
         if retry.payload is not None:
             entry.task = entry.task.continued(retry.payload)
             entry.task.tries, entry.restarts = entry.restarts, entry.restarts + 1
-            for before in self._before:  # it has passed them before, so only their changes count
+            for before in self._before:  # rerun for their changes to the task; verdicts are ignored
                 before(entry.task)
         task, host = entry.task, self._host(entry)
         health = host.servers[task.server]
@@ -296,13 +296,13 @@ class Scheduler:
             return
         self.retried.append((task.node, retry.failure.reason))
         if verdict is Verdict.WAIT:
-            self._enqueue(entry, front=False)  # each probe is another page, in case this one is bad
+            self._enqueue(entry, front=False)  # probe with another page, in case this one is bad
         else:
             task.tries += 1
             heapq.heappush(self._retries, (now + wait, next(self._serial), entry))
 
     def _push_back(self, host: HostQueue, retry: Retry, wait: float, now: float) -> None:
-        if host.paused_until <= now:  # replies that were already on their way count as one
+        if host.paused_until <= now:  # refusals of requests already in flight count as one
             host.slow_down(FIRST_BACKOFF / 4)
             if retry.after and retry.after >= _PAUSE_WORTH_TELLING:
                 capped = f", not the {retry.after:,.0f} s asked" if retry.after > wait else ""
@@ -312,17 +312,17 @@ class Scheduler:
         host.pause_until(now + wait)
 
     def _probe(self, entry: Entry, host: HostQueue, retry: Retry, now: float) -> None:
-        """Have the host asked one request at a time, until it answers or is given up.
+        """Send the host one request at a time, until it answers or is given up on.
 
-        If it accepts connections, a page that was good tells its outage from a failing section.
-        Such pages take turns with those in the queue.
+        If it accepts connections, repeating a page that worked tells an outage from one failing
+        section of the site. Such probes alternate with queued pages.
         """
         health, good = host.servers[entry.task.server], self._good.get(entry.task.server)
-        if health.is_probing:  # this reply was already on its way
+        if health.is_probing:  # this request was sent before the probe
             return
         if good and retry.fault is Fault.STRAINED and not (retry.is_refusal or entry.is_probe):
             health.is_probing = True
-            # The latest comes first, since a cache may answer for a site's first page.
+            # Try the latest good page first, since the site's front page may be served by a cache.
             task = good[1 - health.probes // 2 % 2]
             probe = replace(task.continued(task.payload), purpose=PROBE)
             self._admit(Entry(probe, probe))
