@@ -1,4 +1,4 @@
-"""The bodies that a run has kept."""
+"""The response bodies stored for a run, with `keep_bodies`."""
 
 from __future__ import annotations
 

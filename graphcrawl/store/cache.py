@@ -1,4 +1,4 @@
-"""A run of a store as the prefetcher's cache."""
+"""Adapts a stored run to the prefetcher's `Cache` protocol."""
 
 from __future__ import annotations
 
@@ -14,13 +14,13 @@ from graphcrawl.store.pages import Pages
 
 class RunCache:
     def __init__(self, pages: Pages, previous: Pages | None, on_visit: Callable[[], None]) -> None:
-        """`previous` is an earlier run, whose pages hold if their servers call them unchanged.
+        """`previous` is an earlier run, whose pages are reused if the server answers 304.
 
-        `on_visit` is called for the first page that is visited. Until then nothing is written.
+        `on_visit` is called at the first visited page. Nothing is written before that.
         """
         self._pages, self._previous, self._on_visit = pages, previous, on_visit
         self.has_visit = False
-        #: Whether anything has been fetched, as against read from the store.
+        #: Whether anything has been fetched, rather than read from the store.
         self.has_fetched = False
 
     def lookup(self, task: Task[Any]) -> Lookup:
@@ -56,7 +56,7 @@ class RunCache:
             self._previous.add_validators(first)
 
     def _note_visit(self, task: Task[Any], answer: Expansion | Continue) -> None:
-        """A node that has had a first step counts, so that a long list is kept from its start."""
+        """Detect the first visit. A partly fetched node counts, so that its progress is stored."""
         is_visit = isinstance(answer, Continue) or answer.state == VISITED
         if is_visit and task.purpose == PAGE and not self.has_visit:
             self.has_visit = True

@@ -1,4 +1,4 @@
-"""Opens a store: one writer or any number of readers, and only if it is a store that we know."""
+"""Opens a store's database, checks its format, and allows one writer and any number of readers."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from graphcrawl.model.errors import SettingError, StoreError
 from graphcrawl.store import tables
 from graphcrawl.store.settings import Location
 
-# A server takes a moment to notice that the last writer has died.
+# A database server takes a moment to release the lock of a writer that has died.
 _LOCK_SECONDS = 2.0
 _BUSY_SECONDS = 30.0
 _MOST_PARAMETERS = 900
@@ -39,7 +39,7 @@ class Database:
     def __init__(self, location: Location, *, write: bool) -> None:
         url = database_url(location)
         self._path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
-        #: For messages, so without the password.
+        #: The store's location for messages, without the password.
         self.name = str(
             self._path or url.set(drivername=url.get_backend_name(), query={}).render_as_string()
         )
@@ -51,7 +51,7 @@ class Database:
                     self._create(write)
                 elif write:
                     self._lock()
-                    self._check_version()  # another version may have had it until now
+                    self._check_version()  # it may have changed before we got the lock
                 if write and self._path:
                     self._use_log()
         except BaseException:
@@ -78,7 +78,7 @@ class Database:
             return connection.execute(query).all()
 
     def rows_by_id(self, query: Any, ids: Sequence[int]) -> dict[int, Any]:
-        """The query's first column is the id."""
+        """The rows of `query` with these ids, by id. The query's first column must be the id."""
         key = query.selected_columns[0]
         return {
             row[0]: row for part in in_parts(ids) for row in self.rows(query.where(key.in_(part)))
@@ -111,7 +111,7 @@ class Database:
                 missing = f"folder {path.parent}" if write else "such file"
                 raise StoreError(f"cannot open the store {path}: there is no {missing}")
             options["connect_args"] = {"timeout": _BUSY_SECONDS, "isolation_level": None}
-        elif not write:  # a reader sees one moment of a running crawl
+        elif not write:  # give a reader a consistent snapshot of a running crawl
             options["isolation_level"] = "REPEATABLE READ"
         try:
             engine = sa.create_engine(url, **options)
@@ -159,7 +159,7 @@ class Database:
                 connection.execute(tables.versions.insert().values(version=tables.VERSION))
 
     def _lock(self) -> None:
-        """Either lock ends with its process, so a crash leaves nothing to clear."""
+        """Take the writer's lock. It is released when the process dies, so it never goes stale."""
         taken = StoreError(f"another crawl is writing to the store {self.name}")
         if self._path:
             from filelock import FileLock, Timeout
@@ -177,11 +177,12 @@ class Database:
                 time.sleep(0.05)
 
     def _use_log(self) -> None:
-        """With a write-ahead log, readers and the writer never wait for each other."""
+        """Turn on SQLite's write-ahead log, so that readers and the writer do not block."""
         driver = self._driver
 
         def fold_log_in() -> None:
-            # One file can be copied, and read from a read-only folder. An open reader prevents it.
+            # Leave a single file, which can be copied or read from a read-only folder. This fails
+            # if a reader has the store open.
             with suppress(sqlite3.Error):
                 driver.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
 

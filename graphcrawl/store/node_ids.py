@@ -11,7 +11,7 @@ _MARK = "="
 
 
 class NodeIds:
-    """For a source whose ids may be any value. Most text is kept as it is.
+    """Converts node ids of any type to text and back. Most strings are stored unchanged.
 
     >>> ids = NodeIds(Codec())
     >>> [ids.to_text(node) for node in ("numpy", 7, "=7")], ids.from_text("=7")
@@ -27,7 +27,7 @@ class NodeIds:
 
     def from_text(self, text: str) -> Node:
         node = self._codec.loads(text[1:]) if text.startswith(_MARK) else text
-        # A record of the user's class is a dict where the class is not at hand.
+        # Without the user's class, its instance decodes to a dict, which cannot be a node.
         return text if isinstance(node, dict) else node
 
     def links_to_text(self, links: dict[Node, Any]) -> dict[str, Any]:
@@ -38,7 +38,7 @@ class NodeIds:
 
 
 class TextIds(NodeIds):
-    """For a source whose ids are all text."""
+    """The identity conversion, for a source whose node ids are all strings."""
 
     def to_text(self, node: Node) -> str:
         text: str = node

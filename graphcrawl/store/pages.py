@@ -1,4 +1,4 @@
-"""One run's expansions, by their tasks' keys."""
+"""One run's stored expansions, looked up by task key."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ from graphcrawl.store.rows import Rows
 from graphcrawl.store.runs import Run
 from graphcrawl.store.tables import as_number, pages
 
-# The state of a node that has had some of its steps.
+# The state of a node whose requests are only partly done, such as a paginated list.
 _PARTIAL = "partial"
 # The fields of an expansion that the `notes` column holds, each with its name there.
 _NOTES = {name: name for name in ("reason", "redirect", "assets", "files", "refresh")}
 _NOTES["content_hash"] = "gist"
-# A node's progress is written whole, so a large one is written only every so often.
+# A node's checkpoint is rewritten whole each time, so large ones are rate-limited.
 _SMALL_PROGRESS = 1_000_000
 _BYTES_A_SECOND = 2_000_000
 _MOST_BYTES_READ = 8_000_000
@@ -44,14 +44,14 @@ class Pages(Rows):
         self.bodies = Bodies(database, run.id)
         #: The status of each stored failure.
         self.failed: dict[Key, int | None] = {}
-        #: Those that must be fetched again, whatever is stored for them.
+        #: The keys that must be fetched again, whatever is stored for them.
         self.stale: set[Key] = set()
-        # Those that were read under other settings.
+        # The keys of pages that were parsed under other settings.
         self._outdated: set[Key] = set()
-        # Errors and robots.txt rules, which stand however a page is read.
+        # The keys of HTTP errors and skips, which stay valid when the parsing settings change.
         self._unread: set[Key] = set()
         self._partial: set[Key] = set()
-        # The `variant` and `chain` of the task, for those that have either.
+        # `Task.variant` and `Task.chain`, for the keys that have either.
         self._variants: dict[Key, tuple[str, str]] = {}
         self._next_checkpoint = 0.0
         self._row_bytes = _MOST_BYTES_READ / 16
@@ -75,12 +75,12 @@ class Pages(Rows):
                 self._outdated.add(key)
 
     def outdate(self, reading: int) -> None:
-        """Hear that pages are read in another way from now on."""
+        """Mark every parsed page as out of date. `reading` is the new parse generation."""
         self._reading = reading
         self._outdated.update(key for key in self.ids if key[0] == PAGE and key not in self._unread)
 
     def forget_validators(self) -> None:
-        """Pages that were read under other settings must not live on in later runs."""
+        """Drop ETags and dates, so that no later run reuses a page stored under old settings."""
         with self._database.transaction() as connection:
             run_rows = pages.update().where(pages.c.run == self._run)
             connection.execute(run_rows.values(validators=None))
@@ -102,7 +102,7 @@ class Pages(Rows):
         return Lookup.MISS
 
     def batch_size(self) -> int:
-        """How many rows to read at once, going by the size of the last."""
+        """How many rows to read at once, estimated from the row sizes in the last batch."""
         return max(1, min(500, int(_MOST_BYTES_READ / self._row_bytes)))
 
     def get(self, tasks: Sequence[Task[Any]]) -> Iterator[Expansion]:
@@ -132,7 +132,7 @@ class Pages(Rows):
         return expansion
 
     def add_validators(self, tasks: Sequence[Task[Any]]) -> None:
-        """Make those tasks conditional whose earlier outcome this run has."""
+        """Turn tasks into conditional requests, where this run has a stored outcome for them."""
         whole = (t for t in tasks if t.key in self.ids and t.key not in self._partial)
         known = [task for task in whole if self.lookup(task) is Lookup.HIT]
         query = sa.select(pages.c.id, pages.c.validators)
@@ -166,7 +166,7 @@ class Pages(Rows):
     def add_progress(self, task: Task[Any], payload: Any) -> None:
         if time.monotonic() < self._next_checkpoint:
             return
-        with suppress(CodecError):  # it holds a secret, so its node would have to begin again
+        with suppress(CodecError):  # a checkpoint with a secret is not stored; the node restarts
             if (checkpoint := self._policy.checkpoint(payload)) is not None:
                 notes = self._codec.dumps(checkpoint)
                 if len(notes) > _SMALL_PROGRESS:

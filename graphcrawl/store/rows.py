@@ -11,6 +11,8 @@ from graphcrawl.store.database import Database, in_parts
 
 
 class Rows:
+    """A write buffer for one run's rows in one table, with an index of their ids by key."""
+
     def __init__(self, database: Database, table: sa.Table, run: int) -> None:
         self._table, self._run = table, run
         self._insert = table.insert()
@@ -19,7 +21,7 @@ class Rows:
         self.pending: dict[int, dict[str, Any]] = {}
 
     def put(self, key: Hashable, row: dict[str, Any]) -> None:
-        """A row that replaces another keeps its id."""
+        """Buffer a row for writing. A row that replaces another keeps its id."""
         if (number := self.ids.get(key)) is None:
             number = self.ids[key] = self._last = self._last + 1
         row["id"], row["run"] = number, self._run
@@ -33,5 +35,5 @@ class Rows:
         connection.execute(self._insert, list(self.pending.values()))
 
     def note_written(self) -> None:
-        """Once the transaction holds, so that a snapshot never names a page that is missing."""
+        """Clear the buffer. Call it only after the commit, so that a failed write loses no row."""
         self.pending, self._written = {}, self._last

@@ -1,4 +1,4 @@
-"""Picks a crawl's run, and refuses settings under which that run's pages no longer hold."""
+"""Chooses the run that a crawl resumes, and refuses settings that would invalidate its pages."""
 
 from __future__ import annotations
 
@@ -27,17 +27,18 @@ class Run:
     id: int
     name: str
     date: str
-    #: Tells it from the runs of other stores.
+    #: A random id that tells this run from runs of the same name in other stores.
     token: str
     stopped: str | None = None
-    #: Counts up when kept bodies must be read anew. A page that was read earlier is out of date.
+    #: The parse generation. It goes up when stored bodies must be parsed again, which makes pages
+    #: of earlier generations out of date.
     reading: int = 0
     settings: str = "{}"
     #: `graph.graph`, as JSON.
     record: str = "{}"
 
     def parts(self) -> tuple[Settings, Settings, bool]:
-        """How it fetches, how it reads, and whether it keeps bodies."""
+        """The run's fetch settings, its parse settings, and whether it stores bodies."""
         stored = json.loads(self.settings)
         return (
             stored.get("fetching", {}),
@@ -46,19 +47,19 @@ class Run:
         )
 
     def seeds(self) -> list[str]:
-        """As they were given. An older run has only their ids, which are no accounts' handles."""
+        """The seeds as the user gave them. An older run has only node ids, not handles."""
         record = json.loads(self.record)
         ids = [] if "service" in record else record.get("seeds", [])
         return list(json.loads(self.settings).get("seeds", ids))
 
     def node_ids(self) -> NodeIds:
-        """How to read its ids without the user's code."""
+        """A decoder for the run's node ids that does not need the user's code."""
         return (TextIds if json.loads(self.settings).get("has_text_ids", True) else NodeIds)(
             Codec()
         )
 
     def starts_like(self, seeds: list[str]) -> bool:
-        """Whether `seeds` are its own, perhaps with some added or with some left out."""
+        """Whether `seeds` is a subset or a superset of the run's seeds."""
         stored, given = set(self.seeds()), set(seeds)
         return stored <= given or given <= stored
 
@@ -68,7 +69,7 @@ def all_runs(database: Database) -> list[Run]:
 
 
 def choose(runs: list[Run], store: Store, seeds: list[str]) -> Run:
-    """The run to go on with, or a new one, which has no settings yet."""
+    """The run to resume, or a new one, which has no settings yet."""
     by_name = {run.name: run for run in runs}
     name = store.run or str(store.date or "")
     if run := by_name.get(name):
@@ -96,7 +97,10 @@ def take_settings(
     seeds: list[str],
     has_text_ids: bool,
 ) -> bool:
-    """Return whether changes were accepted."""
+    """Record the settings on `run`, raising if they changed without `accept_changes`.
+
+    Return whether a change was accepted.
+    """
     fetched, read, keeps_bodies = run.parts()
     changes = []
     if fetched:
@@ -124,7 +128,7 @@ def take_settings(
 
 
 def are_alike(earlier: Run, later: Run) -> bool:
-    """Whether the two fetch and read pages in the same way."""
+    """Whether two runs have the same fetch and parse settings."""
     *before, kept = earlier.parts()
     *now, keeps = later.parts()
     changes = (change for pair in zip(before, now, strict=True) for change in differences(*pair))

@@ -16,15 +16,15 @@ _GRAPH_FILES = (".gexf", ".graphml", ".json", ".csv", ".html", ".gz")
 
 @dataclass(frozen=True)
 class Store:
-    """A SQLite file or a database URL. By default the crawl goes on with its latest run.
+    """A SQLite file or a database URL. By default the crawl resumes its latest run.
 
-    run             the name of the run to go on with, or to begin
+    run             the name of the run to resume, or to begin
     date            the date of a new run, and its name if it has no other; by default, now
     recrawl         begin a new run, unless the latest one did not finish
     retry_failed    fetch the pages that failed earlier again
-    retry_rounds    at the end, fetch pages with a fault that may pass again, up to so many times
-    keep_bodies     keep each reply, so that a changed handler can run again with no network
-    accept_changes  go on with what is stored, though settings or code have changed since
+    retry_rounds    at the end, retry pages whose failure may be temporary, up to this many times
+    keep_bodies     store each response, so that a changed handler can run again with no network
+    accept_changes  resume even though settings or code have changed since
     """
 
     location: Location = field(repr=False)
@@ -49,7 +49,7 @@ class Store:
         self.moment()
 
     def moment(self) -> datetime.datetime:
-        """A date with no time zone is in UTC."""
+        """The date of a new run, as a UTC datetime. A date with no time zone is taken as UTC."""
         try:
             moment = datetime.datetime.fromisoformat(str(self.date or _now()))
         except ValueError:

@@ -1,4 +1,4 @@
-"""Writes what the traversal made of the pages, so that a store can be read with no crawl."""
+"""Writes the graph's nodes and edges, so that a store can be read without rerunning the crawl."""
 
 from __future__ import annotations
 
@@ -63,9 +63,9 @@ class Snapshot:
 
     def _row(self, position: int, node: Node, data: Attributes, page: int | None) -> dict[str, Any]:
         links = self._successors[node]
-        # A visited page has the links of its stored expansion, unless assets were added to them.
+        # A visited page's edges are already in its stored expansion, unless assets were added.
         has_assets = links and next(reversed(links.values())).get("kind") == ASSET
-        # An account that is known under two ids becomes one node only when its list is committed.
+        # A follow crawl's edges may differ too: an account's ids are merged only at commit.
         may_differ = has_assets or "service" in self.graph.graph
         are_stored = data["state"] == VISITED and page is not None and not may_differ
         return {
@@ -88,7 +88,7 @@ class Snapshot:
     def _attributes(self, data: Attributes) -> str:
         try:
             return self._codec.dumps(data)
-        except CodecError:  # a listener may put anything on a node, and does so again on resuming
+        except CodecError:  # a listener may set any value on a node; resuming sets it again
             return self._codec.dumps({name: self._or_text(value) for name, value in data.items()})
 
     def _or_text(self, value: Any) -> Any:

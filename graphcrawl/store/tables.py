@@ -98,12 +98,12 @@ VIEWS = {
 
 
 def as_number(value: object) -> int | None:
-    """For a column that repeats an attribute, which a handler may have set to anything."""
+    """`value` for an integer column, or None if it does not fit. A handler may set any value."""
     return value if type(value) is int and abs(value) < 2**31 else None
 
 
 def as_text(value: object) -> str | None:
-    """Likewise. PostgreSQL's text holds no NUL."""
+    """`value` for a text column, or None if it is no string. PostgreSQL cannot store NUL."""
     if not isinstance(value, str):
         return None
     return (

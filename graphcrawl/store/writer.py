@@ -1,4 +1,4 @@
-"""A store, while a crawl writes to it.
+"""Writes a running crawl to its store.
 
 Invariants:
 - A crawl that visits no page changes nothing in the store.
@@ -32,7 +32,7 @@ from graphcrawl.store.snapshot import Snapshot
 from graphcrawl.traversal.limits import Limits
 
 _LEAST_BETWEEN_SNAPSHOTS = 2.0
-# Between snapshots, the crawl gets this many times as long as one took.
+# Wait this many times as long as a snapshot took before the next, to bound their cost.
 _SNAPSHOT_SHARE = 40
 _RAN_ITS_COURSE = ("finished", "max_pages", "stopped")
 
@@ -55,7 +55,7 @@ class RunWriter:
         self.cache: RunCache | None = None
 
     def begin(self, session: SourceSession[Any], graph: Graph) -> None:
-        """Called for each round."""
+        """Open the run and its cache. Called at the start of the crawl and of each retry round."""
         self._rounds += 1
         self._graph, earlier, policy = graph, runs.all_runs(self._database), session.cache_policy
         self._codec = Codec(policy.names() | MODEL_RECORDS, upgrades=policy.upgrades)
@@ -100,7 +100,7 @@ class RunWriter:
         if run.reading != generation:
             cache.outdate(run.reading)
             self._notify(f"reading the kept bodies of the run {run.name} again")
-            # Within the same limits, a smaller graph is what the new handler or region asks for.
+            # If the limits are unchanged, a smaller graph is due to the new handler or region.
             before, now = json.loads(run.record), self._graph.graph
             self._may_shrink |= all(before.get(f.name) == now.get(f.name) for f in fields(Limits))
         elif self._rounds == 1 and cache.ids:
@@ -110,7 +110,7 @@ class RunWriter:
             self._notify(text)
 
     def _start_writing(self) -> None:
-        """Hear that a page has been visited. Until then, what is to be written waits in memory."""
+        """Begin writing, at the first visited page. Until then, rows are buffered in memory."""
         if not self._is_writing:
             self._is_writing = True
             if self._has_accepted_changes:
@@ -137,14 +137,14 @@ class RunWriter:
         return self._rounds > 1 or bool(self.cache and self.cache.has_fetched)
 
     def keep_up(self) -> None:
-        """Between commits."""
+        """Write a snapshot of the graph if one is due. Called between commits."""
         if self._has_fetched and (started := time.monotonic()) > self._next_snapshot:
             self._write_snapshot()
             wait = max(_LEAST_BETWEEN_SNAPSHOTS, _SNAPSHOT_SHARE * (time.monotonic() - started))
             self._next_snapshot = time.monotonic() + wait
 
     def _write_snapshot(self) -> None:
-        snapshot, self._snapshot = self._snapshot, None  # one that fails is not tried again
+        snapshot, self._snapshot = self._snapshot, None  # so a failed one is not retried
         if snapshot and self._is_writing:
             self._pages.flush()
             if not self.is_behind():
@@ -172,7 +172,7 @@ class RunWriter:
 
 
 def _may_pass(status: object) -> bool:
-    """Whether a failure with this HTTP status, or with none, is worth another round."""
+    """Whether a failure with this HTTP status, or with none, may be temporary."""
     return not isinstance(status, int) or status in (408, 429) or not 400 <= status < 500
 
 
