@@ -1,4 +1,4 @@
-"""What a request carries and where it may connect: credentials, cookies and the address guard."""
+"""Attaches credentials and cookies to requests, and decides which may reach private addresses."""
 
 from __future__ import annotations
 
@@ -19,15 +19,16 @@ from graphcrawl.sources.web.yields import PLAIN_LINK, StrippedLink
 class Access(Interceptor):
     def __init__(self, settings: WebSettings, credentials: Credentials) -> None:
         self.credentials, self._settings = credentials, settings
-        # A Session has a jar of its own.
+        # A user's `requests.Session` has its own cookie jar.
         self._keeps_cookies = settings.session is None
         self._cookies: dict[str, Cookies] = {}
         self._seed_sites: set[str] = set()
-        # The sites that the user chose, and that turned out to be on a private address.
+        # The seeds' sites that are on a private address.
         self._private_sites: set[str] = set()
-        #: Whether links may lead only to public addresses, but for the seeds' own sites.
+        #: Whether links may lead only to public addresses. Private seed sites are exempt.
         self.is_public = True
-        #: Whether the crawl carries a login. A downloader may add one that we cannot see.
+        #: Whether the crawl may be logged in. A custom downloader may add a login that we cannot
+        #: see.
         self.logged_in = bool(credentials.login_sites or settings.downloader)
 
     def add_seed(self, url: str) -> None:
@@ -51,7 +52,7 @@ class Access(Interceptor):
         self._keep(_cookies_set_by(seed_route.values()), map(urls.site, seed_route))
 
     def keep_login(self, cookies: Cookies) -> None:
-        """Each cookie still goes only to the hosts that it names."""
+        """Keep the cookies from a form login. Each is still sent only to the hosts it is for."""
         self._keep(cookies, [*self._seed_sites, *(urls.site(url) for url, _ in cookies)])
 
     def _keep(self, cookies: Cookies, sites: Iterable[str]) -> None:
@@ -66,7 +67,7 @@ class Access(Interceptor):
         return [*found, login.password, *login.fields.values()] if login else found
 
     def before(self, task: Task[Fetch]) -> None:
-        """Give a request what its own site is due, and nothing that was for another."""
+        """Set the request's headers, cookies and flags for its site, replacing any other site's."""
         fetch = task.payload
         site = urls.site(fetch.url)
         fetch.headers, given = self.credentials.for_server(task.server, site)

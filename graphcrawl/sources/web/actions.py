@@ -1,6 +1,6 @@
 """Tells an action link, which changes something when it is followed, from a link to a page.
 
-This module judges URLs. The signs in a link's markup are found by `markup/outline.py`.
+This module judges URLs. The signs in a link's markup are found by `extract/outline.py`.
 """
 
 from __future__ import annotations
@@ -26,16 +26,16 @@ _TOKEN_NAME = re.compile(
 # These also have other uses, as in ?crumb=Shoes, so their value must be long and look random.
 _LONG_TOKEN_NAME = re.compile(r"(?:^|_)crumb$|^(?:form_key|security_id|authenticator)$")
 _LONG_TOKEN = 16
-# These also page a list or share a file, so without a login a verb must stand with them.
+# These also serve for paging or file sharing, so without a login they count only with a verb.
 _POSSIBLE_TOKEN_NAME = re.compile(r"token|^(?:sessid|ticket|jeton|rt|sesc|auth|api_?key)$")
 _PAGING_NAME = re.compile("page|paging|pagination|next|prev|continu|cursor|resum|(?<!re)start")
-# A token that is known by its form. In turn: Joomla, SMF, XenForo, Laravel, Magento and Grav.
+# Tokens recognised by their shape. In order: Joomla, SMF, XenForo, Laravel, Magento and Grav.
 _TOKEN_FORM = re.compile(
     r"(?<=[?&])[0-9a-f]{32}(?==1(?:&|$))|(?<=[?;])[0-9a-f]{7,12}=[0-9a-f]{32}(?![^;&])"
     r"|(?<=[?&]t=)\d{10}(?:,|%2C)[0-9a-f]{32}|(?<=[?&]_token=)[^&]++"
     r"|(?<=/form_key/)\w++|(?<=nonce:)\w++"
 )
-# Likewise, but in doubt: phpBB's, which looks like a commit, and one in a path, as Magento's.
+# Less certain token shapes: phpBB's, which looks like a commit hash, and Magento's, in a path.
 _POSSIBLE_TOKEN_FORM = re.compile(
     r"(?<=[?&]hash=)[0-9a-f]{8}(?![^&])|(?:(?<=/key/)|(?<=token/))[A-Za-z0-9]{32,}+"
 )
@@ -59,17 +59,17 @@ _VERBS = frozenset(
     dismiss restart reboot shutdown kill impersonate masquerade disconnect unlink unhide unmute
     unassign unfriend unfavorite unvote discard prune rebuild reindex moveup movedown""".split()  # noqa: SIM905
 )
-# Also nouns, so they count only beside an id or as a command: /like/7, ?like=7 and ?do=like.
+# Verbs that are also nouns count only with an id or as a command: /like/7, ?like=7, ?do=like.
 _VERBS_WITH_ID = frozenset(
     """accept ban close complete duplicate fav favorite flag follow hide join leave like lock move
     mute pin promote spam star subscribe vote""".split()  # noqa: SIM905
 )
-# The rest also name pages before an id, as in /archive/2020 and /watch?v=1.
+# These verbs also name ordinary pages when an id follows, as in /archive/2020 and /watch?v=1.
 _POSSIBLE_VERBS = _VERBS_WITH_ID.union(
     """add archive block clone confirm copy drop empty execute insert install mark run save send set
     start stop switch sync update upgrade watch""".split()  # noqa: SIM905
 )
-# Code often runs its words together, as in removepage. Participles and nouns are no verbs.
+# A verb joined to its object, as in removepage, but not a participle or noun such as removed.
 _JOINED_VERB = re.compile(
     r"(?:do)?(?:delete|remove|destroy|purge|toggle|approve|unapprove|unsubscribe|reset|restore)"
     r"(?![dr]?s?$|d(?:item|post|file|page|user)s)"
@@ -80,11 +80,11 @@ _PHRASE = re.compile(
     r"|(?:^|_)(?:add_?(?:to_?)?(?:cart|basket|wishlist|compare|favou?rites?)"
     r"|(?:cart|basket|wishlist|compare)_add)(?:_|$)"
 )
-# The parameters in which a script is told what to do.
+# The names of parameters that hold a command, as in ?action=delete.
 _COMMAND_NAME = re.compile(
     r"(?:^|_)(?:action|act|a|do|op|operation|cmd|command|task|mode|func|method|sa|sql_query)$"
 )
-# After these a word is a subject, as in ?q=delete and /wiki/Delete.
+# After these, a verb is a topic and not a command, as in ?q=delete and /wiki/Delete.
 _SUBJECT_FOLDER = re.compile("wiki|docs?|manual|reference|tags?|tagged|topics?|category|label")
 _SUBJECT_NAME = re.compile(
     rf"(?:^|_)(?:{_SUBJECT_FOLDER.pattern}|q|s|query|search|keywords?|terms?|title|id|name|slug"
@@ -92,7 +92,7 @@ _SUBJECT_NAME = re.compile(
 )
 # These are added to the URL of any page, so they do not suggest a script.
 _IDLE_NAME = re.compile(r"utm_\w++|page|lang|ref|replytocom")
-# A forge shows a repository's files below these.
+# Code hosts such as GitHub show a repository's files under these paths.
 _SOURCE_VIEW = re.compile(
     r"/(?:blob|blame|tree|src/(?:branch|commit|tag))"
     r"/(?:main|master|trunk|develop|HEAD|v?\d++\.[\d.]++|[0-9a-f]{40})/"
@@ -100,7 +100,7 @@ _SOURCE_VIEW = re.compile(
 _SCRIPT = re.compile(r"\.(?:php|aspx?|ashx|jspa?|do|action|cgi|pl|cfm)$")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _ID = re.compile(r"\d++|[0-9a-f-]{24,}+")
-# An editor only looks like a page: many sites lock what is opened in it, or start a draft.
+# An edit page counts as an action: opening it often locks the content or creates a draft.
 _OPENS_AN_EDITOR = re.compile(
     r"/post-new\.php|/upload\.php\?mode=|(?:/|@@|[?&;](?:do|action|task)=(?:\w++\.)?)edit(?:page\.action)?(?![^/?&;])"
 )
@@ -120,7 +120,7 @@ class ActionRule:
     ['http://h.test/posts/7/delete', None]
     """
 
-    #: Without a login, a verb in a URL is taken for a name: a stranger cannot delete anything.
+    #: Without a login, a verb alone marks no action: an anonymous visitor cannot delete anything.
     logged_in: bool = False
     #: The values of the login's cookies, which some sites repeat in their links.
     session_ids: tuple[str, ...] = ()
@@ -166,7 +166,7 @@ class ActionRule:
             [page.redirect] = links
 
     def safe_id(self, url: str) -> str:
-        """`url` as it may stand in an output, whether or not it is an action."""
+        """`url` without anti-forgery tokens or session ids, so that it is safe to output."""
         return self.action_id(url) or self._without_session(url)
 
     def _without_session(self, url: str) -> str:
@@ -182,7 +182,7 @@ class ActionRule:
 def _is_command(anchor: str | None, url: str) -> bool:
     """Whether a link's whole text is a verb, as on WordPress's "Dismiss", which sets ?welcome=0.
 
-    If the URL has the word too, that may be as its subject, so then the URL decides.
+    If the URL contains the word too, it may be the page's topic, so the URL rules decide.
     """
     words = _snake(anchor) if anchor and len(anchor) < 20 else ""
     is_verb = (words in _VERBS and "?" in url) or words in ("log_out", "logout", "sign_out")
@@ -212,7 +212,7 @@ def _action_id(url: str, logged_in: bool) -> str | None:
 
 
 def _redacted(url: str) -> str:
-    """An action's token may have a name that we do not know, so all that looks like one goes."""
+    """Redact everything in an action's URL that looks like a token, whatever its name."""
     origin = urls.origin(url)
     rest = _POSSIBLE_TOKEN_FORM.sub(REDACTED, _TOKEN_FORM.sub(REDACTED, url[len(origin) :]))
     parts = re.split("([?&;])", rest)
@@ -230,7 +230,8 @@ def _parameters(url: str) -> Iterator[tuple[str, str]]:
 
 
 def _snake(text: str) -> str:
-    """
+    """`text` in snake_case.
+
     >>> _snake("Special:UserLogout"), _snake("__RequestVerificationToken"), _snake("sign-out")
     ('special_user_logout', 'request_verification_token', 'sign_out')
     """
@@ -242,7 +243,7 @@ def _has_token(url: str, in_doubt: bool, nesting: int = 0) -> bool:
 
 
 def _is_token(name: str, value: str, in_doubt: bool, nesting: int = 0) -> bool:
-    """With `in_doubt`, a name that also has other uses counts too."""
+    """Whether a parameter is an anti-forgery token. `in_doubt` also counts ambiguous names."""
     if value and _TOKEN_NAME.search(name):
         return True
     may_be = (len(value) >= _LONG_TOKEN and _LONG_TOKEN_NAME.search(name)) or (
@@ -266,7 +267,7 @@ def _route(url: str) -> list[str]:
 
 
 def _names_a_logout(text: str) -> bool:
-    # Only the last part counts of a route or a title, such as user.logout or Special:UserLogout.
+    # In a route or title, such as user.logout or Special:UserLogout, only the last part counts.
     last = re.split("[:./]", _SCRIPT.sub("", unquote(text).removesuffix(".html")))[-1]
     return bool(_LOGOUT.fullmatch(_snake(last)))
 
@@ -278,7 +279,7 @@ def is_logout(url: str) -> bool:
     return any(
         _LOGOUT.fullmatch(name) or (name not in ("q", "s", "search") and _names_a_logout(value))
         for name, value in _parameters(url)
-        if "#" not in value  # a place in a page is no command
+        if "#" not in value  # a value with a fragment is not a command
     ) or url.endswith("?q=user/logout")  # Drupal's paths, without clean URLs
 
 

@@ -1,4 +1,4 @@
-"""What is done with each page as it arrives, before its links can be fetched ahead."""
+"""Post-processes each fetched page, before its links are prefetched."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class Arrivals(Interceptor):
         self._canonicalizer, self._login_check = canonicalizer, login_check
         #: Whether the crawl is still following the seeds' redirects.
         self.at_seeds = True
-        #: The sitemaps that a seed indexes, directly or not.
+        #: The sitemaps listed by a seed that is a sitemap index, directly or through other indexes.
         self.sitemaps: set[Node] = set()
 
     def after(self, task: Task[Fetch], outcome: Expansion) -> Expansion:
@@ -35,14 +35,14 @@ class Arrivals(Interceptor):
         return outcome
 
     def observe(self, url: str, page: Expansion) -> None:
-        """Learn from a page, whether it was fetched or comes from a store."""
+        """Update the login check and known sitemaps from a page, whether fetched or stored."""
         self._login_check.observe(url, page)
         if self.at_seeds or url in self.sitemaps:
             self.sitemaps.update(to for to, edge in page.links.items() if edge["kind"] == SITEMAP)
 
 
 def _only_refreshes_away(seed: str, page: Expansion) -> bool:
-    """Whether a seed does nothing but send the visitor to another site, as a redirect would."""
+    """Whether a seed is only a meta refresh to another site, and so counts as a redirect."""
     if page.refresh not in page.links or page.items:
         return False
     return urls.site(seed) not in map(urls.site, page.links)

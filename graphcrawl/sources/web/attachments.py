@@ -19,7 +19,7 @@ from graphcrawl.traversal.discovery import is_action
 
 
 class Attachments:
-    """They join the graph last, so that they never change the order or a page's depth."""
+    """Downloads and link checks. Their nodes are added last, so they change no order or depth."""
 
     def __init__(
         self, settings: WebSettings, context: Context, make_task: Callable[[str, Fetch], Task[Any]]
@@ -27,11 +27,11 @@ class Attachments:
         self._checks, self._context, self._make_task = settings.checks, context, make_task
         self._folder = Path(settings.files).expanduser().absolute()
         self._used_by: dict[Node, list[Node]] = {}
-        #: By the file's name, in lower case.
+        #: The download tasks, by case-folded file name.
         self._downloads: dict[str, Task[Any]] = {}
 
     def commit(self, page: Node, expansion: Expansion) -> None:
-        """The first page in visit order to ask for a name gets it. Downloads start at once."""
+        """Record a page's assets and start its downloads. The first page to use a name gets it."""
         used = self._used_by[page] = list(map(sys.intern, expansion.assets))
         for url, name in expansion.files:
             if (task := self._downloads.get(name.casefold())) is None:
@@ -49,7 +49,7 @@ class Attachments:
                 )
 
     def finish(self, stopped: str) -> None:
-        """The files that items name are waited for, unless the crawl was cut short."""
+        """Add assets to the graph. Unless the crawl was cut short, await downloads and checks."""
         self._add_to_graph()
         tasks = list(self._downloads.values())
         if stopped in ("finished", "max_pages") and self._checks:

@@ -49,7 +49,7 @@ def find_chromium(setting: str | None) -> str:
 
 
 class Browser:
-    """Playwright is bound to one thread, so it gets one of its own."""
+    """A Chromium instance. Playwright is not thread-safe, so it runs on a dedicated thread."""
 
     def __init__(self, program: str | None, agent: str) -> None:
         self._program, self._agent = program, agent
@@ -131,7 +131,7 @@ class Tab:
 
     def __init__(self, browser: Browser, url: str, response: HttpResponse, text: str) -> None:
         self.url, self.response = url, response
-        #: Where its scripts tried to take the browser.
+        #: The URLs that the page's scripts tried to navigate to.
         self.navigations: list[str] = []
         #: How many of the requests that it made were refused or failed.
         self.blocked = 0
@@ -142,7 +142,10 @@ class Tab:
         self._route: Any = None
 
     def advance(self, seconds: float) -> HttpRequest | None:
-        """Run until the page needs a request. None: it is done, and `response` holds the result."""
+        """Run the page until it makes a request, and return that.
+
+        None means that rendering is done, and `response` holds the result.
+        """
         started = time.monotonic()
         try:
             return self._browser.run(self._advance(), max(seconds - self._seconds, 0))
@@ -153,7 +156,7 @@ class Tab:
             self._seconds += time.monotonic() - started
 
     def answer(self, response: HttpResponse | None) -> None:
-        """Give the page what it asked for; None refuses it."""
+        """Answer the page's pending request. None aborts it."""
         route, self._route = self._route, None
         self.blocked += response is None
         if response and route.request.resource_type == "script":
@@ -193,7 +196,7 @@ class Tab:
         self._loading = asyncio.ensure_future(self._load())
 
     async def _load(self) -> None:
-        with suppress(Exception):  # such as a script that navigates away: what is there counts
+        with suppress(Exception):  # if a script navigates away, keep what has loaded
             await self._page.goto(self.url, timeout=0)
 
     async def _intercept(self, route: Any) -> None:
@@ -207,7 +210,7 @@ class Tab:
             await _fulfil(route, HttpResponse(self._text))
         else:
             self.navigations.append(request.url)
-            await _fulfil(route, HttpResponse(status=204))  # which leaves the page as it is
+            await _fulfil(route, HttpResponse(status=204))  # a 204 leaves the page as it is
 
     async def _close(self) -> None:
         if self._context:
@@ -216,7 +219,7 @@ class Tab:
 
 
 async def _fulfil(route: Any, response: HttpResponse | None) -> None:
-    with suppress(Exception):  # the page may have cancelled it, or closed
+    with suppress(Exception):  # the page may have cancelled the request, or closed
         if response is None:
             await route.abort()
         else:

@@ -88,7 +88,7 @@ class WebCachePolicy(CachePolicy):
         return found
 
     def _headers(self) -> list[str]:
-        """A header may hold a secret whatever its name, so of most only a hash is kept."""
+        """The request headers for the fingerprint. Any may be secret, so most values are hashed."""
         headers, session = self._access.credentials.headers(), self._tools.settings.session
         headers += [(k.title(), str(v)) for k, v in session.headers.items()] if session else []
         return [
@@ -101,7 +101,7 @@ class WebCachePolicy(CachePolicy):
         return self._functions.names
 
     def variant(self, node: Node, link: Target) -> str:
-        """A hash of what a node's first link decides of its expansion."""
+        """A hash of the link options, such as handler and params, that affect an expansion."""
         if link is PLAIN_LINK:
             return ""
         try:
@@ -134,13 +134,13 @@ class WebCachePolicy(CachePolicy):
                 login_status=notes.get("login_status"),
             )
         if task.purpose == PAGE:
-            # A page that was stored under a laxer rule must not lead this crawl to an action.
+            # A page stored under a laxer rule may have action links that are not marked yet.
             if notes.get("actions", 0) < self._strictness():
                 ActionRule(self._access.logged_in).mark(expansion)
             self._arrivals.observe(task.node, expansion)
 
     def _strictness(self) -> int:
-        """0 if action links are followed, 1 if they are not, and 2 if verbs count too."""
+        """0 if action links are followed, 1 if not, and 2 if verbs in URLs also mark actions."""
         return 0 if self._tools.settings.follow_actions else 1 + self._access.logged_in
 
     def checkpoint(self, payload: Any) -> PageFetch | None:

@@ -1,4 +1,4 @@
-"""The user's own rules for when two URLs are one page."""
+"""URL canonicalisation by the user's rules: `drop_params` and `normalize`."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Canonicalizer:
 
     def apply(self, url: str, page: Expansion) -> None:
         if page.redirect is not None:
-            # The server insists on its own spelling, and ours would loop.
+            # If the server redirects to a variant of the same URL, canonicalising would loop.
             if (target := self.canonical(page.redirect)) != url:
                 page.links, page.redirect = {target: page.links[page.redirect]}, target
             return

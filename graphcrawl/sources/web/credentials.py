@@ -16,7 +16,7 @@ from graphcrawl.sources.web.login.cookie_file import SavedCookie, read_cookies
 from graphcrawl.sources.web.scope import domain
 from graphcrawl.sources.web.settings import WebSettings
 
-#: A seed's URL, and the name and password that stood in it.
+#: A seed's URL, and the user name and password that it contained, if any.
 TypedSeed = tuple[str, tuple[str, str] | None]
 
 
@@ -29,7 +29,7 @@ class Credentials:
     def __init__(self, web: WebSettings, seeds: Sequence[TypedSeed]) -> None:
         self._by_site = {urls.site(url): _Given({}, {}) for url, _ in seeds}
         self._seed_sites = list(self._by_site)
-        # What was given for https never goes out in the clear.
+        # Credentials are sent over plain HTTP only to sites that were given with http://.
         self._http_sites = {urls.site(url) for url, _ in seeds if url.startswith("http:")}
         self._saved: list[SavedCookie] = []
         for site, headers in self._sites_of("headers", web.headers):
@@ -61,7 +61,7 @@ class Credentials:
         return given and given.headers, tuple((f"{server}/", header) for header in headers)
 
     def secrets(self) -> dict[str, str]:
-        """Each by a name that a message can use."""
+        """The secret values, keyed by a description that is safe to show in a message."""
         found = {f"the cookie {each.name} for {each.host}": each.value for each in self._saved}
         for site, (headers, cookies) in self._by_site.items():
             secret = (name for name in headers if looks_secret(name))
@@ -70,11 +70,11 @@ class Credentials:
         return found
 
     def headers(self) -> list[tuple[str, str]]:
-        """The user's headers, for whichever site."""
+        """The user's headers, of all sites together."""
         return sorted({pair for given in self._by_site.values() for pair in given.headers.items()})
 
     def _read_cookie_file(self, path: str | os.PathLike[str]) -> None:
-        """A browser's file has the cookies of every site, and only the seeds' are taken."""
+        """Load only the seed sites' cookies from a browser's file, which has every site's."""
         saved, sites = read_cookies(path), self._seed_sites
         theirs = [each for each in saved if not sites or any(_is_for(each, site) for site in sites)]
         self._saved = [each for each in theirs if not each.has_expired]

@@ -13,10 +13,10 @@ T = TypeVar("T")
 
 
 class Decides(Enum):
-    """Why a stored run cannot go on if a setting changes."""
+    """What a setting affects, and so why changing it invalidates a stored run."""
 
     REPLY = "fetching"
-    #: What is made of a reply. A run that keeps bodies can read them again.
+    #: How a response is parsed. A run that stores bodies can parse them again instead.
     READING = "reading"
 
 
@@ -26,11 +26,11 @@ class Option:
 
     #: By default the setting's name, with dashes. A short form may follow after a space.
     names: str | None = None
-    #: What its value stands for. None makes it a switch, which gives the opposite of the default.
+    #: The value's placeholder in --help. None makes the option a flag that inverts the default.
     metavar: str | None = None
     #: Whether it may be repeated. By default, if the setting's default is an empty tuple.
     multiple: bool | None = None
-    #: Makes the setting's value of the text, or of the texts. It also gets the option's name.
+    #: Converts the option's text (or texts) to the setting's value. Called as `parse(name, text)`.
     parse: Callable[[str, Any], Any] | None = None
     help: str | None = None
     envvar: str | None = None
@@ -43,13 +43,13 @@ class Declaration:
     #: Raises for a bad value, given the name and the value. It is not called for None.
     check: Callable[[str, Any], object] | None
     decides: Decides | None
-    #: Gives what a store compares, from all the settings. By default that is the value itself.
+    #: Computes, from all the settings, the value that a store compares. By default, the setting's.
     fingerprint: Callable[[Any], Any] | None
-    #: Its name in a store's fingerprint, if that is another.
+    #: The setting's name in a store's fingerprint, if different.
     stored_as: str | None
     #: Whether it is a function of the user's, or a list of them.
     is_code: bool
-    #: True if no step reads it, so that it is sent to no worker.
+    #: True if only the coordinating process reads it, so that it is not sent to workers.
     leader_only: bool
 
 
@@ -73,7 +73,7 @@ def setting(
 
 
 def declarations(settings: Any) -> Iterator[tuple[Field[Any], Declaration]]:
-    """Those of a class of settings, or of one of its objects. A subclass may add plain fields."""
+    """The declared fields of a settings class or instance, without a subclass's plain fields."""
     return ((each, each.metadata["declaration"]) for each in fields(settings) if each.metadata)
 
 
@@ -85,5 +85,5 @@ def split_pair(option: str, text: str, mark: str) -> tuple[str, str]:
 
 
 def pairs(mark: str) -> Callable[[str, tuple[str, ...]], dict[str, str]]:
-    """Parses a repeated option of names and values."""
+    """A parser for a repeated option whose values are a name, `mark` and a value."""
     return lambda option, texts: dict(split_pair(option, each, mark) for each in texts)

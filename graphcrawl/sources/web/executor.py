@@ -25,7 +25,7 @@ class WebExecutor(Toolkit):
 def build(
     settings: dict[str, Any], terms: tuple[str, ...], is_stored: bool, keeps_bodies: bool
 ) -> WebExecutor:
-    """Another process's executor, from what the leader sends."""
+    """Rebuild the executor in a worker process, from the settings that the leader sends."""
     executor = WebExecutor(WebSettings(**settings), terms)
     executor.is_stored, executor.keeps_bodies = is_stored, keeps_bodies
     return executor

@@ -38,7 +38,7 @@ def _part(text: str) -> str:
 
 
 def place(folder: Path, name: str) -> Path:
-    """Make the file's own folders. A symbolic link that leads out is refused."""
+    """The path for a file, with its parent folders created. Refuses a symlink out of `folder`."""
     path = folder / name
     if not path.resolve().is_relative_to(folder.resolve()):
         raise OSError("it lies outside the folder")

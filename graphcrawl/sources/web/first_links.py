@@ -21,7 +21,7 @@ class FirstLinks(dict[Node, Target]):
                 self.setdefault(target, links.get(target, PLAIN_LINK))
 
     def to(self, node: Node, via: Sequence[Expansion] = ()) -> Target:
-        """A redirect's target that has no link of its own inherits the redirect's."""
+        """The link to use for `node`. A redirect's target with none inherits the redirect's."""
         return self.get(node) or (_inherited_from(via[-1]) if via else PLAIN_LINK)
 
     def kind(self, node: Node) -> str | None:

@@ -22,7 +22,10 @@ from graphcrawl.sources.web.yields import Fields, Link, More, Target, field_name
 
 
 class Page:
-    """What a handler receives."""
+    """A fetched page, as a handler receives it.
+
+    It has the response's `url`, `status`, `headers` and `body` (bytes), and the link's `params`.
+    """
 
     def __init__(
         self, url: str, response: HttpResponse, params: Mapping[str, Any] | None, reading: Reading
@@ -31,7 +34,7 @@ class Page:
         self.status = response.status
         self.headers = response.headers
         self.body = response.body
-        #: What the link that led here carried.
+        #: The `params` of the link that led to this page.
         self.params = dict(params or {})
         #: For an error handler, why the page failed.
         self.reason: str | None = None
@@ -49,9 +52,11 @@ class Page:
 
     @property
     def text(self) -> str:
+        """The body as text, decoded with the page's encoding."""
         return self._decoded[1]
 
     def json(self) -> Any:
+        """The body, parsed as JSON."""
         return json.loads(self.text)
 
     @property
@@ -71,10 +76,14 @@ class Page:
         return self._html.document.root
 
     def css(self, query: str, within: Any = None) -> list[Any]:
-        """The elements that match; or their texts, with `::text` or `::attr(name)` at the end."""
+        """The elements that match a CSS selector, in the page or in the element `within`.
+
+        A selector that ends in `::text` or `::attr(name)` gives strings instead.
+        """
         return selector(query, False)(self.document if within is None else within)
 
     def xpath(self, query: str, within: Any = None) -> list[Any]:
+        """The results of an XPath query, on the page or on the element `within`."""
         return selector(query, True)(self.document if within is None else within)
 
     def first(self, query: str, within: Any = None) -> Any:
@@ -95,7 +104,7 @@ class Page:
             yield Link(_Resolved(url), *arguments, **options, edge=edge)
 
     def save(self, url: Any, name: str | None = None) -> str | None:
-        """Have a file saved in the crawl's folder. Return its path there, or None if not HTTP."""
+        """Queue a download into the `files` folder. Return its path there, or None if not HTTP."""
         if (target := self._resolve(url)) is None:
             return None
         path = file_names.safe_name(target, name)
@@ -119,11 +128,13 @@ class Page:
 
 
 class _Resolved(str):
-    """A URL that is a node's id already."""
+    """A URL that is already absolute and normalised."""
 
 
 @dataclass
 class Findings:
+    """What one call of a handler yielded."""
+
     expansion: Expansion = field(default_factory=Expansion)
     fields: dict[str, Any] = field(default_factory=dict)
     #: The continuations that are still to be fetched, with absolute URLs.
@@ -131,7 +142,7 @@ class Findings:
 
 
 def handle(page: Page, handler: Handler) -> Findings:
-    """Raises whatever the handler raises."""
+    """Run `handler` on `page` and collect what it yields. Its exceptions propagate."""
     findings, fields = page._findings, Fields()
     output = handler(page)
     if isinstance(output, Mapping | Target) or not isinstance(output, Iterable):
@@ -183,7 +194,7 @@ def _item(value: Any) -> dict[str, Any]:
 
 
 def extend(earlier: Expansion, findings: Findings) -> None:
-    """Add what a later handler found. The title and the like stay those of the first page."""
+    """Merge a continuation's findings into `earlier`. The first page's title and so on are kept."""
     later = findings.expansion
     earlier.attributes.update(findings.fields)
     for node, edge in later.links.items():

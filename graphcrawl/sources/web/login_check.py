@@ -18,7 +18,7 @@ from graphcrawl.sources.web.login.monitor import LoginMonitor, may_outlast_login
 class _Suspect(NamedTuple):
     fetch: Fetch
     outcome: Expansion
-    #: The good pages that are still to be asked for again, the current one first.
+    #: The pages still to be refetched as a test of the login, the current one first.
     pages: list[str]
 
 

@@ -17,7 +17,7 @@ from graphcrawl.util.words import duration
 #: Seconds of Crawl-delay: the user is warned of a long one, and a host that asks more is skipped.
 LONG_DELAY, LONGEST_DELAY = 10, 600
 
-# With the misspellings that Protego accepts.
+# A User-agent line, including the misspellings that Protego accepts.
 _USER_AGENT = re.compile(r"\s*+user(?:-|\s*+)agent(?:\s*+:|\s)\s*+(\*(?![^\s#])|[\w-]*)", re.I)
 _US, _OTHERS = "us", "others"
 
@@ -25,10 +25,10 @@ logger = logging.getLogger("graphcrawl")
 
 
 def _with_groups_renamed(text: str, token: str) -> str:
-    """Name each group for us, for others or for all.
+    """Rename each User-agent group to "us", "others" or "*".
 
-    Protego would take a group for a prefix of our token as ours, and would copy each rule for
-    each of thousands of names.
+    Otherwise Protego would match a group named by a mere prefix of our token, and would copy each
+    rule for each of thousands of names.
     """
     names, lines = {token: _US, "*": "*"}, text.splitlines()
     for at, line in enumerate(lines):
@@ -54,13 +54,13 @@ class Robots:
         return list(filter(None, found))
 
     def verdict(self, url: str) -> Expansion | None:
-        """What becomes of a URL that may not be requested; None if it may."""
+        """The outcome for a URL that may not be requested, or None if it is allowed."""
         outcome = self._outcome
         if outcome.state == VISITED:
             return self._by_rules(url)
         was_answered = "status" in outcome.attributes or outcome.attributes.get("redirected")
         if outcome.state == FAILED and not (was_answered or outcome.reason == TIMEOUT):
-            # The host itself is out of reach, which is the page's failure rather than a rule.
+            # The host is unreachable, so the page fails rather than being disallowed.
             return Expansion(FAILED, outcome.reason, transient=True)
         return Expansion(SKIPPED, str(Reason(NO_ROBOTS, outcome.reason)), transient=True)
 

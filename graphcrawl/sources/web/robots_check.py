@@ -20,7 +20,7 @@ ROBOTS = "robots"
 class RobotsCheck(Interceptor):
     def __init__(self, routing: Routing, product_token: str) -> None:
         self._routing, self._token = routing, product_token
-        #: By origin.
+        #: The parsed robots.txt of each origin.
         self.rules: dict[str, Robots] = {}
 
     def task(self, origin: str, public_only: bool) -> Task[Any]:

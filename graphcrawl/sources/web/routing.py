@@ -1,4 +1,4 @@
-"""Makes a task of each web request, with its host's politeness and its own deadline."""
+"""Wraps each web request in a task, with its host's politeness settings and its timeout."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from graphcrawl.sources.web.fetches.base import Fetch
 from graphcrawl.sources.web.fetches.rendering import RenderStep
 from graphcrawl.sources.web.settings import WebSettings
 
-# Connections and delay.
+# The default (connections, delay in seconds) for a public host and for loopback.
 _PUBLIC, _LOOPBACK = (2, 0.25), (8, 0.0)
 _DOWNLOAD_TIMEOUT_FACTOR = 10
 
@@ -30,7 +30,7 @@ class Routing(Interceptor):
         return task
 
     def before(self, task: Task[Fetch]) -> None:
-        """A continuation may be for another host than its node's first request."""
+        """Set the task's host for each step, since a continuation may go to another host."""
         if task.purpose == PROBE and type(task.payload) is not Fetch:
             task.payload = Fetch(url=task.node, public_only=task.payload.public_only)
         fetch = task.payload
@@ -50,7 +50,7 @@ class Routing(Interceptor):
 
 
 class Conclusion(Interceptor):
-    """Lets each kind of fetch say what its outcome comes to."""
+    """Calls `Fetch.conclude` on each task's outcome."""
 
     def after(self, task: Task[Fetch], outcome: Expansion) -> Expansion | Continue:
         return task.payload.conclude(outcome)

@@ -43,7 +43,7 @@ class ScopeRule:
 
 
 class Filters:
-    """What the user has ruled out within the scope."""
+    """The user's `include`, `exclude` and `skip` filters, which apply within the scope."""
 
     def __init__(self, web: WebSettings) -> None:
         self._include, self._exclude = (
@@ -72,7 +72,7 @@ def _compile(name: str, patterns: Patterns) -> list[re.Pattern[str]]:
 
 
 class Prefixes:
-    """The folders of some URLs.
+    """The folders of the start URLs, as prefixes for `scope="path"`.
 
     >>> prefixes = Prefixes(["https://h.test/docs/index.html", "https://h.test/@ann"])
     >>> [prefixes.holding(f"http://www.h.test/{path}") for path in ("docs/a", "@ann?x", "docs2")]
@@ -88,7 +88,7 @@ class Prefixes:
         self._longest = max(map(len, self._prefixes), default=0)
 
     def holding(self, url: str) -> str | None:
-        """The longest of them that `url` lies in."""
+        """The longest prefix that `url` is under, or None."""
         prefix = _plain(url)[: self._longest + 1] if self._prefixes else ""
         while prefix and prefix not in self._prefixes:
             prefix = prefix.rpartition("/")[0]

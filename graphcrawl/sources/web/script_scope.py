@@ -15,7 +15,7 @@ from graphcrawl.sources.web.fetches.rendering import ScriptFetch
 
 class ScriptScope(Interceptor):
     def __init__(self, sites: Container[str], is_in_scope: Callable[[str, str], bool]) -> None:
-        """`sites` are allowed besides. `is_in_scope` takes a URL and the page that asks for it."""
+        """Allow `sites`, and any URL for which `is_in_scope(url, requesting_page)` is true."""
         self._sites, self._is_in_scope = sites, is_in_scope
 
     def before(self, task: Task[Fetch]) -> Expansion | None:

@@ -1,4 +1,4 @@
-"""One crawl's view of the web: which URLs are in it, and how each is asked for."""
+"""The state of one web crawl: which URLs are in scope, and how each is requested."""
 
 from __future__ import annotations
 
@@ -61,13 +61,13 @@ class WebSession(SourceSession[Any]):
             self._shard = Shard(web.shard, self.given, by_domain=web.scope == "domain")
             self.given = [seed for seed in self.given if not self._shard.is_anothers(seed)]
             context.graph.graph["shard"] = web.shard
-        # The seeds and their redirects, which are exempt from the scope; and the pages that they
-        # lead to, which define it.
+        # Roots are the seeds and their redirects, which are exempt from the scope. Starts are the
+        # pages where those redirects end, which define the scope.
         self._roots, self._starts = set(self.given), list(self.given)
         # None until the seeds' redirects have been followed.
         self._scope: ScopeRule | None = None
         self._traps = traps.Traps() if web.cut_traps else None
-        # The nodes that a trap rule has cut, and the actions that a sitemap lists, with reasons.
+        # Why each of these nodes is skipped: it is a trap, or an action link in a sitemap.
         self._refused: dict[Node, str] = {}
         self._has_handlers = bool(web.handler or web.on_error or self._first_links)
         self._routing = Routing(web)
@@ -172,7 +172,7 @@ class WebSession(SourceSession[Any]):
                 for url in listed(self._web.sitemaps)
             ]
         origins, rules = list(dict.fromkeys(map(urls.origin, self._starts))), self._robots.rules
-        # robots.txt names the sitemaps, also where no request has had to pass it.
+        # robots.txt lists the sitemaps, so get it even if no request has needed it yet.
         if self._web.ignore_robots or self._stored:
             tasks = [self._robots.task(origin, self._access.is_public) for origin in origins]
             outcomes = zip(origins, self._context.run(tasks), strict=True)
@@ -185,10 +185,10 @@ class WebSession(SourceSession[Any]):
 
     def scope(self, node: Node) -> Scope:
         rule, prefetch = self._scope, Prefetch.ALWAYS
-        # Until the seeds' redirects have been followed, only they and the seeds are asked about.
+        # `rule` is None until the seeds' redirects are resolved, and only roots come before that.
         if rule and node not in self._roots and (reason := self._refusal(node, rule)):
             return Scope(reason)
-        if self._has_handlers:  # an earlier link may yet give it another handler
+        if self._has_handlers:  # the link that is committed first chooses the handler
             if (rule or self._first_links) and node not in self._first_links:
                 prefetch = Prefetch.NEVER
         elif self._traps and traps.is_counted(node):
@@ -212,7 +212,7 @@ class WebSession(SourceSession[Any]):
         fetch = PageFetch(
             url=node,
             link=self._first_links.to(node, via),
-            # The user chose the seed, but a stranger chooses where it redirects.
+            # A seed may be private, but a public server must not redirect to a private address.
             public_only=not all(s.is_private for s in states)
             if is_root
             else self._access.is_public,
@@ -220,7 +220,7 @@ class WebSession(SourceSession[Any]):
         )
         task = self._routing.task(PAGE, fetch)
         task.via, task.may_probe = via, "#" not in node
-        # The values of cookies are secret and differ from run to run, so who set them stands in.
+        # Identify the chain by the URLs that set cookies: their values are secret and vary by run.
         if setters := [
             s.lost_cookies_of or s.cookies[0][0] for s in states if s.cookies or s.lost_cookies_of
         ]:
@@ -249,7 +249,7 @@ class WebSession(SourceSession[Any]):
             self._attachments.commit(node, expansion)
 
     def _call_on_error(self, node: Node, failure: Expansion, on_error: Handler) -> None:
-        """At commit, so that every kind of failure comes here, and in visit order."""
+        """Run the error handler. Doing so at commit catches every failure, in visit order."""
         response = HttpResponse(status=failure.attributes.get("status", 0))
         reading = Reading(self._web, self.executor.terms)
         page = Page(node.partition("#")[0], response, self._first_links.to(node).params, reading)

@@ -46,7 +46,7 @@ _at_least_one = partial(check_count, least=1)
 
 @dataclass(frozen=True)
 class Login:
-    """The login form at `url`, which is filled in before the crawl begins.
+    """A login through the form at `url`, which is filled in before the crawl begins.
 
     `fields` gives any other fields by name, such as a domain or a one-time code.
     """
@@ -62,7 +62,7 @@ class Login:
 
 
 def _require(is_good: Callable[[Any], object], problem: str) -> Callable[[str, Any], None]:
-    """`problem` follows the setting's name, and may quote the value with {}."""
+    """Make a validator. Its message is the setting's name plus `problem`, with {} for the value."""
 
     def check(name: str, value: Any) -> None:
         if not is_good(value):
@@ -216,7 +216,7 @@ class WebSettings:
     def __post_init__(self) -> None:
         for each, declared in declarations(self):
             if isinstance(value := getattr(self, each.name), Iterator):
-                value = list(value)  # a generator would be empty from its second reading on
+                value = list(value)  # a generator could be read only once
                 object.__setattr__(self, each.name, value)
             if declared.check and not (value is None is each.default):
                 declared.check(each.name, value)
@@ -229,7 +229,7 @@ class WebSettings:
             raise SettingError(f"check takes external and assets, not {brief(self.check)}")
 
     def for_steps(self) -> dict[str, Any]:
-        """The settings that steps read, by name."""
+        """The settings that workers need, by name."""
         names = (each.name for each, declared in declarations(self) if not declared.leader_only)
         return {name: getattr(self, name) for name in names}
 
@@ -243,7 +243,7 @@ class WebSettings:
 
     @cached_property
     def product_token(self) -> str:
-        """Our name in robots.txt and in robots meta tags. A group for "mozilla" is not ours.
+        """The crawler's name in robots.txt and in robots meta tags. It is never "mozilla".
 
         >>> agents = "My-Bot/1", "Mozilla/5.0 (compatible; Us/2)", "Mozilla"
         >>> [WebSettings(user_agent=each).product_token for each in agents]
@@ -254,8 +254,10 @@ class WebSettings:
 
     @cached_property
     def checks(self) -> frozenset[str]:
+        """The kinds of link to test, parsed from `check`: "external", "assets", both or neither."""
         return frozenset(re.findall(r"[^,\s]+", ",".join(listed(self.check))))
 
     @cached_property
     def script_sites(self) -> list[str]:
+        """The sites of `script_hosts`, normalised."""
         return _script_sites(self)

@@ -11,7 +11,7 @@ from graphcrawl.sources.web.scope import domain
 
 
 def read_shard(text: object) -> tuple[int, int]:
-    """Counted from 1 or from 0, since N/N is 0/N.
+    """Parse "I/N". I may count from 0 or from 1, since N/N is the same shard as 0/N.
 
     >>> read_shard("1/4"), read_shard("4/4")
     ((1, 4), (0, 4))
@@ -23,7 +23,7 @@ def read_shard(text: object) -> tuple[int, int]:
 
 
 class Shard:
-    """The seeds' sites are dealt out in turn, in sorted order."""
+    """One shard of the seeds. Their sites are sorted, and assigned to shards round-robin."""
 
     def __init__(self, text: str, seeds: Iterable[str], by_domain: bool) -> None:
         number, count = read_shard(text)

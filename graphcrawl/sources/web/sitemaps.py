@@ -27,7 +27,7 @@ LARGEST = 50 * 1024 * 1024
 MOST_URLS = 50_000
 
 _ROOTS = ("urlset", "sitemapindex", "rss", "RDF", "feed")
-# What an element's text is the address of, by the element's parent and name.
+# Which list an element's text belongs in, by the element's (parent, name).
 _ADDRESSES = {("url", "loc"): "pages", ("sitemap", "loc"): "sitemaps", ("item", "link"): "pages"}
 _DEEPEST = 32
 _MARKUP = re.compile(
@@ -44,14 +44,14 @@ logger = logging.getLogger("graphcrawl")
 
 
 def read_sitemap(url: str, body: bytes) -> Expansion:
-    """Its attributes list the `pages`, and the other `sitemaps`, that it names."""
+    """Parse a sitemap into an expansion whose attributes list its `pages` and child `sitemaps`."""
     listed: dict[str, list[str]] = {"pages": [], "sitemaps": []}
     try:
         body, is_whole = _unzip(body) if body.startswith(b"\x1f\x8b") else (body, True)
         if len(body) > LARGEST:
             return Expansion(FAILED, "too large")
         for number, (kind, location) in enumerate(_entries(decode(url, body, None)[1], is_whole)):
-            if number == 4 * MOST_URLS:  # sites overstep the limit, but not this far
+            if number == 4 * MOST_URLS:  # sites exceed the limit, but not by this much
                 return Expansion(FAILED, "too many links")
             with suppress(ValueError):
                 if location and (target := urls.resolve(url, location)):
@@ -64,7 +64,7 @@ def read_sitemap(url: str, body: bytes) -> Expansion:
 
 
 def _unzip(body: bytes) -> tuple[bytes, bool]:
-    """What the stream holds, to just past the size limit, and whether the stream has its end."""
+    """Decompress to just past the size limit. Also return False if the stream was truncated."""
     stream, content = gzip.GzipFile(fileobj=io.BytesIO(body)), bytearray()
     try:
         while len(content) <= LARGEST and (chunk := stream.read1()):
@@ -79,7 +79,7 @@ def _unzip(body: bytes) -> tuple[bytes, bool]:
 
 
 def _entries(text: str, is_whole: bool) -> Iterator[tuple[str, str]]:
-    """Raises ValueError if the text is no sitemap, and EOFError at its end if it was cut."""
+    """Yield (kind, URL) pairs. Raises ValueError for a non-sitemap, EOFError if truncated."""
     if _MARKUP.search(text) and not _LISTED.match(text.lstrip()):
         yield from _xml_entries(text)
         return

@@ -1,7 +1,7 @@
-"""Requests of a resumed crawl: answered from kept bodies, or held until a secret is regained.
+"""Serves a resumed crawl's requests from stored bodies, and recovers secrets that were not stored.
 
-A store is given no cookie and none of a link's secrets. A request that needs one waits while the
-page that gave it is fetched again.
+A store keeps no cookies and no secret parts of links. A request that needs one waits while the page
+that supplied it is fetched again.
 """
 
 from __future__ import annotations
@@ -28,9 +28,9 @@ class StoredPages(Interceptor):
         self._access, self._page_task = access, page_task
         #: The keys of the bodies that the run keeps.
         self.bodies: Container[str] = ()
-        # The stored expansions whose cookies are being regained.
+        # By page, the stored expansions that are waiting for its cookies to be fetched again.
         self._without_cookies: dict[Node, list[Expansion]] = {}
-        # By site, the seeds' routes that have lost cookies.
+        # By site, the seeds' redirect chains whose cookies were not stored.
         self._seed_routes: dict[str, list[Route]] = {}
         # For each page that has been fetched again, its links with their secrets.
         self._regained: dict[Node, dict[Node, Target]] = {}

@@ -1,8 +1,8 @@
-"""Cuts the URLs that a site makes up without end.
+"""Detects crawler traps: URLs that a site generates without end.
 
-A large honest site looks much like a trap from its URLs alone. So only a repeating path is cut on
-sight, and the other rules count what the crawl has met. They are decided at commit, in visit
-order, so they cut the same URLs at any concurrency.
+By its URLs alone, a large legitimate site looks much like a trap. So only a repeating path is cut
+at once, and the other rules count what the crawl has seen. They run at commit, in visit order, so
+they cut the same URLs at any concurrency.
 """
 
 from __future__ import annotations
@@ -18,16 +18,17 @@ from graphcrawl.http import urls
 from graphcrawl.model.expansion import Expansion
 from graphcrawl.model.reasons import TRAP
 
-#: How many barren pages a site may have before their links are cut.
+#: How many "barren" pages (duplicate text, and only trap-like new links) a site may have before
+#: their links are cut.
 BARREN_PAGES = 100
-#: The same for barren pages with new figures, which may be data or only a clock.
+#: The same limit for barren pages that differ only in numbers, which may be data or a clock.
 PAGES_OF_FIGURES = 2000
-#: How many new mixes of known parameters a path may have, and how many more for each parameter.
+#: How many new combinations of known query parameters a path may have, plus more per parameter.
 MIXES, MIXES_PER_PARAMETER = 500, 10
 
 _LONGEST_BLOCK, _LAST_SEGMENTS = 8, 32
 _MOST_OF_ONE_SEGMENT = 4
-# The names that frameworks use; and those that may also name a page, if the value looks random.
+# Session ids: the names that frameworks use, and ambiguous names if the value looks random.
 _SESSION = re.compile(
     r"[?&;](?:(?:j|php|asp)sess(?:ion)?[-_]?id\w*=[^&;/?]*|cf(?:id|token)=[^&]*"
     r"|(?:s|sid|sess(?:ion)?(?:[-_]?id)?|oscsid|zenid)="
@@ -46,7 +47,8 @@ _FIGURE_BITS = 31
 
 
 def repeats_itself(url: str) -> str | None:
-    """
+    """The trap reason if `url` repeats path segments or query parameters too often, or None.
+
     >>> repeats_itself("http://h.test/x/a/b/a/b/a/b"), repeats_itself("http://h.test/v/1/1/1")
     ('trap: repeating path', None)
     """
@@ -76,21 +78,21 @@ def _has_block_thrice(segments: list[str]) -> bool:
 
 
 def may_repeat(url: str) -> bool:
-    """Whether sites make its kind without end: a query other than an id, a session, or a date."""
+    """Whether `url` looks like a possible trap: it has a non-id query, a session or a date."""
     if ("?" in url and not _ONLY_ID.match(url)) or ("=" in url and _SESSION_NAME.search(url)):
         return True
     return bool(_DATE.search(url, len("https://")))
 
 
 def is_counted(url: str) -> bool:
-    """Whether a rule that counts could cut it."""
+    """Whether one of the counting rules in `Traps` could cut `url`."""
     return may_repeat(url) or bool(("?" in url or ";" in url) and _SESSION.search(url))
 
 
 def content_hash(url: str, prose: str) -> int:
-    """A hash of a page's words, followed by `_FIGURE_BITS` of a hash of its figures.
+    """A hash of a page's words, with a hash of its numbers in the low `_FIGURE_BITS` bits.
 
-    Both leave out what it echoes from its URL: the query, and the numbers of the pages nearby.
+    Both ignore what the page echoes from its URL: query values, and nearby page numbers.
     """
     for pair in url.partition("?")[2].split("&")[:20]:
         if len(value := unquote_plus(pair.partition("=")[2])) > 2:
@@ -107,7 +109,7 @@ def _hash(words: Iterable[str]) -> int:
 
 
 class Traps:
-    """The counting rules, for one crawl."""
+    """The trap rules that depend on what one crawl has seen so far."""
 
     def __init__(self) -> None:
         self._gists: set[tuple[str, int]] = set()
@@ -135,20 +137,23 @@ class Traps:
         return cuts
 
     def _is_exhausted(self, site: str, content_hash: int, new: list[str]) -> bool:
-        """A barren page says what another said, and leads to nothing new but more of its kind."""
+        """Count this page if it is barren, and return whether its site is now over the limit."""
         wording = site, content_hash >> _FIGURE_BITS
         same_words, same_figures = wording in self._wordings, (site, content_hash) in self._gists
         self._wordings.add(wording)
         self._gists.add((site, content_hash))
         if not same_words or not all(may_repeat(link) for link in new if urls.site(link) == site):
             return False
-        # Counted apart, so that a calendar elsewhere on the site does not cut its tables short.
+        # Separate counts, so that a calendar on the site does not get its data tables cut.
         self._barren[site, same_figures] += 1
         allowed = BARREN_PAGES if same_figures else PAGES_OF_FIGURES
         return self._barren[site, same_figures] > allowed
 
     def _is_another_session(self, url: str, known: Container[str]) -> bool:
-        """The first spelling of a page is kept, since some sites put a session in every link."""
+        """Whether `url` differs from a known URL only by a session id.
+
+        The first such URL is kept, since some sites put a session id in every link.
+        """
         plain = _SESSION.sub("", url)
         if plain == url:
             return False
@@ -159,7 +164,7 @@ class Traps:
         return seen
 
     def _is_one_mix_too_many(self, url: str) -> bool:
-        """Filters mix a few parameters in endless ways, where a new article brings a new value."""
+        """Whether a path has too many combinations of known parameters, as faceted search makes."""
         path, _, query = url.partition("?")
         parameters, known = query.split("&"), self._parameters[path]
         is_mix = len(parameters) >= 3 and known.issuperset(parameters)

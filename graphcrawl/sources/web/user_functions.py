@@ -39,6 +39,6 @@ class UserFunctions:
     def __init__(self, web: WebSettings, of_seeds: list[Any]) -> None:
         self.handlers = UserCode([web.handler, *of_seeds])
         of_errors = UserCode([web.on_error]).named
-        #: Every function and record that a task or an expansion may hold, by name.
+        #: Every function and class that a serialised task or expansion may refer to, by name.
         self.names = {f"on_error: {name}": each for name, each in of_errors.items()}
         self.names |= self.handlers.named | _RECORDS

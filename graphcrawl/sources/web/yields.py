@@ -18,7 +18,7 @@ from graphcrawl.model.secrets import Sensitive, secret_fields
 from graphcrawl.sources.web.settings import Handler
 
 _PUBLIC_HEADER = re.compile("accept.*|content-type|origin|referer|x-requested-with", re.IGNORECASE)
-# The crawl's findings, which its analyses rely on. A field may well give a better `title`.
+# Attributes that the crawl sets and its analyses rely on. A field may override `title`.
 _OUR_ATTRIBUTES = frozenset(
     """status content_type check unchecked canonical robots in_sitemap file traceback words
     relevance duplicates deeper_links outside_links nofollow_links malformed_links
@@ -34,7 +34,7 @@ class Target(Sensitive):
     url: Any
     #: By default, the crawl's handler for a `Link`, and the current one for `More`.
     handler: Handler | None = None
-    #: Anything that the handler should know, as `page.params`.
+    #: Data for the handler, which gets it as `page.params`.
     params: Mapping[str, Any] | None = None
     _: KW_ONLY
     #: By default GET, or POST if there is a body.
@@ -43,7 +43,7 @@ class Target(Sensitive):
     json: Any = field(default=None, repr=False)
     headers: Mapping[str, str] | None = field(default=None, repr=False)
     cookies: Mapping[str, str] | None = field(default=None, repr=False)
-    #: Of the form that is sent, and of the page that comes back.
+    #: The character encoding of the submitted form and of the response.
     encoding: str | None = None
     downloader: Downloader | None = None
     render: bool | None = None
@@ -65,7 +65,7 @@ class Target(Sensitive):
         return (self.method or ("GET" if body is None else "POST")).upper(), body, kind
 
     def secret_part(self) -> str | None:
-        """What it holds that may not be stored."""
+        """A description of the first part that is secret and must not be stored, or None."""
         if self.cookies:
             return "a link's cookies"
         if header := next((n for n in self.headers or () if not _PUBLIC_HEADER.fullmatch(n)), None):
@@ -88,7 +88,7 @@ class Target(Sensitive):
 
 @dataclass
 class Link(Target):
-    """An edge to another node. It may also be a seed."""
+    """A link to another node, yielded by a handler. A `Link` may also be given as a seed."""
 
     _: KW_ONLY
     anchor: str | None = None
@@ -99,6 +99,7 @@ class Link(Target):
 
     @property
     def is_plain(self) -> bool:
+        """Whether the link sets no handler, params, kind or request option."""
         return _OPTIONS(self).count(None) == len(_OPTION_NAMES)
 
 
@@ -108,12 +109,12 @@ _OPTIONS = attrgetter(*_OPTION_NAMES)
 
 @dataclass
 class More(Target):
-    """A further request of the same node, such as page 2 of its list. It adds no depth."""
+    """Yield this for a further request of the same node, such as its page 2. It adds no depth."""
 
 
 @dataclass(kw_only=True)
 class StrippedLink(Link):
-    """A stored link without its secrets, which only `page` can give again."""
+    """A link loaded from a store, without its secrets. Refetching `page` recovers them."""
 
     page: str
 
@@ -123,11 +124,11 @@ PLAIN_LINK = Target("")
 
 
 class Fields(dict[str, Any]):
-    """Attributes for the page's node: `Fields(name="Ann")`."""
+    """Yield this to set attributes on the page's node: `Fields(name="Ann")`."""
 
 
 def field_name(name: object) -> str:
-    """The attribute that holds a user's field. One named like ours gets a trailing underscore."""
+    """The node attribute for a user's field. A name that graphcrawl uses gets a trailing "_"."""
     if not isinstance(name, str) or name in TRAVERSAL_ATTRIBUTES:
         raise SettingError(f"a field cannot be named {brief(name)}")
     return f"{name}_" if name in _OUR_ATTRIBUTES else name

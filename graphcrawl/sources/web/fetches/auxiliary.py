@@ -1,6 +1,6 @@
-"""Requests that are no visit: for robots.txt, a sitemap or a file to save.
+"""Auxiliary requests, which visit no node: robots.txt, sitemaps and file downloads.
 
-A plain `Fetch` serves to check a link.
+A link check is a plain `Fetch`.
 """
 
 from __future__ import annotations
@@ -42,13 +42,13 @@ class RobotsFetch(Fetch):
         if may_pass(response):
             return super().read(tools, response, state)
         text = response.body.decode("utf-8-sig", "replace")
-        return Expansion(attributes={"text": text.lstrip("\ufffd")})  # what is left of a BOM
+        return Expansion(attributes={"text": text.lstrip("\ufffd")})  # a mangled BOM
 
     def redirect(
         self, tools: Toolkit, target: str | None, status: int, state: ChainState
     ) -> Answer:
         if target is None or self.hops == _ROBOTS_REDIRECTS:
-            return Expansion()  # RFC 9309 takes it as absent
+            return Expansion()  # RFC 9309: treat robots.txt as absent
         return super().redirect(tools, target, status, state)
 
     def conclude(self, outcome: Expansion) -> Expansion:
@@ -99,7 +99,7 @@ class Download(Fetch):
                     self.answer(tools, exchange) if isinstance(exchange, Exchange) else exchange
                 )
                 if not isinstance(answer, Expansion) or answer.state != VISITED:
-                    raise _NotSavedError  # which leaves no part of it behind
+                    raise _NotSavedError  # discards the partial file
                 answer.attributes["file"] = self.name
         except OutputError as error:
             return Expansion(FAILED, str(error))

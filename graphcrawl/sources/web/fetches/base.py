@@ -48,24 +48,24 @@ class Toolkit:
 
 
 class ChainState(NamedTuple):
-    """What a reply passes on to the requests that follow from it. It is its expansion's `meta`."""
+    """State that a response passes to its redirects and continuations, as `Expansion.meta`."""
 
-    #: The cookies that it set.
+    #: The cookies that the response set.
     cookies: Cookies = ()
     #: Whether it came from a private address.
     is_private: bool = False
     #: For a redirect, the link whose handler and request its target inherits.
     link: Target | None = None
-    #: Its node, if it comes from a store, which was not given the cookies that it set.
+    #: The node's id, if the response was loaded from a store, which does not keep its cookies.
     lost_cookies_of: Node | None = None
     #: Whether its request carried a login.
     logged_in: bool = False
-    #: What the reply showed of that login.
+    #: What the response showed about that login; see `login/status.py`.
     login_status: str | None = None
 
 
 def chain_state(expansion: Expansion) -> ChainState | None:
-    """None if its request got no reply."""
+    """The `ChainState` of an expansion, or None if its request got no response."""
     state: ChainState | None = expansion.meta
     return state
 
@@ -74,7 +74,7 @@ def chain_state(expansion: Expansion) -> ChainState | None:
 class Fetch(Sensitive):
     """One HTTP request. The fields after `hops` are filled in just before it is sent."""
 
-    #: A node's id, which ends in a fragment if its request is no plain GET.
+    #: The node's id: its URL, plus a fragment if the request is not a plain GET.
     url: str
     #: Whether a private address is refused.
     public_only: bool = False
@@ -86,7 +86,7 @@ class Fetch(Sensitive):
     hops: int = 0
     #: The crawl's cookies for this site.
     cookies: Cookies = field(default=(), repr=False)
-    #: The user's headers for this site. None for a stranger's site.
+    #: The user's headers for this site. None for a third-party site.
     headers: Mapping[str, str] | None = field(default=None, repr=False)
     insecure: bool = False
 
@@ -123,11 +123,11 @@ class Fetch(Sensitive):
         return 0
 
     def read(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
-        """The meaning of a reply that is no redirect."""
+        """Turn a response that is not a redirect into an answer."""
         return failure_in(response) or Expansion(attributes=facts(response))
 
     def conclude(self, outcome: Expansion) -> Expansion | Continue:
-        """What its task comes to, now that it has ended so. This runs on the leader."""
+        """Post-process the task's final outcome, or continue the task. This runs on the leader."""
         return outcome
 
     def action_rule(self, tools: Toolkit) -> ActionRule | None:
@@ -190,7 +190,7 @@ class Fetch(Sensitive):
     def redirect(
         self, tools: Toolkit, target: str | None, status: int, state: ChainState
     ) -> Answer:
-        """Go on at `target`, which is None if it is no HTTP URL."""
+        """Follow a redirect to `target`, which is None if the location is not an HTTP URL."""
         if target is None:
             return Expansion(FAILED, "bad redirect", {"status": status})
         if (rule := self.action_rule(tools)) and rule.action_id(target):
@@ -201,15 +201,15 @@ class Fetch(Sensitive):
         return Continue(self.adapt(redirected, status))
 
     def adapt(self, redirected: Self, status: int) -> Self:
-        """Change what a redirect with this status changes of a request besides its URL."""
+        """Adjust the redirected request's method, body and headers for this redirect status."""
         return redirected
 
     def keeps_method(self, status: int) -> bool:
-        """As in a browser: a 303 makes a GET of any method, and a 301 or a 302 only of a POST."""
+        """Whether a redirect keeps the method. 303 turns any into GET; 301 and 302 only a POST."""
         return status > 303 or (status < 303 and self.method != "POST")
 
     def inherited(self, state: ChainState) -> dict[str, Any]:
-        """The fields of a request that follows from this one's reply."""
+        """The fields that a redirect or continuation of this request inherits."""
         return {
             "public_only": self.public_only or not state.is_private,
             "chain": tuple(dict.fromkeys(self.chain + state.cookies)),
@@ -219,7 +219,7 @@ class Fetch(Sensitive):
 
 @dataclass(kw_only=True)
 class PreparedFetch(Fetch):
-    """A request that a form or a script has made up."""
+    """A request built by a login form or by a page's script."""
 
     request: HttpRequest | None = field(default=None, repr=False)
 
@@ -249,7 +249,7 @@ def is_success(response: HttpResponse) -> bool:
 
 
 def may_pass(response: HttpResponse) -> bool:
-    """Whether its status tells of the server's trouble, rather than of the resource."""
+    """Whether the status means a temporary server problem: 5xx, 408 or 429."""
     return response.status >= 500 or response.status in (408, 429)
 
 

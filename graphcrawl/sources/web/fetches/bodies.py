@@ -1,4 +1,4 @@
-"""What is kept of a reply for a later crawl: its body, and how to ask whether it has changed."""
+"""Converts responses to stored bodies and back, and builds the headers of conditional requests."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def validators(response: HttpResponse) -> dict[str, str] | None:
     """The headers of a conditional request for the same page."""
     headers = response.headers
     found = {"If-None-Match": headers.get("ETag")}
-    # A page that changed in the second that it was read may change again, unseen, in that second.
+    # Last-Modified has one-second resolution, so it is unreliable if it equals the response's Date.
     if (modified := headers.get("Last-Modified")) != headers.get("Date"):
         found["If-Modified-Since"] = modified
     return {name: value for name, value in found.items() if value and value.isprintable()} or None

@@ -43,7 +43,7 @@ class LoginFetch(PreparedFetch):
     on_leader: ClassVar = True
 
     def action_rule(self, tools: Toolkit) -> None:
-        """The user has asked for whatever the form leads to."""
+        """No link counts as an action here: the user asked for this form to be submitted."""
 
     def limit(self, tools: Toolkit, response: HttpResponse) -> int:
         return tools.settings.max_bytes
@@ -81,7 +81,7 @@ class LoginFetch(PreparedFetch):
 
 @dataclass(kw_only=True)
 class LoginProbe(Fetch):
-    """Asks again for a page that was good, to see what it shows of the login now."""
+    """Refetches a page that worked before, to test whether the login is still valid."""
 
     def limit(self, tools: Toolkit, response: HttpResponse) -> int:
         return tools.settings.max_bytes if response.media_type in HTML_TYPES else 0

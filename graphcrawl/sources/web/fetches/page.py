@@ -1,4 +1,4 @@
-"""The request for a page, and those by which its handler continues it."""
+"""Fetches a page, and the continuations (`More`) that its handler yields."""
 
 from __future__ import annotations
 
@@ -42,12 +42,12 @@ _SITEMAP_TYPE = re.compile(r"(?:text|application)/(?:(?:rss\+|atom\+)?xml|(?:x-)
 
 @dataclass
 class Progress:
-    """A node whose handler asked for more: what it has so far, and what is still to come."""
+    """The state of a node whose handler yielded `More`: results so far, and pending requests."""
 
     expansion: Expansion
     pending: list[More]
     asked: set[str] = field(default_factory=set)
-    #: Whether it began with a kept body, and so goes on with kept bodies.
+    #: Whether the first response came from a stored body, so that continuations do too.
     offline: bool = False
 
 
@@ -94,7 +94,7 @@ class PageFetch(Fetch):
             return exchange
         if exchange.response.status == 304 and task.validators:
             return Expansion(UNCHANGED, meta=self.state_after(exchange))
-        # Only our own reading may be put off, since it may then run on the leader's thread.
+        # Defer only built-in parsing: deferred work may run on the leader's thread.
         if exchange.response.body and not (self._handler(tools) or self._renders(tools)):
             return Unread(len(exchange.response.body), partial(self.answer, tools, exchange))
         return self.answer(tools, exchange)
@@ -123,7 +123,7 @@ class PageFetch(Fetch):
     def redirect(
         self, tools: Toolkit, target: str | None, status: int, state: ChainState
     ) -> Answer:
-        """The redirects of a node's first request are nodes themselves."""
+        """Make a first request's redirect a node. Follow a continuation's redirect in place."""
         if target is None or self.progress:
             return super().redirect(tools, target, status, state)
         rule, link = self.action_rule(tools), self._link_to(target, status)
@@ -139,7 +139,7 @@ class PageFetch(Fetch):
         return redirected
 
     def _link_to(self, target: str, status: int) -> Target:
-        """What a redirect leaves of the link. Its headers and cookies go to no other site."""
+        """The link as it applies after a redirect. Headers and cookies go to no other origin."""
         if (link := self.link) is PLAIN_LINK:
             return link
         if not self.keeps_method(status):
@@ -222,13 +222,16 @@ class PageFetch(Fetch):
             return failure
 
     def _continue(self, findings: Findings, state: ChainState) -> Answer:
-        """Continuations run depth-first, so that a list is read to its end before the next."""
+        """Merge a handler's findings, and return the next continuation or the finished expansion.
+
+        Continuations run depth-first, so that one paginated list is finished before the next.
+        """
         if progress := self.progress:
             extend(progress.expansion, findings)
         else:
             findings.expansion.attributes.update(findings.fields)
             progress = Progress(findings.expansion, [], {self.link.identity(self.address)})
-        # A login that is made by a seed's continuations lasts for the crawl.
+        # Pass cookies on, so that a login made by a seed's continuations lasts for the crawl.
         inherited, first = self.inherited(state), progress.expansion.meta or state
         progress.expansion.meta = first._replace(
             cookies=inherited["chain"],
@@ -263,7 +266,7 @@ class PageFetch(Fetch):
         )
 
     def _as_rendered(self) -> PageFetch:
-        """The rendered text is UTF-8, whatever the page came in."""
+        """This fetch, set to parse rendered HTML, which is UTF-8 whatever the original encoding."""
         return replace(self, link=replace(self.link, encoding="utf-8", render=False))
 
     def _read_rendered(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:

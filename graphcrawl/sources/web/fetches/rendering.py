@@ -1,4 +1,4 @@
-"""The steps of rendering a page: a turn of the browser, and a request that its scripts make."""
+"""The two steps that alternate in rendering: running the browser, and fetching for its scripts."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class RenderStep(Fetch):
     """Runs a page's scripts until they make a request or are done. It makes no request itself."""
 
     tab: Tab
-    #: The fetch of the page, and its way of reading the page once it is rendered.
+    #: The page's original fetch, and the function that parses the page once it is rendered.
     page: Fetch
     read_rendered: Callable[[Toolkit, HttpResponse, ChainState], Answer]
 
@@ -40,7 +40,7 @@ class RenderStep(Fetch):
         response = tab.response
         if len(response.body) > tools.settings.max_bytes:
             return Expansion(FAILED, "too large")
-        # Where scripts tried to navigate becomes links at the end of the page.
+        # Append the URLs that scripts tried to navigate to, as links.
         anchors = (f'<a href="{escape(url)}"></a>' for url in dict.fromkeys(tab.navigations))
         response.body += "".join(anchors).encode()
         status = login_status(self.url, response) if self.logged_in else None
@@ -58,7 +58,7 @@ class RenderStep(Fetch):
 
 @dataclass(kw_only=True)
 class ScriptFetch(PreparedFetch):
-    """A request of a page's script. However it ends, the browser gets its next turn."""
+    """A request made by a page's script. Whether it succeeds or fails, rendering then resumes."""
 
     render_step: RenderStep
 

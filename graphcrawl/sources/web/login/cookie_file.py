@@ -33,13 +33,13 @@ class SavedCookie(NamedTuple):
         return host == self.host or (self.includes_subdomains and host.endswith(f".{self.host}"))
 
     def header(self) -> str:
-        """As a `Set-Cookie` header of a host that it is for."""
+        """The cookie as the value of a `Set-Cookie` header."""
         domain = f"; Domain={self.host}" if self.includes_subdomains and "." in self.host else ""
         return f"{self.name}={self.value}; Path={self.path}{domain}{'; Secure' * self.is_secure}"
 
 
 def read_cookies(path: str | os.PathLike[str]) -> list[SavedCookie]:
-    """An error names the line, and never shows it."""
+    """Parse a cookies.txt file. An error gives the line's number but never its secret content."""
     try:
         lines = read_text(Path(path).expanduser()).splitlines()
     except OSError as error:

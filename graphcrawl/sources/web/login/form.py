@@ -27,7 +27,7 @@ _LONGEST_COMPLAINT = 200
 
 
 class LoginPage:
-    """A page that was met on the way to being logged in."""
+    """An HTML page fetched while logging in, which may hold the login form."""
 
     def __init__(self, url: str, text: str, encoding: str) -> None:
         self._url, self._encoding = url, encoding
@@ -35,7 +35,7 @@ class LoginPage:
         self._forms = list(self._document.find("form"))
 
     def password_form(self) -> Any:
-        """A form to register has two password fields, or marks its one as new."""
+        """The login form, or None. Sign-up forms (two passwords, or a new one) are passed over."""
         for form in self._forms:
             match _inputs(form, "password"):
                 case [only] if only.get("autocomplete") != "new-password":
@@ -43,7 +43,7 @@ class LoginPage:
         return None
 
     def name_form(self) -> Any:
-        """Some sites ask for the name on one page, and for the password on the next."""
+        """The form that asks only for the user name, on sites that ask for the password next."""
         for form in self._forms:
             match _inputs(form, *_TYPED):
                 case [only] if _is_name_field(only) and form.get("method", "").lower() == "post":
@@ -51,7 +51,7 @@ class LoginPage:
         return None
 
     def complaint(self) -> str:
-        """What the site says went wrong, if it can be told."""
+        """The error message that the page shows, or "" if none is found."""
         texts = map(text_of, self._document.root.xpath(_COMPLAINTS))
         text = next((each for each in texts if 0 < len(each) <= _LONGEST_COMPLAINT), "")
         return "".join(filter(str.isprintable, text))
@@ -78,7 +78,7 @@ class LoginPage:
         return HttpRequest(self._target(form, login), "POST", headers, body.encode())
 
     def _target(self, form: Any, login: Login) -> str:
-        """The password stays within the domain that the user named, and stays encrypted."""
+        """The URL to submit `form` to. Raises if it leaves the login's domain or drops HTTPS."""
         named = urls.read_seed(login.url)[0]
         bases = (each.get("href") for each in self._document.find("base") if each.get("href"))
         try:
@@ -115,13 +115,13 @@ def _kind(element: Any) -> str:
 
 
 def _button(controls: list[Any]) -> Any:
-    """One form may span the page, search box and all, so the button after the password is best."""
+    """The submit button, preferably after the password: one form may also span a search box."""
     below = dropwhile(lambda each: _kind(each) != "password", controls)
     return next((each for each in (*below, *controls) if _kind(each) == "submit"), None)
 
 
 def _defaults(form: Any) -> list[tuple[str, str]]:
-    """What a browser sends of a form as it stands, when its button is pressed."""
+    """The names and values that a browser would submit for the unedited form."""
     controls = list(form.iter("input", "button", "select", "textarea"))
     pairs, button = [], _button(controls)
     for element in controls:

@@ -1,7 +1,7 @@
-"""Notices that a login has failed or ended.
+"""Detects that a login has failed or expired.
 
-A login form, a 401 or a redirect may be just what a page is. So such a reply is held back while
-a page that was good is asked for again. If that has changed too, the login has ended.
+A login form, a 401 or a redirect may be normal for one page. So such a response is held back while
+a page that worked before is fetched again. If that has changed too, the login has expired.
 """
 
 from __future__ import annotations
@@ -21,13 +21,13 @@ _ADVICE = "Run the crawl again with a fresh login; with a store, it goes on from
 
 @dataclass
 class _Site:
-    #: Pages that were good: the first, the first that offered to log out, and the first by folder.
+    #: URLs that worked: the first, the first with a logout link, and the first in each top folder.
     first: str | None = None
     logged_in: str | None = None
     by_folder: dict[str, str] = field(default_factory=dict)
     latest: str | None = None
     login_pages: set[str] = field(default_factory=set)
-    #: How many pages were good, and how many asked for a login.
+    #: How many pages worked, and how many asked for a login.
     good: int = 0
     walled: int = 0
 
@@ -53,9 +53,10 @@ class LoginMonitor:
                 site.logged_in = site.logged_in or url
 
     def check_seed(self, url: str, page: Expansion, has_login: bool, has_handler: bool) -> None:
-        """Raise if a seed that was asked for with a login ends at a login page.
+        """Raise if a seed that was requested with a login ends at a login page.
 
-        A handler may be there to fill in the form of a seed that is named like one.
+        A seed that is itself a login URL is exempt if there is a handler, which may fill in the
+        form.
         """
         if (seed := self._seed_of.get(url, url if has_login else None)) is None:
             return
@@ -70,13 +71,13 @@ class LoginMonitor:
             raise LoginError(f"the login failed: {seed} still asks for one{where}{hint}")
 
     def pages_to_ask_again(self, url: str, page: Expansion) -> list[str]:
-        """The good pages that would tell whether the login has ended, if `page` suggests so."""
+        """If `page` suggests that the login has expired, the earlier pages to refetch as a test."""
         site = self._sites[urls.site(url)]
         if not self._is_suspect(url, page, site):
             return []
         if site.logged_in:
             return [site.logged_in]
-        # The first page may be a public one, so one nearer to the suspect is asked for too.
+        # The first page may be public, so also refetch one nearer to the suspect page.
         near = site.by_folder.get(_folder(url))
         pages = [site.first, site.latest if near in (None, site.first) else near]
         return list(dict.fromkeys(filter(None, pages)))
@@ -92,7 +93,7 @@ class LoginMonitor:
         return status in _TEMPORARY and (is_home or urls.site(target) != urls.site(url))
 
     def check_again(self, good: str, url: str, page: Expansion) -> None:
-        """Raise if the page that was `good` now shows the login to be over. It ended at `url`."""
+        """Raise if refetching `good`, which ended at `url`, shows that the login has expired."""
         was_logged_in = good == self._sites[urls.site(good)].logged_in
         if (
             url != good
@@ -104,7 +105,11 @@ class LoginMonitor:
             raise LoginError(f"the login at {urls.site(good)} has ended. {_ADVICE}")
 
     def finish(self) -> str | None:
-        """A login that was never good changes nothing in mid-crawl, so it shows only in the end."""
+        """Raise, or return a warning, if a site kept asking for a login and never showed one.
+
+        A login that never worked causes no change in mid-crawl, so it can be detected only at the
+        end.
+        """
         for name, site in self._sites.items():
             if site.walled and not site.logged_in:
                 text = f"{site.walled:,} of the pages at {name} asked for a login"
@@ -115,7 +120,7 @@ class LoginMonitor:
 
 
 def may_outlast_login(page: Expansion) -> bool:
-    """Whether a fresh login could not change it, so that a store may keep it."""
+    """Whether a response would be the same after a fresh login, so that a store may keep it."""
     status = page.attributes.get("status")
     is_login_redirect = page.redirect is not None and is_login(page.redirect)
     return not (is_login_redirect or status in (*_TEMPORARY, 403) or _status(page) == LOGIN_PAGE)
@@ -126,7 +131,7 @@ def _status(page: Expansion) -> str:
 
 
 def _is_wall(url: str, page: Expansion) -> bool:
-    """Whether it asks for a login in place of the page that `url` names."""
+    """Whether the response asks for a login instead of serving the page at `url`."""
     leads_to_login = page.redirect is not None and is_login(page.redirect)
     return (leads_to_login or _status(page) == LOGIN_PAGE) and not is_login(url)
 

@@ -1,4 +1,4 @@
-"""What a reply shows of the visitor's login."""
+"""Infers from a response whether the crawler is logged in."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from graphcrawl.http.messages import HttpResponse
 from graphcrawl.sources.web.actions import is_login, is_logout
 from graphcrawl.sources.web.extract.outline import login_signs
 
-#: It offers to log out; it offers to log in; it is there to ask for a password; none of these.
+#: In order: the page has a logout link; has a login link; is a login form; none of these.
 LOGGED_IN, LOGGED_OUT, LOGIN_PAGE, UNKNOWN = "logged in", "logged out", "login page", "unknown"
 
 _MAY_CONCERN_LOGIN = re.compile("log|sign|sso|saml|oauth|sess|meld|conn|sesion", re.IGNORECASE)
@@ -18,7 +18,7 @@ _LOGIN_TITLE = re.compile(r"<title[^<]{0,300}?\b(?:log|sign)[ -]?(?:in|on)\b", r
 _RETURN_PARAMETER = re.compile(
     r"[?&](?:next|return|redirect|back|dest|continue)\w*+=", re.IGNORECASE
 )
-# With more links than this, it may be an ordinary page with a login box in its margin.
+# With more links than this, a page with a password field may just have a login box in a sidebar.
 _FEW_LINKS = 10
 
 
