@@ -1,1 +1,1 @@
-"""Follow graphs as sources. A service says what to ask and how to read it; the rest is shared."""
+"""Social networks' follow graphs as sources. Each service defines only its URLs and its parsing."""

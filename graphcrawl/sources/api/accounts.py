@@ -11,11 +11,11 @@ from graphcrawl.traversal.direction import MUTUAL
 
 
 class Accounts:
-    """The first mention of an account names its node, so add them only in commit order."""
+    """Maps account ids to nodes. The first id seen names the node, so add only in commit order."""
 
     def __init__(self, service: ServiceSettings) -> None:
         self._service = service
-        #: By each id that an account has been given.
+        #: Each account, under every id that a server has given for it.
         self._by_id: dict[Node, Account] = {}
         self._by_alias: dict[Hashable, Account] = {}
 
@@ -26,7 +26,7 @@ class Accounts:
         return node in self._by_id
 
     def add(self, account: Account) -> Node:
-        """Return the account's node."""
+        """Register `account` and return its node, which may have another id of the same account."""
         if account.id not in self._by_id:
             aliases = self._service.aliases(account)
             met = (self._by_alias[alias] for alias in aliases if alias in self._by_alias)
@@ -48,7 +48,10 @@ class Accounts:
 
 
 def is_same(service: ServiceSettings, one: Account, other: Account) -> bool:
-    """Two ids are two accounts even under one handle, as a Lemmy user and community can be."""
+    """Whether two records are one account.
+
+    Different ids are different accounts even under one handle, as a Lemmy user and community are.
+    """
     if one.lacks_id or other.lacks_id:
         return one.id == other.id or not {*service.aliases(one)}.isdisjoint(service.aliases(other))
     return one.id == other.id

@@ -18,7 +18,10 @@ _ERRORS = {"AccountTakedown": SUSPENDED, "AccountDeactivated": "deactivated"}
 
 
 class Bluesky(Service):
-    """A seed is a handle, a DID or a profile's URL. A handle with no dot is on bsky.social."""
+    """Bluesky's follow graph.
+
+    A seed is a handle, a DID or a profile's URL. A handle with no dot is on bsky.social.
+    """
 
     default_api = "https://public.api.bsky.app"
     window = 300.0
@@ -38,7 +41,7 @@ class Bluesky(Service):
         return f"{self.api}/xrpc/app.bsky.graph.{method}?{query}"
 
     def account(self, data: Any, reply: Reply) -> Account | None:
-        # The API leaves it to us to honour this label.
+        # This label asks to be hidden from logged-out visitors. The API leaves that to clients.
         if any(label.get("val") == "!no-unauthenticated" for label in data.get("labels") or ()):
             return None
         attributes = {

@@ -15,7 +15,7 @@ class Forecast:
     def __init__(self, service: ServiceSettings, advice: str) -> None:
         self._service, self._advice = service, advice
         self._quotas: dict[str, Quota] = {}
-        #: By host: the requests that are certain to come, and those of them for later pages.
+        #: By host: the requests known to be needed, and how many are for later pages of lists.
         self._needed: Counter[str] = Counter()
         self._later_pages: Counter[str] = Counter()
         #: Each account's host, and its share of those two counts.
@@ -23,7 +23,7 @@ class Forecast:
         self._told: Counter[str] = Counter()
 
     def learn(self, news: tuple[str, Quota] | None) -> None:
-        """Note what a reply said of its host's quota."""
+        """Record a (host, quota) pair from a response's rate-limit headers."""
         if news:
             self._quotas[news[0]] = news[1]
 
@@ -36,7 +36,7 @@ class Forecast:
         self._set(node, host, bool(account.home) + len(service.lists) + later_pages, later_pages)
 
     def spend(self, node: Node, is_later_page: bool) -> None:
-        """Note that an account has had one request, and goes on with another."""
+        """Count one of an account's requests as made, when it has at least one more to make."""
         if node in self._costs:
             host, requests, later_pages = self._costs[node]
             self._set(node, host, max(requests - 1, 1), max(later_pages - is_later_page, 0))
@@ -53,7 +53,10 @@ class Forecast:
         self._later_pages[host] += later_pages
 
     def notice(self, at_least: int) -> str | None:
-        """`at_least` counts also the requests whose accounts are not yet known."""
+        """A warning if the remaining requests will exceed a host's rate limit, or None.
+
+        `at_least` is a lower bound on those requests, including accounts that are not yet queued.
+        """
         for host, quota in self._quotas.items():
             needed = max(self._needed[host], at_least if len(self._quotas) == 1 else 0)
             if needed <= 2 * self._told[host] or not quota.limit:
@@ -68,11 +71,11 @@ class Forecast:
         return None
 
     def _waits(self, host: str, needed: int, told: Quota) -> list[tuple[float, str]]:
-        """For each quota that falls short: the least wait in seconds, and the words for it."""
+        """For each quota that is too small: the minimum wait in seconds, and the warning text."""
         window, general, waits = self._service.window, told, []
         if self._service.paging_quota:
             limit, paging_window = self._service.paging_quota
-            # A reply tells only of the scarcer quota, so the other is taken to be untouched.
+            # A response reports only the scarcer quota, so assume that the other is unused.
             paging = Quota(limit, limit, told.seconds)
             if told.seconds > window:
                 general, paging = Quota(told.limit, told.limit, 0), told

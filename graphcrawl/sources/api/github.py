@@ -17,7 +17,7 @@ _LOGIN = re.compile(r"(?:(?:https?://)?[\w.:-]+[.:]\w+/)?@?([\w-]+(?:\[bot])?)/?
 
 
 class GitHub(Service):
-    """A seed is a login or a profile's URL."""
+    """GitHub's follow graph. A seed is a login or a profile's URL."""
 
     default_api = "https://api.github.com"
     token_variables = ("GH_TOKEN", "GITHUB_TOKEN")
@@ -27,7 +27,7 @@ class GitHub(Service):
     token_advice = "With a token in GITHUB_TOKEN, GitHub gives 5,000 requests an hour."
 
     def variables(self) -> Sequence[str]:
-        """A token for github.com does not go to some company's own GitHub."""
+        """The token's environment variables. A github.com token never goes to GitHub Enterprise."""
         trusted = (self.default_api, os.environ.get("GITHUB_API_URL", "").rstrip("/"))
         if self.api in trusted or urls.is_loopback(urls.site(self.api)):
             return self.token_variables
@@ -39,7 +39,7 @@ class GitHub(Service):
         return f"{self.api}/users/{quote(match[1])}"
 
     def list_url(self, account: Account, which: str) -> str:
-        """By id, as in GitHub's own links to later pages, since a login can change hands."""
+        """The list's URL. It uses the numeric id, since a login can pass to another account."""
         number = quote(account.id.removeprefix("github:"), safe="")
         return f"{self.api}/user/{number}/{which}?per_page={self.page_size}"
 

@@ -1,4 +1,4 @@
-"""One account's requests in turn: perhaps a lookup, then each page of each list."""
+"""The sequence of requests for one account: perhaps a lookup, then each page of each list."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ from graphcrawl.sources.api.replies import FOLLOWING, MALFORMED, NOT_FOUND, Acco
 from graphcrawl.sources.api.settings import ServiceSettings
 from graphcrawl.traversal.direction import FOLLOWED_BY, FOLLOWS
 
-# What the next reply is.
+# The stages of a `Listing`: looking up a seed, looking up an account on its home server, reading a
+# list, and a lookup to learn why a list was not found.
 SEED, HOME, LIST, EXPLANATION = "seed", "home", "list", "explanation"
-# What `following_list` and `followers_list` say.
+# The values of the node attributes `following_list` and `followers_list`.
 COMPLETE, CUT, HIDDEN, PARTIAL = "complete", "cut", "hidden", "partial"
 UNLISTED = "hidden from visitors"
 _MOST_EMPTY_PAGES = 100
@@ -22,7 +23,7 @@ _MOST_EMPTY_PAGES = 100
 
 @dataclass
 class Listing:
-    """Stores hold it by its field names, so a new field needs a default."""
+    """The progress of one account's requests. It is stored by field name, so add only defaults."""
 
     url: str
     stage: str
@@ -38,9 +39,9 @@ class Listing:
     #: How many entries those pages had.
     entries: int = 0
     hops: int = 0
-    #: Why the account fails with no request.
+    #: If set, the account fails for this reason without another request.
     ending: str | None = None
-    #: The latest news of a host's quota.
+    #: The host and quota that the latest response reported.
     quota: tuple[str, Quota] | None = None
 
     def __post_init__(self) -> None:
@@ -61,7 +62,10 @@ class Listing:
         return replace(self.ask(url), hops=self.hops + 1)
 
     def read(self, service: ServiceSettings, node: Node, reply: Reply) -> Listing | Expansion:
-        """Changes nothing until the whole reply has been understood."""
+        """Parse a response, and return the next request or the finished expansion.
+
+        The listing is not modified until the whole response has been understood.
+        """
         if self.stage == SEED:
             return self._read_seed(service, node, reply)
         if self.stage == HOME:
@@ -71,7 +75,7 @@ class Listing:
     def _read_seed(self, service: ServiceSettings, name: str, reply: Reply) -> Listing | Expansion:
         account = service.read_lookup(name, reply)
         if isinstance(account, str):
-            if self.found.reason and account in self.asked:  # that lookup's failure stands
+            if self.found.reason and account in self.asked:  # that lookup already failed
                 return self.failed(self.found.reason)
             return self.redirect(account)
         return Expansion(link_data={account.id: account}) if account else self.failed(UNLISTED)
@@ -83,7 +87,7 @@ class Listing:
         if not is_same(service, account, self.account):
             raise ValueError("it is another account")
         self.found.attributes.update(account.known())
-        # A server leaves the domain out of its own accounts' handles, so the label is no better.
+        # A server omits the domain from its local accounts' handles, so keep the earlier label.
         self.found.attributes.pop("label", None)
         if account.gone:
             return self.failed(account.gone)
@@ -134,7 +138,7 @@ class Listing:
         return Expansion(FAILED, reason, {"status": status})
 
     def failed(self, reason: str | None) -> Expansion:
-        """What the earlier pages had is kept."""
+        """A failed expansion that keeps the entries read from earlier pages."""
         if self.entries:
             self.found.attributes[f"{self.lists[0]}_list"] = CUT
         return replace(self.found, state=FAILED, reason=reason)

@@ -38,7 +38,10 @@ _PLEROMA_FLAGS = {FOLLOWING: "hide_follows", FOLLOWERS: "hide_followers"}
 
 
 class Mastodon(Service):
-    """A seed is name@server or a profile's URL. `api_url` is your own server, for a token."""
+    """Mastodon's follow graph.
+
+    A seed is name@server or a profile's URL. To use a token, give your own server as `api_url`.
+    """
 
     token_variables = ("MASTODON_ACCESS_TOKEN", "MASTODON_TOKEN")
     page_size = 80
@@ -55,14 +58,14 @@ class Mastodon(Service):
         if match := _PROFILE.fullmatch(name):
             return _lookup(_root(match["server"]), match["name"], match["domain"])
         if match := _HANDLE.fullmatch(name):
-            # Your own server goes first: it can give part of a list that the account's refuses.
+            # Ask the user's server first: it may have part of a list that the home server refuses.
             server = self.api if self.api_url else match["domain"] or self.api
             if server:
                 return _lookup(_root(server), match["name"], match["domain"])
         raise SettingError(f"{brief(name)} is not a Mastodon account, such as name@mastodon.social")
 
     def other_lookups(self, name: str) -> list[str]:
-        """The handle's domain, and then its WebFinger, since the server may be elsewhere."""
+        """Fallback lookups: the handle's domain, then WebFinger in case it is hosted elsewhere."""
         match = _PROFILE.fullmatch(name) or _HANDLE.fullmatch(name)
         if not (match and (domain := match["domain"])):
             return []
@@ -79,7 +82,7 @@ class Mastodon(Service):
         return account
 
     def _webfinger_target(self, links: Any) -> str:
-        """The lookup of the actor that WebFinger names, whose name may not be the handle's."""
+        """The lookup URL for a WebFinger reply's actor, whose name may not be the handle's."""
         actors = [link["href"] for link in links if link.get("rel") == "self"]
         actor = _absolute(actors[0])
         if match := _NUMBERED.fullmatch(actor):
@@ -105,7 +108,7 @@ class Mastodon(Service):
                 attributes[f"{which}_count"] = data.get(f"{which}_count")
         with suppress(*MALFORMED):
             attributes["moved_to"] = _handle(data["moved"])
-        # Only your own server is believed when it calls an account on another host its own.
+        # Trust only the user's server when it claims that an account on another host is local.
         is_here = not domain and (server == self.api or urls.site(node) == urls.site(reply.url))
         hidden = tuple(which for which, flag in _PLEROMA_FLAGS.items() if pleroma.get(flag))
         return Account(

@@ -23,7 +23,7 @@ _COUNTS = ("following_count", "followers_count")
 
 
 class Account(NamedTuple):
-    """Stores hold it by its field names, so a new field needs a default."""
+    """One account on a service. It is stored by field name, so a new field needs a default."""
 
     #: The node's id, which outlasts a change of handle.
     id: str
@@ -31,9 +31,9 @@ class Account(NamedTuple):
     key: str
     #: label, name, bio, url, following_count, followers_count. None stands for unknown.
     attributes: dict[str, Any]
-    #: The API that `key` is good at, if not the service's own.
+    #: The API root at which `key` is valid, if not the service's default.
     server: str | None = None
-    #: A URL that gives the account as its own server knows it, if `server` knows it only in part.
+    #: For a remote account that `server` knows only in part, its lookup URL on its home server.
     home: str | None = None
     #: Why it has no lists to read, such as "suspended".
     gone: str | None = None
@@ -43,6 +43,7 @@ class Account(NamedTuple):
     lacks_id: bool = False
 
     def hides(self, which: str) -> bool:
+        """Whether the account hides the list `which`: "following" or "followers"."""
         hidden = self.hides_lists
         return which in hidden if isinstance(hidden, tuple) else bool(hidden)
 
@@ -59,35 +60,39 @@ class Account(NamedTuple):
 class Quota(NamedTuple):
     limit: int
     remaining: int
-    #: Until it is renewed.
+    #: Seconds until the quota resets.
     seconds: float
 
 
 class Reply:
+    """An API response, as a `Service` receives it: `url`, `status`, `headers` and JSON `data`."""
+
     def __init__(self, url: str, response: HttpResponse) -> None:
         self.url, self.status, self.headers = url, response.status, response.headers
         self._body = response.body
 
     @cached_property
     def data(self) -> Any:
-        """Its JSON, or None."""
+        """The parsed JSON body, or None if it is not JSON."""
         try:
             return json.loads(self._body)
         except (ValueError, RecursionError):
             return None
 
     def says(self, field: str) -> str:
-        """A field of an error, or nothing."""
+        """A field of the JSON body as text, such as an error's message; "" if it is missing."""
         return str(self.data.get(field, "")) if isinstance(self.data, dict) else ""
 
     @property
     def next_link(self) -> str | None:
+        """The next page's URL from the Link header, or None."""
         links = parse_header_links(self.headers.get("Link", ""))
         found = [link["url"] for link in links if "next" in link.get("rel", "").split()]
         return urls.resolve(self.url, found[0]) if found else None
 
     @cached_property
     def quota(self) -> Quota | None:
+        """The rate limit from the X-RateLimit or RateLimit headers, or None."""
         for prefix in "X-RateLimit-", "RateLimit-":
             with suppress(KeyError, ValueError, OverflowError):
                 remaining, reset = (self.headers[prefix + name] for name in ("Remaining", "Reset"))
@@ -99,7 +104,7 @@ class Reply:
         return None
 
     def _now(self) -> float:
-        """By the server's clock, since ours may be wrong. Its second began a little earlier."""
+        """The current time by the server's Date header, since the local clock may be wrong."""
         try:
             return parsedate_to_datetime(self.headers["Date"]).timestamp()
         except (KeyError, ValueError):

@@ -1,4 +1,4 @@
-"""One crawl's view of a service: how each account is asked for, and what a failure leads to."""
+"""The state of one follow crawl: how each account is requested, and how failures are handled."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class ApiSession(SourceSession[Listing], Interceptor):
             name, api_url=service.api, direction=direction, max_follows=service.max_follows
         )
         self._accounts = Accounts(service)
-        # By a seed's handle, its node; and for those that have no account, their lookup's outcome.
+        # Each seed handle's node; and for seeds that were not found, the failed lookup.
         self._nodes: dict[str, Node] = {}
         self._missing: dict[Node, Expansion] = {}
         self._forecast = Forecast(service, "" if self.executor.token else service.token_advice)
@@ -76,7 +76,7 @@ class ApiSession(SourceSession[Listing], Interceptor):
         return Listing("", SEED, self._trusted).ask(self._service.lookup_url(handle))
 
     def scope(self, node: Node) -> Scope:
-        """No account is fetched ahead, since the first committed list says how it is asked for."""
+        """Allow every account, but prefetch none: its first committed mention sets its URL."""
         attributes = self._accounts[node].known() if node in self._accounts else {}
         if terms := self._context.terms:
             said = split(f"{attributes.get('name', '')} {attributes.get('bio', '')}")
@@ -95,11 +95,11 @@ class ApiSession(SourceSession[Listing], Interceptor):
             return Task(node, self._lookup(node))
         account = self._accounts[node]
         listing = Listing(account.home or "", HOME, self._trusted, account, self._service.lists)
-        # Another server may have suspended an account that is alive on its own.
+        # Ask the home server first: the account may be suspended only on the other server.
         return Task(node, listing if account.home else self._first_page(node, listing))
 
     def _first_page(self, node: Node, listing: Listing) -> Listing:
-        """The start of an account's next list, at the server that first named the account."""
+        """Begin an account's next list, at the server that first mentioned the account."""
         account = self._accounts[node]
         listing = listing.begin(self._service, account)
         listing.ending = account.gone
@@ -158,7 +158,7 @@ class ApiSession(SourceSession[Listing], Interceptor):
 
     def _after_lookup(self, task: Task[Listing], outcome: Expansion) -> Expansion | Continue:
         listing = task.payload
-        # A server that is down, or that knows of no such account, has no more to say.
+        # Do not ask the same server again if it is down or has no such account.
         is_final = outcome.transient or outcome.reason == NOT_FOUND
         for url in () if outcome.link_data else self._service.other_lookups(task.node):
             if url not in listing.asked and not (is_final and urls.origin(url) == task.server):

@@ -1,4 +1,4 @@
-"""The settings of a follow crawl, and what a service must say of itself."""
+"""The settings of a follow crawl, and the methods that each service implements."""
 
 from __future__ import annotations
 
@@ -41,22 +41,22 @@ class ServiceSettings(ABC):
     page_size: ClassVar[int] = 100
     #: The seconds after which a quota is renewed.
     window: ClassVar[float] = 3600.0
-    #: A second quota, for the pages after a list's first: so many requests in so many seconds.
+    #: A second quota, for the pages after a list's first, as (requests, seconds).
     paging_quota: ClassVar[tuple[int, float] | None] = None
     #: Told to a user without a token whose crawl needs more requests than the quota gives.
     token_advice: ClassVar[str] = ""
-    #: Whether a lookup tells more than a list's "not found" does.
+    #: Whether to look an account up when its list is "not found", to get a more precise reason.
     lookup_explains: ClassVar[bool] = False
     #: Whether a list that is empty, though its count is not, has been hidden.
     lists_can_be_hidden: ClassVar[bool] = True
 
     @abstractmethod
     def lookup_url(self, name: str) -> str:
-        """Where to find the account with a handle as the user typed it, or with a `key`."""
+        """The URL to look up an account by a handle as the user typed it, or by its `key`."""
 
     @abstractmethod
     def list_url(self, account: Account, which: str) -> str:
-        """The first page of its "following" or its "followers"."""
+        """The URL of the first page of a list. `which` is "following" or "followers"."""
 
     @abstractmethod
     def account(self, data: Any, reply: Reply) -> Account | None:
@@ -67,10 +67,11 @@ class ServiceSettings(ABC):
         return reply.data, reply.next_link
 
     def failure(self, reply: Reply) -> str | None:
-        """The reason for a status that says something about the account."""
+        """The failure reason if the status is about the account, such as "not found"; else None."""
         return NOT_FOUND if reply.status == 404 else None
 
     def is_limited(self, reply: Reply) -> bool:
+        """Whether `reply` means that the rate limit is exceeded."""
         return reply.status == 429
 
     def token_problem(self, reply: Reply) -> str | None:
@@ -86,7 +87,7 @@ class ServiceSettings(ABC):
         return self.account(reply.data, reply)
 
     def aliases(self, account: Account) -> Sequence[Hashable]:
-        """What identifies an account where a server gives no id for it."""
+        """Other keys by which to recognise an account when a server gives no stable id for it."""
         return ()
 
     def __post_init__(self) -> None:
@@ -103,11 +104,12 @@ class ServiceSettings(ABC):
         self.api  # noqa: B018 (refuse a bad one now)
 
     def usual_api(self) -> str | None:
+        """The API's root URL when `api_url` is not given."""
         return self.default_api
 
     @cached_property
     def api(self) -> str:
-        """Without a slash at the end. Empty if the service has no one server."""
+        """The API's root URL, with no trailing slash. Empty if the service has no single server."""
         given = self.api_url or self.usual_api()
         try:
             return urls.read_seed(given)[0].rstrip("/") if given else ""
@@ -116,6 +118,7 @@ class ServiceSettings(ABC):
 
     @property
     def lists(self) -> list[str]:
+        """The lists to read for each account: "following", "followers" or both."""
         return [FOLLOWING, FOLLOWERS] if self.direction == "both" else [self.direction]
 
     def variables(self) -> Sequence[str]:
@@ -123,7 +126,7 @@ class ServiceSettings(ABC):
         return self.token_variables if self.api else ()
 
     def find_token(self) -> tuple[str, str]:
-        """The token, or nothing, and where it came from."""
+        """The token and the name of the variable or setting that it came from; both "" if none."""
         found = [(os.environ.get(name, "").strip(), name) for name in self.variables()]
         if self.token is not None:
             found = [(self.token.strip(), "the token setting")]

@@ -1,4 +1,4 @@
-"""Builds a follow crawl's executor again on a remote worker."""
+"""Rebuilds a follow crawl's executor on a remote worker."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _OURS = {kind.__name__: kind for kind in (GitHub, Mastodon, Bluesky)}
 def build_executor(
     described: dict[str, Any], environment: WorkerEnvironment
 ) -> tuple[ApiExecutor, dict[str, Any]]:
-    """The executor, and the records that its tasks may name."""
+    """The executor, and the classes that its serialised tasks may refer to, by name."""
     name = described["service"]
     kind = _OURS.get(name) or environment.find(name, "")
     is_service = isinstance(kind, type) and issubclass(kind, Service)
