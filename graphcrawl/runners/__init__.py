@@ -1,1 +1,1 @@
-"""Runners run steps. They decide nothing."""
+"""Runners execute the scheduler's jobs: inline, on threads or in processes. They set no policy."""

@@ -18,7 +18,7 @@ class Job:
     """Tasks to run one after another, on one of a host's connections."""
 
     id: int
-    #: Jobs on one lane never overlap. Keeping a lane in one place lets it reuse its connection.
+    #: The connection slot. Jobs on one lane never overlap; on one worker, they reuse a connection.
     lane: int
     tasks: list[Task[Any]]
     #: Whether to report as soon as the first request has been sent.
@@ -27,36 +27,36 @@ class Job:
 
 @dataclass(slots=True)
 class Report:
-    """News of a job. A request that no report names by the last one was lost."""
+    """A job's progress. A task neither answered nor returned by the `last` report was lost."""
 
     job: int
-    #: Each with the index of its request.
+    #: Each answer, with its task's index in the job.
     answers: list[tuple[int, Answer]]
-    #: Requests that were not started, because one before them is slow.
+    #: The indexes of tasks handed back unstarted, for instance because an earlier one was slow.
     returned: list[int]
     last: bool
-    #: How long its requests have taken.
+    #: How long the job's requests took.
     seconds: float = 0.0
 
 
 class Runner(Protocol):
     def room(self) -> float:
-        """How many more jobs it can take now."""
+        """How many more jobs the runner can take now."""
 
     def submit(self, job: Job) -> None: ...
 
     def poll(self, timeout: float) -> list[Report]:
-        """Wait at most `timeout` seconds for news."""
+        """The reports that have arrived, waiting at most `timeout` seconds for one."""
 
     def stop(self) -> list[Report]:
-        """Start none of the requests in hand, and report every reply that is in or about to be."""
+        """Start no more requests, wait briefly for those in flight, and report their answers."""
 
     def close(self) -> None:
         """Stop without waiting for requests in flight."""
 
 
 def guarded(step: Callable[..., T], *arguments: object) -> T | Answer:
-    """Call a step, and make an answer of whatever it raises."""
+    """Call a step, converting any exception but KeyboardInterrupt into an answer."""
     try:
         return step(*arguments)
     except TryAgain as asked:

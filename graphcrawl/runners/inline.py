@@ -1,4 +1,4 @@
-"""Runs jobs on the crawl's own thread, for code that must not leave it."""
+"""Runs jobs on the crawl's own thread, for code that is bound to that thread."""
 
 from __future__ import annotations
 

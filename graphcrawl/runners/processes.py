@@ -1,4 +1,4 @@
-"""Runs jobs on threads at first, and in worker processes once this one is short of CPU.
+"""Runs jobs on threads at first, and in worker processes once this process is short of CPU.
 
 Workers are plain subprocesses. multiprocessing would run the user's script again, and a pool such
 as loky runs one task in a process at a time, so a slow page would idle a core.
@@ -23,9 +23,10 @@ from graphcrawl.runners.base import Job, Report
 from graphcrawl.runners.threads import HANDLER_GRACE, ThreadRunner
 from graphcrawl.sources.base import Executor
 
-# One leader commits about as fast as three workers fetch, or more if they run handlers.
+# The main process (the leader) commits about as fast as three workers fetch, or more workers if
+# they run handlers.
 _MOST_WORKERS = 4
-# Workers take a few tenths of a second to start, which a short or a polite crawl never wins back.
+# Workers take a few tenths of a second to start, which pays off only with a backlog and high CPU.
 _LEAST_BACKLOG = 200
 _LEAST_LOAD = 0.6
 _LOAD_WINDOW = 0.05
@@ -38,7 +39,7 @@ class _Worker:
     def __init__(
         self, executor: Executor, has_user_code: bool, deliver: Callable[[Report], None]
     ) -> None:
-        #: Set when it has reported all that it has for a crawl that stops, or has died.
+        #: Set when the worker has answered STOP with its last reports, or has died.
         self.stopped = Event()
         self.ready = False
         self.alive = True
@@ -67,12 +68,12 @@ class _Worker:
             raise SettingError(f"this crawl cannot move to processes: {error}") from error
 
     def send(self, message: object) -> None:
-        with suppress(OSError):  # the listener reports the death
+        with suppress(OSError):  # `_listen` notices the worker's death
             worker.send(self._input, message)
 
     def _listen(self, deliver: Callable[[Report], None]) -> None:
         output = cast(BinaryIO, self._process.stdout)
-        with output, suppress(Exception):  # after any message that cannot be read, it is as dead
+        with output, suppress(Exception):  # an unreadable message counts as death
             while True:
                 if (reports := pickle.load(output)) == worker.STOP:
                     self.stopped.set()
@@ -99,9 +100,9 @@ class ProcessRunner:
         has_time: bool,
         has_user_code: bool,
     ) -> None:
-        """`processes` workers start at once; None starts some when they would pay.
+        """Start `processes` workers now, or with None, start some once this process is CPU-bound.
 
-        On two cores, a leader that `has_time` beside its commits fetches in place of one.
+        On two cores, if the leader `has_time` besides committing, it replaces one of the workers.
         """
         self._executor, self._has_user_code = executor, has_user_code
         self._threads = ThreadRunner(executor)

@@ -21,9 +21,9 @@ from graphcrawl.util import step_events
 
 T = TypeVar("T")
 
-#: Once one request has taken this long, its job gives back those that it has not started.
+#: Once one request has taken this many seconds, its job returns its unstarted tasks.
 PATIENCE = 0.1
-#: A crawl that stops waits this long for replies, and longer for the handlers that have theirs.
+#: Seconds that a stopping crawl waits for responses in flight, and for running handlers.
 REPLY_GRACE, HANDLER_GRACE = 0.2, 3.0
 _MOST_UNREAD_BYTES = 1024 * 1024
 
@@ -42,7 +42,7 @@ class _Running:
         self.done: deque[tuple[int, Answer]] = deque()
 
     def run(self, executor: Executor, hold: Callable[[str], None]) -> None:
-        """Fetch several, then read several, which keeps CPU caches warm and saves a seventh."""
+        """Fetch several pages, then parse them. That keeps CPU caches warm and saves a seventh."""
         started = time.monotonic()
         held = 0
         for index, task in _drain(self.todo):
@@ -57,7 +57,7 @@ class _Running:
                     isinstance(answer, Expansion)
                     and (held := held + answer.size) > _MOST_UNREAD_BYTES
                 ):
-                    break  # the rest is given back, so that items cannot pile up unseen
+                    break  # return the rest, so that back-pressure sees these items
                 continue
             self.unread.append((index, answer))
             if (held := held + answer.size) > _MOST_UNREAD_BYTES:
@@ -92,7 +92,7 @@ def _drain(items: deque[T]) -> Iterator[T]:
 
 
 class ThreadRunner:
-    """Not a ThreadPoolExecutor, which makes Ctrl-C and exit wait for a hanging connect."""
+    """A pool of daemon threads. ThreadPoolExecutor would make exit wait for a hanging connect."""
 
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
@@ -113,7 +113,7 @@ class ThreadRunner:
                 Thread(target=self._work, name="graphcrawl-step", daemon=True).start()
                 self._threads += 1
             except RuntimeError as error:
-                if not self._threads:  # or else the job waits for one of those that there are
+                if not self._threads:  # otherwise the job waits for an existing thread
                     raise GraphcrawlError(f"this machine cannot go on: {error}") from error
         running = self._running[job.id] = _Running(job)
         self._jobs.put(running)
@@ -161,7 +161,7 @@ class ThreadRunner:
             self.inbox.put(running)
 
     def _hold(self, host: str) -> None:
-        """The host is in trouble, which cannot wait for the scheduler to hear of it."""
+        """Return a failing host's unstarted tasks now, before the scheduler sees the fault."""
         for running in list(self._running.values()):
             if running.host == host:
                 running.give_back()

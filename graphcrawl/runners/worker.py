@@ -14,7 +14,7 @@ from graphcrawl.model.task import Answer, Continue, Retry
 from graphcrawl.runners.base import Report
 from graphcrawl.runners.threads import ThreadRunner
 
-#: The leader asks for the replies that are in, and the worker says that it has sent them.
+#: Sent by the leader to ask for final reports, and sent back by the worker after them.
 STOP = "stop"
 
 
@@ -30,7 +30,7 @@ def send(pipe: BinaryIO, message: object) -> None:
 
 
 def _send_user_data(pipe: BinaryIO, reports: list[Report]) -> None:
-    """A page whose item the leader could not read fails alone, with the item named."""
+    """Send reports that hold user data. An item that cannot be pickled fails only its own page."""
     try:
         pickle.loads(data := _dumps(reports))
     except Exception:
