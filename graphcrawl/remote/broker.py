@@ -1,7 +1,8 @@
-"""What the leader and its workers agree on.
+"""The protocol between the crawl's process (the leader) and its remote workers.
 
-The leader greets all workers twice a second, by Celery's remote control. A worker that can serve
-the crawl answers, and then gets tasks on a queue of its own. Its answers go to the crawl's mailbox.
+The leader broadcasts a heartbeat (the "greeting") twice a second, by Celery's remote control. A
+worker that can serve the crawl replies, and then gets tasks on its own queue. Its reports go to a
+Redis list for that crawl (the "mailbox").
 """
 
 from __future__ import annotations
@@ -39,12 +40,12 @@ def queue(worker: str) -> Any:
 
 
 def shown(url: str) -> str:
-    """Without its password."""
+    """The URL's host and port, for messages. It leaves out the password."""
     return urlsplit(url).netloc.rpartition("@")[2]
 
 
 def connect(url: str, on_down: Callable[[str], None] | None = None) -> redis.Redis:
-    """With `on_down`, a Redis that is not there yet is no error."""
+    """A Redis client. If Redis is unreachable, call `on_down` if given, and otherwise raise."""
     try:
         if not isinstance(url, str) or urlsplit(url).scheme not in ("redis", "rediss"):
             raise ValueError

@@ -1,4 +1,4 @@
-"""The leader's line to Redis. It is served by two threads, so that the crawl never waits on it."""
+"""The leader's connection to Redis. Two threads serve it, so that the crawl never blocks on it."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ class Channel:
             thread.start()
 
     def send(self, worker: str, expires: float, job: str) -> None:
-        """`expires` is by the worker's clock. A job that cannot be sent is found missing later."""
+        """Queue a job for a worker. `expires` is a time on the worker's clock.
+
+        A job that fails to send is noticed later, when the worker does not list it.
+        """
         self._outbox.put((worker, expires, job))
 
     def _send(self, spec: str) -> None:
@@ -66,7 +69,7 @@ class Channel:
         return self._app.amqp.Producer(connection, auto_declare=False)
 
     def _take_tasks(self, timeout: float) -> dict[str, list[tuple[float, str]]]:
-        """All the jobs that wait for one worker travel as one task."""
+        """Group the queued jobs by worker, so that each worker gets one Celery task."""
         tasks: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
         with suppress(Empty):
             entry = self._outbox.get(timeout=timeout)
@@ -104,7 +107,7 @@ class Channel:
                     deliver(found[1])
 
     def drop_tasks(self, worker: str) -> None:
-        """Those of a dead worker, which nobody would take."""
+        """Delete a dead worker's queue, which nothing else would consume."""
         with suppress(broker.RedisError):
             if self.is_up:
                 self._redis.delete(worker)

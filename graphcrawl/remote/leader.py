@@ -25,7 +25,7 @@ from graphcrawl.sources.base import Executor, WorkerSpec
 
 #: A task that no worker has begun after so many seconds expires.
 EXPIRY = 2.0
-#: A worker that is silent for so long gets no more jobs.
+#: A worker that has been silent for this many seconds gets no more jobs.
 SILENCE = 3.0
 _REVIEW_EVERY = 0.1
 
@@ -35,7 +35,7 @@ class _Worker:
     name: str
     capacity: int = 0
     heard: float = -math.inf
-    #: Its clock less ours, or a little less than that.
+    #: The worker's clock minus ours, underestimated by a message's latency.
     offset: float = 0.0
     jobs: int = 0
 
@@ -57,7 +57,7 @@ class RemoteRunner:
         redactor = Redactor(self._channel.crawl, secrets.values())
         self._codec = Codec(names | MODEL_RECORDS, redactor)
         hashes = {name: redactor.hash(secret) for name, secret in secrets.items() if secret}
-        # Saved files belong on this machine, and kept bodies are here already.
+        # Runs `on_leader` tasks: downloads belong on this machine, and stored bodies are here.
         self._threads = ThreadRunner(executor)
         self._mail: deque[tuple[float, bytes]] = deque()
         self._workers: dict[str, _Worker] = {}
@@ -103,7 +103,7 @@ class RemoteRunner:
         reports = self._threads.poll(timeout)
         while self._mail:
             reports += self._read(*self._mail.popleft())
-        # Time that the crawl spent elsewhere is no worker's silence: its mail has now been read.
+        # Check for silent workers only after reading the mail, in case this process was busy.
         if (now := time.monotonic()) - self._reviewed > _REVIEW_EVERY:
             self._reviewed = now
             reports += self._review(now)
@@ -131,7 +131,7 @@ class RemoteRunner:
         worker.heard = arrived
         reports = []
         for report in (Report(*each) for each in news):
-            if sent := self._sent.get(report.job):  # or else it comes too late
+            if sent := self._sent.get(report.job):  # otherwise it was given up
                 sent.unanswered.difference_update(report.returned, dict(report.answers))
                 if report.last:
                     self._end(report.job)
@@ -139,7 +139,7 @@ class RemoteRunner:
         return reports + (self._roll_call(worker, answer) if answer else [])
 
     def _roll_call(self, worker: _Worker, answer: dict[str, Any]) -> list[Report]:
-        """It says which jobs it has. Any other that had expired by then will never be run."""
+        """Handle a worker's heartbeat reply, and requeue the expired jobs that it never got."""
         worker.offset = answer["clock"] - worker.heard
         worker.capacity = answer["capacity"]
         if worker not in self._alive:
@@ -167,7 +167,7 @@ class RemoteRunner:
 
     def _give_up(self, job: int) -> Report:
         sent = self._end(job)
-        # If Redis has been down, its pages are not to blame for their worker's silence.
+        # If Redis was down, requeue the tasks without counting a lost worker against them.
         is_blameless = self._channel.last_down > sent.expires - EXPIRY
         return Report(job, [], sorted(sent.unanswered) if is_blameless else [], last=True)
 

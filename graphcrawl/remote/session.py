@@ -1,4 +1,4 @@
-"""A worker's service to one crawl: a ThreadRunner whose reports go to the crawl's mailbox."""
+"""A worker's session for one crawl: a ThreadRunner whose reports are pushed to Redis."""
 
 from __future__ import annotations
 
@@ -19,12 +19,12 @@ from graphcrawl.runners.threads import ThreadRunner
 from graphcrawl.serialization.codec import MODEL_RECORDS, Codec, CodecError
 from graphcrawl.sources.worker_environment import WorkerEnvironment
 
-#: A crawl that has not greeted for so long has died, and its mailbox goes too.
+#: A crawl that sends no heartbeat for this many seconds is dead, and its mailbox expires.
 FORGET_AFTER = 30
 
 
 class _IdleExecutor:
-    """For a crawl that is refused."""
+    """A placeholder executor for a crawl that this worker has refused."""
 
     def step(self, task: Task[Any]) -> Answer:
         raise NotImplementedError
@@ -94,7 +94,7 @@ class WorkerSession:
         self._runner.inbox.put(None)
 
     def drain(self, seconds: float) -> None:
-        """Take no more jobs, and finish those in hand."""
+        """Take no more jobs, and wait up to `seconds` for the running ones."""
         self._capacity, deadline = 0, time.monotonic() + seconds
         while self._jobs and not self.is_over and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -110,7 +110,7 @@ class WorkerSession:
             self._jobs -= ended
             self.is_over |= time.monotonic() - self._greeted > FORGET_AFTER
         self._runner.close()
-        if time.monotonic() - self._greeted < FORGET_AFTER:  # the leader said farewell
+        if time.monotonic() - self._greeted < FORGET_AFTER:  # the crawl ended normally
             with suppress(broker.RedisError):
                 self._redis.delete(self._mailbox)
 
@@ -142,7 +142,7 @@ class WorkerSession:
         return answer
 
     def _post(self, message: str) -> None:
-        """Finished work is kept until Redis is back, so that it is not done twice."""
+        """Push a message, retrying while Redis is down, so that finished work is not repeated."""
         while not self.is_over and time.monotonic() - self._greeted < FORGET_AFTER:
             with suppress(broker.RedisError):
                 sending = self._redis.pipeline(transaction=False).rpush(self._mailbox, message)

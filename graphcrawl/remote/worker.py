@@ -18,7 +18,7 @@ _DRAIN_SECONDS = 10.0
 
 
 def serve(url: str, capacity: int, spider: dict[str, Any], say: Callable[[str], None]) -> None:
-    """Until Ctrl-C or SIGTERM, after which it finishes the requests in hand."""
+    """Run a worker until Ctrl-C or SIGTERM, then finish the running requests."""
     from celery.signals import setup_logging, worker_ready
     from celery.worker.control import control_command
 
@@ -66,7 +66,7 @@ def _environment(spider: dict[str, Any]) -> WorkerEnvironment:
 
 
 def _log_briefly(say: Callable[[str], None]) -> None:
-    """Celery reports a lost connection with a page of traceback."""
+    """Log only each message's first line: Celery reports a lost connection with a traceback."""
 
     class FirstLine(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
