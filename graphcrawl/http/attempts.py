@@ -1,4 +1,4 @@
-"""A request in progress, as its step and its connection both see it."""
+"""The thread-local state of a request in progress, shared by its step and its connection."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Attempt:
         with cpu_lock.released():
             yield
             ready = time.monotonic()
-        self.deadline += time.monotonic() - ready  # our own queue is no fault of the host
+        self.deadline += time.monotonic() - ready  # do not count the wait for the CPU lock
 
 
 def current() -> Attempt:
@@ -74,5 +74,5 @@ class Attempts:
             attempt.deadline = -math.inf
             if sock := attempt.sock:
                 with suppress(OSError):
-                    # Not SSLSocket's own, which drops the TLS state under the reading thread.
+                    # Not SSLSocket.shutdown, which drops TLS state that the reader is using.
                     socket.socket.shutdown(sock, socket.SHUT_RDWR)

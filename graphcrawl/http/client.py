@@ -1,4 +1,4 @@
-"""Makes one request through the user's middleware, with their downloader or Session, or ours."""
+"""The HTTP client: sends one request through any middleware, by a downloader, Session or socket."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Exchange(NamedTuple):
 
 
 class HttpClient:
-    """It follows no redirect and makes no retry. Any number of threads may use it at once."""
+    """A thread-safe client that makes single requests: it follows no redirect and never retries."""
 
     def __init__(
         self,
@@ -78,7 +78,7 @@ class HttpClient:
         own_headers: Collection[str] | None = None,
         downloader: Downloader | None = None,
     ) -> Exchange | Expansion | Retry:
-        """Send `request` within the deadline of `task`. A fault comes back as a step's answer.
+        """Send `request` within the deadline of `task`. Errors are returned, not raised.
 
         limit        how many bytes of the body are wanted, given the status and the headers
         public_only  refuse a private address
@@ -105,7 +105,7 @@ class HttpClient:
                 attempt.method = message.method
                 attempt.sending()
                 return _limited(downloader(message), limit)
-            # A proxy resolves names, so only an address that is spelled out can be judged.
+            # A proxy does the DNS lookup, so only a literal IP address or localhost is checked.
             if self._transport.proxy(message.url) and spells_private_address(message.url):
                 if public_only:
                     raise PrivateAddressError
@@ -156,7 +156,7 @@ def _call_middleware(
 
 
 def _limited(response: object, limit: Limit) -> HttpResponse:
-    """Hold a response that the user's code made to the same limits as one of ours."""
+    """Apply the body size limit to a response that the user's code made."""
     if not isinstance(response, HttpResponse):
         raise TypeError(f"expected an HttpResponse, not {type(response).__name__}")
     if response.body and not response.overflows:
@@ -171,7 +171,7 @@ def _is_https_at(first_url: str, url: str) -> bool:
 
 
 def _without(request: HttpRequest, headers: Collection[str]) -> HttpRequest:
-    """Middleware has sent it to another origin, which gets none of the first one's credentials."""
+    """`request` without cookies and `headers`, for when middleware sends it to another origin."""
     dropped = {"cookie", *map(str.lower, headers)}
     return replace(
         request, headers={k: v for k, v in request.headers.items() if k.lower() not in dropped}

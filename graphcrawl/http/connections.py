@@ -22,7 +22,7 @@ from graphcrawl.util import step_events
 
 _BUFFER = 64 * 1024
 _GLANCE = 0.001
-# In an idle socket's buffer, so that sending cannot wait.
+# A request of this many bytes fits an idle socket's buffer, so sending it cannot block.
 _ALWAYS_FITS = 4096
 
 
@@ -36,6 +36,7 @@ def is_private(address: str) -> bool:
 
 
 def spells_private_address(url: str) -> bool:
+    """Whether the URL's host is a literal private address or localhost."""
     site = urls.site(url)
     with suppress(ValueError):
         return is_private(urls.hostname(site))
@@ -51,12 +52,12 @@ def address(url: str) -> tuple[str, int]:
 
 @cache
 def mixed_in(ours: type, theirs: type) -> Any:
-    """A connection class of urllib3's, or of the user's, with one of ours in front of it."""
+    """A connection class that mixes `ours` into `theirs`, a class of urllib3's or the user's."""
     return ours if issubclass(ours, theirs) else type(theirs.__name__, (ours, theirs), {})
 
 
 class _Pace:
-    """Each read gets only the time that is left. A timeout per read lets a reply drip forever."""
+    """Reads a socket within the total deadline, so that a response cannot trickle forever."""
 
     def __init__(self) -> None:
         self._slow_reads = 0
@@ -64,7 +65,8 @@ class _Pace:
     def receive(self, sock: socket.socket) -> bytes:
         attempt = attempts.current()
         seconds = attempt.time_left()
-        # Some hosts tend to answer sooner than another thread could take the turn.
+        # Try a very short read without releasing the CPU lock: a fast host answers sooner than a
+        # thread switch would take.
         if self._slow_reads < 2 or self._slow_reads % 16 == 0:
             if sock.gettimeout() != _GLANCE:
                 sock.settimeout(_GLANCE)
@@ -99,6 +101,8 @@ class _Incoming(io.RawIOBase):
 
 
 class Guarded(HTTPConnection):
+    """A connection that enforces the request's deadline and can refuse private addresses."""
+
     ssl_context: ssl.SSLContext | None = None
     private = False
     _is_insecure = False
@@ -112,8 +116,9 @@ class Guarded(HTTPConnection):
     def is_connected(self) -> bool:
         """Whether the current request may use this connection. Pools ask before they reuse one.
 
-        A POST never may: had the server just closed it, nobody could tell if the POST had arrived.
-        Nor may a retry, since the first try may have failed on a connection as stale as this one.
+        A POST may not: if the server had just closed it, we could not tell whether the POST
+        arrived. Nor may a retry, since the first try may have failed on a connection as stale as
+        this one.
         """
         attempt = attempts.current()
         if attempt.is_retry or not attempt.is_safe or (self._is_insecure and not attempt.insecure):
@@ -172,10 +177,10 @@ class Guarded(HTTPConnection):
             if self.proxy and not self.has_connected_to_proxy:
                 raise ProxyError("could not connect", error) from error
             raise
-        self.is_verified |= self._is_insecure  # or urllib3 warns of what the user asked for
+        self.is_verified |= self._is_insecure  # or urllib3 warns, though the user opted in
 
     def _stop_checking(self) -> None:
-        """urllib3 would turn the checks off in a TLS context that checked connections share."""
+        """Use a separate TLS context, or urllib3 would disable verification in the shared one."""
         if self.ssl_context and self.ssl_context.verify_mode != ssl.CERT_NONE:
             self.ssl_context = create_urllib3_context(cert_reqs=ssl.CERT_NONE)
 
@@ -188,7 +193,7 @@ class Guarded(HTTPConnection):
         return sock
 
     def _connect_directly(self) -> socket.socket:
-        """Connect to the very addresses that were checked, so that DNS cannot change between."""
+        """Connect to the addresses that were checked, so DNS rebinding cannot evade the guard."""
         attempt = attempts.current()
         found = socket.getaddrinfo(self._dns_host, self.port, type=socket.SOCK_STREAM)
         addresses = [str(each[4][0]) for each in found]
@@ -213,6 +218,6 @@ class GuardedTls(Guarded, HTTPSConnection):
 
 
 def _check_open_files() -> None:
-    """Raise if none are left. The resolver and OpenSSL report that as some other error."""
+    """Raise if out of file descriptors, which the resolver and OpenSSL report as other errors."""
     for sock in socket.socketpair():
         sock.close()

@@ -1,7 +1,7 @@
-"""Undoes a body's content codings, a bounded piece at a time.
+"""Decompresses a body by its Content-Encoding, in pieces of bounded size.
 
-urllib3's decoders take a stream that ends early for a whole one, and refuse a wrong gzip checksum,
-which browsers ignore.
+urllib3's decoders accept a truncated stream, and refuse a wrong gzip checksum, which browsers
+ignore.
 """
 
 from __future__ import annotations
@@ -112,7 +112,7 @@ def _gzip(stream: io.BufferedReader) -> Iterator[bytes]:
 
 
 def _deflate(stream: io.BufferedReader) -> Iterator[bytes]:
-    """Servers send it both with zlib's header and without."""
+    """Decode "deflate", which servers send both with and without the zlib header."""
     start = stream.read(2)
     is_header = start[0] & 0x0F == zlib.DEFLATED and int.from_bytes(start) % 31 == 0
     return _inflate(stream, b"" if is_header else start)

@@ -84,7 +84,7 @@ class DirectTransport:
         return response
 
     def _written(self, url: str, origin: str, request: HttpRequest) -> bytes:
-        """The request as it goes on the wire. Middleware may have put anything in it."""
+        """Serialise the request, validating it because middleware may have put anything in it."""
         method, body, headers = request.method, request.body, request.headers
         if headers or method != "GET":
             lines = (f"{name}\n" + value for name, value in headers.items())

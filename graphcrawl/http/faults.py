@@ -27,7 +27,7 @@ TIMEOUT = "timeout"
 _PASSING_STATUSES = frozenset({408, 429, *range(500, 600)}) - {501, 505}
 _NETWORK_DOWN = (errno.ENETUNREACH, errno.ENETDOWN)
 _SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
-# The faults which promise that a POST did not reach the server.
+# The faults that guarantee that a request did not reach the server.
 _UNSENT = (Fault.UNREACHABLE, Fault.OFFLINE, Fault.SHORTAGE)
 _WRONG_NAME = "tls certificate for another name"
 # By OpenSSL's X509_V_ERR codes. It cannot tell a missing intermediate from an unknown authority.
@@ -40,10 +40,10 @@ _CERTIFICATES = {
 
 
 def _kinds() -> list[tuple[Any, str, Fault | None]]:
-    """The first that is found among an error's causes names it. None: it will not pass."""
+    """(exception types, reason, fault) in order of precedence. A fault of None is permanent."""
 
     def of_requests(name: str) -> Any:
-        # Importing it takes open files, which may have run out. Until then it raises nothing.
+        # Do not import requests: files may have run out, and if unimported it raised nothing.
         return getattr(sys.modules.get("requests.exceptions"), name, ())
 
     bad_names = UnicodeError, of_requests("InvalidURL"), exceptions.LocationValueError
@@ -70,7 +70,10 @@ def _kinds() -> list[tuple[Any, str, Fault | None]]:
 def from_error(
     error: Exception, connected: bool, may_have_acted: bool = False
 ) -> Expansion | Retry:
-    """`may_have_acted` says that a request such as a POST may have reached the server."""
+    """The answer for an exception: a failure if it is permanent, or else a `Retry`.
+
+    `may_have_acted` says that a request such as a POST may have reached the server.
+    """
     reason, fault = _name(error)
     if fault is None:
         return Expansion(FAILED, reason)

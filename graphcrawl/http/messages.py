@@ -39,7 +39,7 @@ def merged(*headers: Mapping[str, str]) -> dict[str, str]:
 
 
 def checked(kind: str, pairs: Mapping[Any, Any]) -> dict[str, str]:
-    """The user's headers or cookies, as `kind` says. An error never shows a value."""
+    """Validate the user's headers or cookies, as `kind` says. An error never shows a value."""
     for name, value in pairs.items():
         if not (isinstance(name, str) and re.fullmatch(TOKEN, name)):
             raise SettingError(f"a {kind} has a name that HTTP does not allow")
@@ -51,6 +51,8 @@ def checked(kind: str, pairs: Mapping[Any, Any]) -> dict[str, str]:
 
 @dataclass(slots=True)
 class HttpRequest:
+    """An HTTP request, as middleware and downloaders receive it. They may change its fields."""
+
     url: str
     method: str = "GET"
     headers: dict[str, str] = field(default_factory=dict, repr=False)
@@ -58,7 +60,10 @@ class HttpRequest:
 
 
 class HttpResponse:
-    """A `str` body is sent as UTF-8 HTML unless `headers` say otherwise."""
+    """An HTTP response, as middleware and downloaders return it.
+
+    A `str` body is encoded as UTF-8, and is HTML unless `headers` give another Content-Type.
+    """
 
     __slots__ = ("body", "headers", "overflows", "sink", "status")
 
@@ -79,6 +84,7 @@ class HttpResponse:
 
     @property
     def media_type(self) -> str:
+        """The Content-Type in lower case without its parameters, such as "text/html"; or ""."""
         return media_type(self.headers.get("Content-Type", ""))
 
     def set_text(self, text: str) -> None:
@@ -87,6 +93,7 @@ class HttpResponse:
         self.headers["Content-Type"] = f"{self.media_type or 'text/html'}; charset=utf-8"
 
     def read(self, chunks: Iterable[bytes], limit: int) -> None:
+        """Read `chunks` into `body` or `sink`, up to `limit` bytes. Set `overflows` if cut."""
         kept: list[bytes] = []
         keep = self.sink.write if self.sink else kept.append
         for chunk in chunks:
@@ -100,5 +107,5 @@ class HttpResponse:
 #: How many bytes of a reply's body are wanted.
 Limit: TypeAlias = Callable[[HttpResponse], int]
 Downloader: TypeAlias = Callable[[HttpRequest], HttpResponse]
-#: Gets the request, and the function that would send it.
+#: A function of the request and of `send`, which sends it and returns the response.
 Middleware: TypeAlias = Callable[[HttpRequest, Downloader], HttpResponse]

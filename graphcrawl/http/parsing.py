@@ -32,7 +32,7 @@ _NEXT_CHUNK_SIZE = re.compile(rb"\r?\n" + _CHUNK_SIZE.pattern)
 
 
 class BadReplyError(HTTPException):
-    """A reply that cannot be read. Its message is the page's reason."""
+    """A malformed response. Its message becomes the page's failure reason."""
 
 
 class Reply:
@@ -83,7 +83,7 @@ class Reply:
         if not (start := _STATUS_LINE.match(first.decode("latin-1"))):
             raise BadStatusLine("")
         self.version, self.status, self.phrase = start[1] or "1.0", int(start[2] or 200), start[3]
-        self._at -= 1  # the status line's end may be half of the head's
+        self._at -= 1  # the status line's newline may begin the blank line
         head = (first[:-1] + self._through(_HEAD_END, _LONGEST_HEAD)).decode("latin-1")
         if len(head) > _LONGEST_HEAD:
             raise BadReplyError("headers too large")
@@ -106,7 +106,7 @@ class Reply:
                 values += map(str.strip, value.lower().split(","))
 
     def _content_length(self) -> int | None:
-        """The header is left only if it holds, so that later readers can trust it."""
+        """The body's length, or None. An invalid header is deleted, so others can trust it."""
         values = [] if self._is_chunked else self._framing.get("content-length", [])
         self._keep_one("Content-Length", values)
         if values and _LENGTH.fullmatch(values[0]):
@@ -144,7 +144,7 @@ class Reply:
     def _chunks(self) -> Iterator[bytes]:
         size = self._chunk_size()
         while size:
-            # Chunks that are here whole, with the next one's size, go out as one piece.
+            # Yield all the complete chunks in the buffer as one piece.
             data, at, pieces = self._data, self._at, []
             view = memoryview(data)
             while 0 < size < len(data) and (found := _NEXT_CHUNK_SIZE.match(data, at + size)):
@@ -180,7 +180,7 @@ class Reply:
         return data
 
     def _through(self, end: re.Pattern[bytes], limit: int) -> bytes:
-        """The bytes up to and with `end`. It is missing if they run out, or pass `limit`."""
+        """Read up to and including `end`. The result lacks `end` at EOF, or after `limit` bytes."""
         if self._at == len(self._data):
             self._data, self._at = self._receive(), 0
         if not (found := end.search(self._data, self._at)):

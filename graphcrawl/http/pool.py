@@ -35,7 +35,7 @@ class Pool:
             (idle := self._idle.setdefault(origin, [])).append((connection, now))
             self._idle.move_to_end(origin)
             self._room -= 1
-            if now - idle[0][1] > _SPARE_SECONDS:  # the origin now gets fewer requests at once
+            if now - idle[0][1] > _SPARE_SECONDS:  # more connections than are needed
                 self._remove(origin, 0).close()
             if self._room < 0:
                 self._remove(next(iter(self._idle)), 0).close()

@@ -1,4 +1,4 @@
-"""Sends requests through the user's Session, on connections that read replies as ours do."""
+"""Sends requests through the user's `requests.Session`, but with our parser and address guard."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from graphcrawl.util import cpu_lock
 
 
 class _Response(http.client.HTTPResponse):
-    """What our parser read, in the form of a reply that was neither chunked nor compressed."""
+    """Presents our parser's `Reply` to requests as a response, already dechunked and decoded."""
 
     def __init__(self, connection: Guarded, method: str) -> None:
         super().__init__(connection.sock, method=method)
@@ -73,7 +73,7 @@ def _guarded_pool(pool: Any) -> Any:
 
 
 def _guard(manager: Any) -> Any:
-    """Plain, TLS and SOCKS connections alike get `Guarded` in front of their own class."""
+    """Mix `Guarded` into a pool manager's connection classes: plain, TLS and SOCKS."""
     pools = manager.pool_classes_by_scheme
     manager.pool_classes_by_scheme = {scheme: _guarded_pool(pools[scheme]) for scheme in pools}
     return manager
@@ -81,7 +81,7 @@ def _guard(manager: Any) -> Any:
 
 @contextmanager
 def guarding(adapter: Any) -> Iterator[None]:
-    """Put the user's own adapter under the guard and the deadline, and leave it as it was."""
+    """Apply the address guard and the deadline to the user's adapter, and restore it afterwards."""
     if not isinstance(adapter, HTTPAdapter):
         yield
         return
@@ -102,7 +102,7 @@ def guarding(adapter: Any) -> Iterator[None]:
 
 
 class SessionTransport:
-    """The seeds' sites get all that the Session holds. Others get only its adapters and proxies."""
+    """Sends through a Session. Sites other than the seeds' get only its adapters and proxies."""
 
     def __init__(self, session: requests.Session, agent: str) -> None:
         self._session = session
@@ -135,7 +135,7 @@ class SessionTransport:
         attempt = attempts.current()
         attempt.method = request.method
         if not isinstance(self._session.get_adapter(request.url), HTTPAdapter):
-            attempt.sending()  # it connects where we cannot see
+            attempt.sending()  # a custom adapter may send at any time
         with cpu_lock.released():  # the user's adapters may block anywhere
             response = self._send(request, trusted, timeout)
             try:
@@ -149,7 +149,7 @@ class SessionTransport:
 
     def _send(self, request: HttpRequest, trusted: bool, timeout: float) -> Any:
         def spare_redirect(response: Any, **_: Any) -> None:
-            # Or requests would read the whole body and parse Location, even without following it.
+            # Otherwise requests reads the body and parses Location, even when not following it.
             if response.is_redirect:
                 raise _RedirectError(response)
 

@@ -1,4 +1,4 @@
-"""Node ids for the web: a URL resolved as a browser does, then spelled as it goes on the wire."""
+"""Normalises URLs into node ids: resolved as a browser does, and escaped as sent on the wire."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _RESPELLED = re.compile(r"%[0-9a-fA-F]{2}|[^-\w.~!$&'()*+,;=:@/?]")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _BROKEN_SCHEME = re.compile(r"h?t+p+s?[;.]?/|/(?!/)|\.", re.IGNORECASE)
 _SIMPLE_PATH = re.compile(r"((?:\.\./)*+)((?<!/)/)?+((?:[\w~-][\w.~-]*+/?+)++)", re.ASCII)
-# Steps up, then a name that cannot be a scheme.
+# Any number of "../", then a name that cannot be a scheme.
 _PLAIN_PATH = re.compile(r"((?:\.\./)*)[\w.%-]+(?:[/?#]|\Z)")
 
 
