@@ -1,1 +1,1 @@
-"""Values as JSON, for stores and for workers. Reading it back runs and imports no code."""
+"""Serialises values as JSON for stores and workers. Unlike pickle, loading imports no code."""

@@ -1,4 +1,4 @@
-"""JSON that gives back what went in. What JSON lacks is written as {"$": kind, "v": value}."""
+"""JSON that round-trips Python values. A type that JSON lacks is {"$": kind, "v": value}."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _NESTED = (list, dict)
 _LARGEST_INT = 2**63
 _SPAN = attrgetter("days", "seconds", "microseconds")
 
-# Each kind with its type, how it is spelled and how it is read. A subclass comes before its base.
+# Each tag with its type, its encoder and its decoder. A subclass comes before its base.
 _SPELLED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
     "date": (date, date.isoformat, date.fromisoformat),
@@ -47,18 +47,18 @@ _SPELLED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
-#: The records that any source's tasks and answers consist of. Stores hold some of these names.
+#: The classes that all tasks and answers consist of. Stores contain some of these names.
 MODEL_RECORDS = {
     f"model.{each.__name__}": each for each in (Body, Continue, Expansion, Fault, Host, Retry, Task)
 }
 
 
 class CodecError(GraphcrawlError, ValueError):
-    """Its message names what has no place in JSON, as in "a Session"."""
+    """A value cannot be serialised or restored. The message is a noun phrase naming it."""
 
 
 class Codec:
-    """Functions and classes travel as their names in `named`, and no others do.
+    """Encodes and decodes values. Only functions and classes in `named` are allowed, by name.
 
     >>> codec = Codec({"shout": str.upper})
     >>> print(text := codec.dumps([(1,), str.upper]))
@@ -74,11 +74,11 @@ class Codec:
         reveals: bool = False,
         upgrades: Mapping[str, Callable[..., Any]] | None = None,
     ) -> None:
-        """With no `named`, as when a store is only read, a name stays text and a record a dict.
+        """Without `named`, functions decode to their names, and instances to dicts.
 
-        With no `redactor`, a record with a secret is refused. With one, its secrets are hidden,
-        and stay so when they are read back unless it `reveals` them. `upgrades` has a function
-        of the fields for each record that an earlier release wrote under another name.
+        Without a `redactor`, a record that holds a secret is refused. With one, secrets are
+        replaced by hashes, which decoding resolves only if `reveals` is set. `upgrades` maps each
+        class name that an earlier release wrote to a function that takes that record's fields.
         """
         self.named, self._redactor, self._reveals = named, redactor, reveals
         self._upgrades = {"step.Expansion": _format_1_expansion, **(upgrades or {})}
@@ -93,7 +93,7 @@ class Codec:
         return self.restore(data) if isinstance(text, bytes) or _has_tags(text) else data
 
     def dumps_links(self, links: dict[Any, dict[str, Any]]) -> str:
-        """Most of a crawl is links, and most links can skip the walk through every value."""
+        """`dumps` for an expansion's links, with a fast path since they are most of a crawl."""
         return _flat(links) or self.dumps(links)
 
     def plain(self, value: Any) -> Any:
@@ -146,7 +146,7 @@ class Codec:
         raise CodecError(f"a value of type {type(value).__name__}")
 
     def _fields(self, record: Any) -> dict[str, Any] | None:
-        """Those that do not have their default."""
+        """The encoded fields that are not at their default. None if `record` has no fields."""
         kind: Any = type(record)
         if (defaults := _defaults(kind)) is None:
             return None
@@ -220,7 +220,7 @@ def _has_tags(text: str) -> bool:
 
 
 def _flat(links: dict[Any, dict[str, Any]]) -> str | None:
-    """Their JSON, if it needs no tag."""
+    """The links as JSON, or None if any value in them needs a tag."""
     values = chain.from_iterable(map(dict.values, links.values()))
     return _untagged(links) if _FLAT.issuperset(map(type, values)) else None
 
@@ -238,7 +238,7 @@ def _tag(kind: str, value: Any) -> dict[str, Any]:
 
 
 def _is_unicode(text: str) -> bool:
-    """JSON from a site may hold half of a surrogate pair, which UTF-8 cannot."""
+    """Whether `text` is valid UTF-8. JSON from a site may hold half of a surrogate pair."""
     try:
         return text.isascii() or bool(text.encode())
     except UnicodeEncodeError:
@@ -246,7 +246,7 @@ def _is_unicode(text: str) -> bool:
 
 
 def _identity(value: Any) -> Any:
-    """A method is a new object each time that it is looked up."""
+    """A key like `id(value)` that also works for bound methods, which are new at each lookup."""
     owner = getattr(value, "__self__", None)
     return id(value) if owner is None else (id(owner), getattr(value, "__name__", None))
 
@@ -270,7 +270,7 @@ def _rebuilt(kind: Any, values: dict[str, Any]) -> Any:
         raise CodecError(f"{kind.__name__}, which is no record")
     if issubclass(kind, tuple) or kind.__module__.startswith("graphcrawl."):
         return kind(**values)
-    # Not through __init__, since __post_init__ has had its say.
+    # Bypass __init__, since __post_init__ already ran before the record was encoded.
     record = object.__new__(kind)
     for name, (default, factory) in defaults.items():
         object.__setattr__(

@@ -1,4 +1,4 @@
-"""Lets two programs that both hold a secret speak of it, without its ever being sent."""
+"""Replaces secrets with hashes, so that a leader and a worker that both have one never send it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from graphcrawl.model.secrets import BASIC, basic_login, looks_secret
 _ROUNDS = 2000
 # A shorter secret is hidden only where it is a whole value, or follows "=", ":" or a space.
 SHORT = 8
-# Such values as "1" are in many an environment by chance, and not in every worker's.
+# Shorter values, such as "1", occur by chance in one environment and not in another.
 _LEAST_WHOLE = 4
 
 
@@ -27,7 +27,7 @@ class Redacted(NamedTuple):
 
 class Redactor:
     def __init__(self, salt: str, hidden: Iterable[str], known: Iterable[str] = ()) -> None:
-        """It hides `hidden` wherever it stands, and `known` as a whole secret field."""
+        """Redact `hidden` wherever it occurs, and `known` only as a secret field's whole value."""
         self._hidden = sorted(filter(None, set(hidden)), key=len, reverse=True)
         self._known = {*self._hidden, *known} - {""}
         alternatives = (
@@ -50,7 +50,7 @@ class Redactor:
         return digest in self._by_hash
 
     def hide(self, value: Any, is_secret: bool = False) -> Any:
-        """Each string in it, at any depth."""
+        """`value` with the secrets redacted from each string in it, at any depth."""
         if isinstance(value, str):
             return self._hide_text(value, is_secret)
         if isinstance(value, Mapping):
@@ -69,7 +69,7 @@ class Redactor:
         return Redacted(parts, bool(login) and not whole) if parts[1:] else text
 
     def reveal(self, redacted: Redacted) -> str | None:
-        """None if one of its secrets is not held here."""
+        """The original text, or None if this process lacks one of its secrets."""
         parts = list(redacted.parts)
         if not all(map(self.has, parts[1::2])):
             return None

@@ -19,7 +19,7 @@ _LARGEST_TABLE = 1000
 
 
 class UserCode:
-    """All that `roots` can reach by name: globals, closures, methods and tables of handlers."""
+    """The functions and classes that `roots` can reach through globals, closures and so on."""
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self.named: dict[str, Any] = {}
@@ -88,7 +88,7 @@ class UserCode:
 
 
 def differences(before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
-    """A dict stands for code: it holds a hash of each function."""
+    """Describe each setting that changed. A dict value is code: a hash for each function."""
     for name, new in now.items():
         old: Any = before.get(name, new)  # a store may be older than the setting
         if old == new:
@@ -127,7 +127,8 @@ def _inside(holder: Any, names: list[str]) -> Iterator[Any]:
 
 def _digest(function: FunctionType) -> str:
     text = _compiled(code := function.__code__)
-    # Source is the same in every Python. A lambda's would be all of the line that it stands on.
+    # Hash the source, which unlike bytecode is the same in every Python version. Not for a lambda,
+    # whose source would be its whole line.
     if code.co_name != "<lambda>":
         with suppress(OSError, SyntaxError):
             text = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(code))))
