@@ -1,4 +1,4 @@
-"""The seam between the prefetcher and a store."""
+"""The interface between the prefetcher and a store."""
 
 from __future__ import annotations
 
@@ -13,19 +13,19 @@ from graphcrawl.model.task import Continue, Task
 class Lookup(Enum):
     HIT = auto()
     MISS = auto()
-    #: Its node is stored, but as other redirects reached it.
+    #: The node is stored, but for a different redirect chain (`Task.chain`).
     OTHER_CHAIN = auto()
 
 
 class Cache(Protocol):
     def lookup(self, task: Task[Any]) -> Lookup:
-        """Whether a task's outcome is stored. If only some of its steps are, it is moved on."""
+        """Whether a task's outcome is stored. A partly done task is advanced to its checkpoint."""
 
     def get(self, tasks: Iterable[Task[Any]]) -> list[tuple[Task[Any], Expansion]]:
-        """The stored outcomes of the first tasks: as many as are quick to read, one or more."""
+        """The stored outcomes of a batch of one or more tasks from the start of `tasks`."""
 
     def put(self, task: Task[Any], answer: Expansion | Continue) -> Expansion | Continue:
-        """Keep an answer and return it, or the earlier one if it says that nothing changed."""
+        """Store an answer and return it. For an UNCHANGED answer, return the earlier run's."""
 
     def prepare(self, tasks: list[Task[Any]]) -> None:
-        """Called before these are run. Write what was put, and give them bodies or validators."""
+        """Before `tasks` run, flush pending writes and attach stored bodies or validators."""

@@ -13,7 +13,7 @@ _LONGEST_QUOTE = 200
 
 
 class GraphcrawlError(Exception):
-    """Its message is one line that names the cause."""
+    """The base of graphcrawl's errors. Its message is one line that names the cause."""
 
     #: The `Result` so far, if this error ended a crawl.
     result: Any = None
@@ -57,6 +57,7 @@ class HookError(GraphcrawlError, RuntimeError):
 
 @contextmanager
 def blaming(setting: str, subject: object) -> Iterator[None]:
+    """Turn any exception in the block into a `HookError` that names the user's `setting`."""
     try:
         yield
     except Exception as error:
@@ -64,7 +65,7 @@ def blaming(setting: str, subject: object) -> Iterator[None]:
 
 
 def brief(value: object) -> str:
-    """A value as an error may quote it.
+    """A shortened repr of `value`, for error messages.
 
     >>> brief(dict.fromkeys(range(9999))), brief("bfs")
     ('{0: None, 1: None, 2: None, 3: None, ...}', "'bfs'")

@@ -1,4 +1,4 @@
-"""Nodes, their states, and what a source finds at one."""
+"""Nodes, their states, and the `Expansion` that a source produces for each."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ REDIRECT: Final = "redirect"
 SKIPPED: Final = "skipped"
 #: The answer to a conditional request. The store puts the earlier expansion in its place.
 UNCHANGED: Final = "unchanged"
-#: The `check` of a link's target that answered.
+#: The value of the node attribute `check` when a link check succeeded.
 CHECK_OK: Final = "ok"
 
 #: The node attributes that describe one traversal, which no source may set.
@@ -43,20 +43,20 @@ class Prefetch(Enum):
 
 
 class Scope(NamedTuple):
-    """What a source knows of a node without fetching it."""
+    """What a source knows about a node without fetching it."""
 
-    #: Why the crawl skips it, or None if it may be visited.
+    #: Why the crawl skips the node, or None if it may be visited.
     reason: str | None = None
-    #: What `max_pages_per_site` counts it under.
+    #: The site that `max_pages_per_site` counts the node under.
     site: Hashable = None
     #: Attributes that the node has from the moment that it is discovered.
     attributes: Mapping[str, Any] | None = None
-    #: Anything but ALWAYS if a commit could still change `reason`, or the node's task.
+    #: Use ALWAYS unless a later commit could still change `reason` or the node's task.
     prefetch: Prefetch = Prefetch.ALWAYS
 
 
 class Body(NamedTuple):
-    """A reply as a store keeps it."""
+    """A response as a store keeps it."""
 
     key: str
     status: int
@@ -84,11 +84,11 @@ class Expansion:
     items: list[dict[str, Any]] = field(default_factory=list)
     #: By target, what the source needs to fetch it later, such as the handler of a link.
     link_data: dict[Node, Any] = field(default_factory=dict)
-    #: The source's own data, such as the cookies that a reply set. It is never part of the graph.
+    #: Private to the source, such as the cookies that a response set. Never part of the graph.
     meta: Any = None
-    #: True if another try could well differ, as when its host was down. A store does not keep it.
+    #: True if a later try may well differ, as when the host was down. Such outcomes are not stored.
     transient: bool = False
-    #: Its host's quota is spent, and is renewed in so many seconds.
+    #: If not 0, the host's rate limit is used up, and resets in this many seconds.
     pause: float = 0.0
 
     #: The images, scripts and stylesheets that a page uses, if they are to be checked.
@@ -97,16 +97,16 @@ class Expansion:
     files: list[tuple[Node, str]] = field(default_factory=list)
     #: Where a page tells a browser to go next, by a `Refresh` header or a meta refresh.
     refresh: Node | None = None
-    #: A hash of what a page says, by which repeats are noticed.
+    #: A hash of the page's text, by which the trap rules detect duplicates.
     content_hash: int | None = None
-    #: For a store: the headers of a conditional request for it, and the reply that it came from.
+    #: For a store: the headers for a later conditional request, and the response itself.
     validators: dict[str, str] | None = None
     body: Body | None = None
     _size: int | None = None
 
     @property
     def size(self) -> int:
-        """Roughly the bytes that its items hold, as first measured."""
+        """The approximate size of `items` in bytes, measured once."""
         if self._size is None:
             self._size = _size_of(self.items) if self.items else 0
         return self._size
@@ -131,7 +131,7 @@ def _size_of(value: Any) -> int:
 
 
 def merge_edge(first: Attributes, later: Attributes) -> None:
-    """Make one edge of two that turn out to have the same ends."""
+    """Merge the attributes of `later` into `first`, an edge with the same source and target."""
     first["count"] = first.get("count", 1) + later.get("count", 1)
     if "anchor" in later:
         first.setdefault("anchor", later["anchor"])

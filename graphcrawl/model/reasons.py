@@ -16,7 +16,8 @@ OTHER_SHARD: Final = "other shard"
 SITE_BUDGET: Final = "max_pages_per_site"
 NOT_RECORDED: Final = "not recorded"
 ROBOTS: Final = "robots"
-#: The reason of a node that only action links lead to, and the attribute that marks their edges.
+#: The skip reason of a node that only action links (logout, delete and so on) lead to, and the
+#: attribute that marks those edges.
 ACTION: Final = "action"
 #: The reason of an image, script or stylesheet, and the kind of an edge to one.
 ASSET: Final = "asset"
@@ -38,7 +39,8 @@ _TEXT = re.compile(r"([^:(]*?)(?:: (.*)| \((.*)\))", re.DOTALL)
 
 
 class Reason(NamedTuple):
-    """
+    """A reason as a code and an optional detail. `str` and `parse` convert to and from text.
+
     >>> str(Reason(TRAP, "calendar")), Reason.parse("host down (http 502)")
     ('trap: calendar', Reason(code='host down', detail='http 502'))
     """
@@ -54,7 +56,7 @@ class Reason(NamedTuple):
 
     @classmethod
     def parse(cls, text: object) -> Reason:
-        """The reason that a node's attribute spells. Its code is empty if it has none."""
+        """Parse a node's `reason` attribute. For None, the code is empty."""
         text = "" if text is None else str(text)
         match = _TEXT.fullmatch(text)
         return cls(match[1], match[2] or match[3]) if match else cls(text)

@@ -1,4 +1,4 @@
-"""Secrets: the type that marks a record as holding some, and how they are told in users' input."""
+"""Recognises secrets in the user's input, and marks the records that may hold them."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Sensitive:
     secret_fields: ClassVar[tuple[str, ...]] = ()
 
     def secret_part(self) -> str | None:
-        """What it holds that may not be stored, in words for a message; None if nothing."""
+        """A description of the part that is secret and must not be stored, or None."""
         return next((f"its {name}" for name in self.secret_fields if getattr(self, name)), None)
 
 

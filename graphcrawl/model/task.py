@@ -19,9 +19,9 @@ Payload = TypeVar("Payload")
 #: A task's purpose and its node.
 Key: TypeAlias = tuple[str, Node]
 
-#: The purpose of a node's own task. Any other is auxiliary, and its outcome is no visit.
+#: The purpose of the task that visits a node. Any other is auxiliary, such as for robots.txt.
 PAGE = "page"
-#: The purpose of a task that repeats a good one, to test whether its host is down.
+#: The purpose of a task that repeats a successful one, to test whether its host is down.
 PROBE = "probe"
 MAX_REDIRECTS = 20
 _DEADLINE_GROWTH = 1.5
@@ -29,26 +29,26 @@ _DEADLINE_GROWTH = 1.5
 
 @dataclass(frozen=True, slots=True)
 class Host:
-    """How politely and how patiently to ask a host. Tasks whose hosts have one name share it."""
+    """A host's politeness and retry settings. Hosts with the same name share one queue."""
 
     name: str = ""
     #: The most steps at once.
     connections: int = 1
-    #: The least seconds between the starts of two steps.
+    #: The minimum number of seconds between the starts of two steps.
     delay: float = 0.0
     #: How often a step is tried again after a `Retry`.
     retries: int = 2
-    #: Seconds to wait for it once it is down.
+    #: How many seconds to wait for the host once it is down.
     max_outage: float = 120.0
     #: True if any answer may say that a quota is spent, so that tasks are never sent in batches.
     is_metered: bool = False
-    #: True if its steps use the HTTP client, which lets the delay count from the sending.
+    #: True if steps use the HTTP client, so the delay can count from when a request is sent.
     is_http: bool = False
 
 
-#: The host of a step that runs a page's scripts, with a connection for each open tab.
+#: A pseudo-host for the steps that render a page. Each of its connections is a browser tab.
 BROWSER = Host("(browser)", connections=4, is_metered=True)
-#: The host of a step that reads a body which a store has kept.
+#: A pseudo-host for the steps that parse a stored body instead of fetching.
 KEPT_BODIES = Host("(kept bodies)", connections=8)
 
 
@@ -61,7 +61,7 @@ class Task(Generic[Payload]):
     payload: Payload
     host: Host = Host()
     purpose: str = PAGE
-    #: The part of the host, such as one scheme, that can go down on its own.
+    #: The part of the host that can go down separately, such as its HTTP or its HTTPS origin.
     server: str = ""
     #: Seconds for a first try.
     timeout: float = math.inf
@@ -69,20 +69,20 @@ class Task(Generic[Payload]):
     tries: int = 0
     #: False if running it twice could do something twice, as a POST can.
     idempotent: bool = True
-    #: Whether its step can run it again with the purpose PROBE.
+    #: Whether the task may be repeated with the purpose PROBE, to test its host.
     may_probe: bool = False
     #: False from its node's second step on.
     is_first: bool = True
     #: Whether it must run on the leader's machine, rather than on a remote worker.
     on_leader: bool = False
 
-    #: A hash of what its outcome depends on besides its node and the settings, such as a handler.
+    #: A hash of what the outcome depends on besides the node and settings, such as its handler.
     variant: str = ""
-    #: Likewise, of what the redirects that led to it add to the request, such as cookies.
+    #: A hash of what the redirects leading to the node add to the request, such as cookies.
     chain: str = ""
-    #: False if a store's answer to it must not be used.
+    #: False to fetch even if the store has an outcome.
     use_cache: bool = True
-    #: The key of a kept body that answers it. The store fills in `body` as it is sent.
+    #: The key of a stored body to use instead of fetching. The store sets `body` at dispatch.
     body_key: str | None = None
     body: Body | None = None
     #: From a store: the headers that make its request conditional.
@@ -96,7 +96,7 @@ class Task(Generic[Payload]):
 
     @property
     def deadline(self) -> float:
-        """The seconds that this try may take. A slow page gets longer with each."""
+        """The time limit for this try, in seconds. It grows with each retry."""
         return self.timeout * _DEADLINE_GROWTH ** min(self.tries, 4)
 
     def continued(self, payload: Payload) -> Task[Payload]:
@@ -117,9 +117,9 @@ class Continue:
     """The answer of a step whose node needs another, such as for the next page of a list."""
 
     payload: Any
-    #: For a store, the reply that led to it.
+    #: For a store: the response of the step that just ran.
     body: Body | None = None
-    #: Its host's quota is spent, and is renewed in so many seconds.
+    #: If not 0, the host's rate limit is used up, and resets in this many seconds.
     pause: float = 0.0
 
 
@@ -131,7 +131,7 @@ class Fault(Enum):
     STRAINED = auto()  # it accepts connections, but may be failing as a whole
     UNREACHABLE = auto()
     OFFLINE = auto()  # unreachable, perhaps because our own network is down
-    SHORTAGE = auto()  # nothing: this machine ran out of open files or memory
+    SHORTAGE = auto()  # not the host's fault: we ran out of open files or memory
 
 
 @dataclass(slots=True)
@@ -141,7 +141,7 @@ class Retry:
     failure: Expansion
     #: Whether the host asked for a pause, so that its other tasks wait too.
     pause_host: bool = False
-    #: How many seconds it asked for.
+    #: How many seconds the host asked us to wait.
     after: float | None = None
     fault: Fault = Fault.PAGE
     #: True if it is worth no further try, unless its host turns out to be down.
@@ -151,7 +151,7 @@ class Retry:
 
     @property
     def is_refusal(self) -> bool:
-        """Whether the host asked us to come back later. A bare 503 may be one page's fault."""
+        """Whether the host asked us to wait. A 503 without Retry-After may be one page's fault."""
         return self.pause_host and bool(self.after or self.failure.attributes.get("status") != 503)
 
     @property
@@ -165,18 +165,22 @@ Answer: TypeAlias = Expansion | Continue | Retry
 
 @dataclass(slots=True)
 class Unread:
-    """A reply that is in, and the work that makes an answer of it, which a runner may put off."""
+    """A fetched response of `size` bytes whose parsing, `read`, a runner may defer."""
 
     size: int
     read: Callable[[], Answer]
 
 
 class TryAgain(Exception):
-    """Raise it in a handler or a source's function to pause the host and retry, as a 429 does."""
+    """Raise this in a handler or a source's function to pause the host and retry, as a 429 does.
+
+    `reason` is the failure reason if the retries run out. `after` is the pause in seconds.
+    """
 
     def __init__(self, reason: str = "handler asked to retry", after: float | None = None) -> None:
         super().__init__(reason)
         self.after = after
 
     def as_retry(self) -> Retry:
+        """The `Retry` answer that this exception stands for."""
         return Retry(Expansion(FAILED, str(self)), True, self.after, Fault.STRAINED)
