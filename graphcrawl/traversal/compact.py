@@ -11,15 +11,16 @@ _ANCHORS_REMEMBERED = 50_000
 
 
 def dict_maker(first: Attributes, *likely: str) -> Callable[[], Attributes]:
-    """Makes plain dicts that equal `first`, and stay small while their other keys are `likely`.
+    """A factory for copies of `first` that stay small as long as added keys are in `likely`.
 
-    The dicts of one class's objects share their keys (PEP 412), and so do their copies.
+    It relies on the fact that the instance dicts of one class share their keys (PEP 412), and so do
+    their copies.
     """
 
     class Holder:
         pass
 
-    for _ in range(64):  # CPython leaves less spare room in each, down to one slot
+    for _ in range(64):  # CPython shrinks each new instance's spare room, down to one slot
         data = vars(Holder())
         for name in *first, *likely:
             data[name] = None
@@ -36,11 +37,11 @@ class Compactor:
         self._anchors: dict[str, str] = {}
 
     def shared(self, node: Node) -> Node:
-        """One object for each id: equal strings from every linking page would double the memory."""
+        """Intern a node id. Equal strings from every linking page would double the memory."""
         return self._ids.setdefault(node, node)
 
     def __call__(self, links: dict[Node, Attributes]) -> dict[Node, Attributes]:
-        """Plain dicts that equal these."""
+        """An equal copy of `links` that uses key-sharing dicts and interned ids and anchors."""
         if len(self._anchors) > _ANCHORS_REMEMBERED:
             self._anchors.clear()
         blank, shared_id, shared_anchor = (

@@ -1,10 +1,10 @@
-"""The one traversal: which node is next, and what committing it does.
+"""The traversal: which node is next, and what committing it (adding its outcome) does.
 
 Invariants:
-- A queued node is waiting (the strategy holds it) or taken (its turn is fixed), never both.
+- A queued node is waiting (the strategy holds it) or taken (its position is fixed), not both.
 - Nothing here depends on when an expansion arrived, so the order is the same at any concurrency.
-  Only a crawl that stops early calls `pass_over`, and gives that up.
-- A strategy that fails leaves the graph whole: its error waits in `error`.
+  Only a crawl that stops early calls `pass_over`, and loses that guarantee.
+- A strategy that fails leaves the graph consistent: its error is kept in `error`.
 """
 
 from __future__ import annotations
@@ -35,26 +35,30 @@ from graphcrawl.traversal.strategy import Strategy
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """A page as it is committed. Its `depth` is the shortest known so far; None for an orphan."""
+    """One visited or failed page, as iterating a `Crawler` yields it.
+
+    `order` is its position in the visit order, from 0. `depth` is the shortest distance from a seed
+    known so far, or None if no path reaches it, as for a page listed only in a sitemap.
+    """
 
     node: Node
     order: int
     depth: int | None
     state: str
-    #: The node's own dict in the graph.
+    #: The node's attribute dict in the graph, not a copy.
     attributes: Attributes
     #: Every target that it links to, in document order.
     links: tuple[Node, ...]
     #: How many nodes are queued after it.
     queued: int
-    #: The nodes whose turn came since the last visit, but which were skipped.
+    #: The nodes that were taken from the frontier since the last visit, but were skipped.
     skipped: tuple[Node, ...]
-    #: What its handler yielded.
+    #: The items that the page's handler yielded.
     items: list[dict[str, Any]]
 
 
 class Traversal:
-    """Call `plant`, `place_seed` for each seed, `begin`, then `next` and `commit` in turn."""
+    """Call `plant`, `place_seed` for each seed, `begin`, then `next` and `commit` alternately."""
 
     def __init__(self, strategy: Strategy, limits: Limits) -> None:
         self._discovery = Discovery(limits)
@@ -82,12 +86,13 @@ class Traversal:
         self._added: list[Node] = []
         self._passed: list[Node] = []
         self._offers = 0
-        #: How many pages were visited before the order stopped being the strategy's own.
+        #: How many pages were visited before the order first departed from the strategy's.
         self.exact_pages: int | None = None
-        #: Why the strategy was given up. Nodes are then taken as they come.
+        #: The error that the strategy raised. Nodes are then taken in order of discovery.
         self.error: GraphcrawlError | None = None
 
     def plant(self, seeds: Sequence[Node], scope: Callable[[Node], Scope]) -> None:
+        """Add the seeds to the graph, and start the strategy."""
         self._seeds, self._discovery.scope = seeds, scope
         if (per_site := self._limits.max_pages_per_site) is not None:
             self._site_budgets = SiteBudgets(per_site, lambda node: scope(node).site)
@@ -115,7 +120,7 @@ class Traversal:
         return node in self._nodes and self._nodes[node]["state"] == REDIRECT
 
     def forward(self, node: Node) -> Node:
-        """The node that stands in for `node`, if that was a seed's redirect."""
+        """The page that `node` finally redirects to if it is a seed's redirect, or else `node`."""
         return self._forwards.get(node, node)
 
     def depth(self, node: Node) -> float:
@@ -123,11 +128,11 @@ class Traversal:
         return depth
 
     def is_over_budget(self, node: Node) -> bool:
-        """Whether the site of `node` has had all its pages."""
+        """Whether the site of `node` has reached `max_pages_per_site`."""
         return self._site_budgets is not None and self._site_budgets.is_spent(node)
 
     def seeds_needed(self) -> float:
-        """How many seed pages must be in hand before the order is settled."""
+        """How many seed pages must be resolved before the traversal can begin."""
         if self._budget is not None and (self._frontier.first_in_first_out or not self._budget):
             return self._budget
         return math.inf
@@ -148,7 +153,7 @@ class Traversal:
         return end
 
     def begin(self, listed: Sequence[Node] = ()) -> None:
-        """The `listed` nodes that no link reaches are queued when the links run out."""
+        """Queue the seeds. `listed` nodes, as from a sitemap, are queued once links run out."""
         self._listed = self._unlinked = listed
         self._offer(self._queued_among(self._seeds))
 
@@ -180,12 +185,12 @@ class Traversal:
         self._next += 1
 
     def note_inexact(self) -> None:
-        """From the next page on, the order may differ from that of a crawl that went on."""
+        """Record that from the next page on, the order may differ from an uninterrupted crawl's."""
         if self.exact_pages is None:
             self.exact_pages = self.pages
 
     def add(self, seeds: Sequence[Node], front: bool) -> list[Node]:
-        """Make seeds of those that have not had their turn, and return them."""
+        """Add as seeds those of `seeds` that are not yet committed, and return them."""
         added = [seed for seed in dict.fromkeys(seeds) if self._discovery.make_root(seed)]
         self._roots.update(added)
         if front:
@@ -208,7 +213,7 @@ class Traversal:
         self._offer(self._queued_among(nodes))
 
     def certain(self) -> list[Node]:
-        """After `next`: the nodes that have become sure of their turn since the last call."""
+        """Call after `next`: the nodes that became certain to be visited since the last call."""
         if self._budget is None and self._site_budgets is None:
             nodes, self._offered = self._offered, []
             return nodes
@@ -287,7 +292,7 @@ class Traversal:
         return change
 
     def _links_to_offer(self, page: Node, change: Change) -> list[Node]:
-        """The queued links of a page. A link to a seed's redirect stands for its target."""
+        """The queued links of a page. A link to a seed's redirect is replaced by its target."""
         successors = self._discovery.successors[page]
         if self._forwards and not successors.keys().isdisjoint(self._forwards.keys()):
             return self._queued_among(successors)
@@ -337,7 +342,7 @@ class Traversal:
                 self._waiting.remove(node)
                 self._taken.append(node)
                 count, misses = count - 1, 0
-            # It may repeat each offer, or even draw at random from the whole graph.
+            # A strategy may repeat nodes or draw at random, so allow many misses.
             elif node is None or (misses := misses + 1) > self._offers + 50 * len(self._nodes):
                 raise self._lost_nodes()
 

@@ -15,10 +15,10 @@ Adjacency = dict[Node, dict[Node, Attributes]]
 
 class Dicts(NamedTuple):
     nodes: dict[Node, Attributes]
-    #: An edge stands in both of these, with one dict of attributes.
+    #: Each edge is in both of these, which share its attribute dict.
     successors: Adjacency
     predecessors: Adjacency
-    #: What networkx has worked out from the graph. Clear it after a change.
+    #: networkx's cache of derived data. Clear it after changing the graph.
     cache: dict[str, object]
 
 

@@ -1,11 +1,11 @@
-"""The graph of discovered nodes, with every depth kept true.
+"""The graph of discovered nodes, with depths corrected as shorter paths appear.
 
 Invariants:
 - `depth` is the shortest distance from a seed over the edges so far; a redirect has length 0.
 - A node beyond `max_depth` is parked: skipped for now, and queued if its depth comes in range.
 - A node that only action links lead to is skipped, and queued if an ordinary link comes.
 - A node that is listed (in a sitemap) but that no path reaches has infinite depth until the end.
-- Successors stand in document order, and nodes in order of discovery, so a result can be replayed.
+- Successors are in document order, and nodes in order of discovery, so a result can be replayed.
 """
 
 from __future__ import annotations
@@ -27,6 +27,7 @@ _LIKELY_ATTRIBUTES = ("depth", "parent", "order", "status", "content_type", "tit
 
 
 def is_parked(attributes: Attributes) -> bool:
+    """Whether a node is skipped for its depth, so that a shorter path would queue it."""
     return attributes.get("reason") == TOO_DEEP
 
 
@@ -36,18 +37,20 @@ def is_action(edge: Attributes) -> bool:
 
 @dataclass(slots=True)
 class Change:
-    """What the edges of one node did to the graph."""
+    """What recording one node's edges changed in the graph."""
 
-    #: Its queued links, in document order.
+    #: The node's queued link targets, in document order.
     queued: list[Node] = field(default_factory=list)
-    #: Parked nodes that came in range.
+    #: Skipped nodes that are now queued: they came within `max_depth`, or got an ordinary link.
     woken: set[Node] = field(default_factory=set)
     #: Nodes whose depth shrank.
     nearer: list[Node] = field(default_factory=list)
 
 
 class Discovery:
-    #: Asked about each node as it is discovered. It is set before the first is.
+    """The graph under construction. It adds nodes and edges, and keeps depths shortest."""
+
+    #: The source's scope test, called for each node as it is discovered. Set it before the first.
     scope: Callable[[Node], Scope]
 
     def __init__(self, limits: Limits) -> None:
@@ -126,7 +129,10 @@ class Discovery:
         return change
 
     def _queue_linked_actions(self, page: Node, expansion: Expansion, change: Change) -> None:
-        """A delete button may share its URL with the page that it deletes."""
+        """Queue skipped action targets that get an ordinary link.
+
+        A delete button may share its URL with the page that it deletes.
+        """
         for target, edge in expansion.links.items():
             if target in self._actions and not is_action(edge):
                 self._actions.remove(target)

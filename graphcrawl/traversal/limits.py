@@ -1,4 +1,4 @@
-"""How far a crawl goes, and what it keeps of the edge."""
+"""A crawl's limits, and whether it keeps the link targets beyond them."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -16,7 +16,7 @@ class Limits:
     outside: bool = False
 
     def given(self) -> dict[str, Any]:
-        """Those that are set, by name."""
+        """The limits that are set, by name."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
     def __post_init__(self) -> None:

@@ -1,4 +1,7 @@
-"""Leaves out the rim and outside targets, which stay until the end since repair needs the edges."""
+"""Removes link targets beyond `max_depth` or outside the scope from the final graph.
+
+They are kept during the crawl, because correcting depths needs their edges.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,10 @@ from graphcrawl.traversal.limits import Limits
 
 
 def prune(graph: Graph, limits: Limits) -> dict[str, int]:
-    """Count what is left out, by reason. A redirect's target, an asset and a checked link stay."""
+    """Remove those targets and return their counts by reason.
+
+    Redirect targets, assets and checked links are kept.
+    """
     nodes, predecessors = dicts_of(graph).nodes, dicts_of(graph).predecessors
     left_out = {
         node: reason

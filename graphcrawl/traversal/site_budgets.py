@@ -1,4 +1,4 @@
-"""`max_pages_per_site`, decided at each node's turn."""
+"""Enforces `max_pages_per_site`, in visit order."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ class SiteBudgets:
         self._budget = budget
         self._site = site
         self._spent: Counter[Hashable] = Counter()
-        # Nodes whose turn is fixed: those that the budget is sure to reach, and those behind them.
+        # By site, the nodes taken from the frontier: those sure to be within budget, and the rest.
         self._promised: defaultdict[Hashable, set[Node]] = defaultdict(set)
         self._behind: defaultdict[Hashable, deque[Node]] = defaultdict(deque)
         self._changed: dict[Hashable, None] = {}
@@ -28,7 +28,7 @@ class SiteBudgets:
         self._changed[site] = None
 
     def certain(self, fixed: Iterable[Node], is_open: Callable[[Node], bool]) -> list[Node]:
-        """Given more nodes whose turn is fixed, those that have become sure of a visit."""
+        """Add nodes newly taken from the frontier. Return those now certain to be within budget."""
         for node in fixed:
             site = self._site(node)
             self._behind[site].append(node)

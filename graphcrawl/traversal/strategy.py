@@ -1,4 +1,4 @@
-"""The seam between the traversal and a frontier."""
+"""`Strategy`: the interface between the traversal and a frontier."""
 
 from __future__ import annotations
 
@@ -46,6 +46,7 @@ class Strategy(ABC):
     discovered: Mapping[Node, int]
 
     def open(self, graph: Graph, discovered: Mapping[Node, int]) -> Self:
+        """A shallow copy of this strategy, started for one crawl of `graph`."""
         frontier = copy.copy(self)
         frontier.graph = graph
         frontier.discovered = discovered
@@ -69,10 +70,10 @@ class Strategy(ABC):
         """
 
     def observe(self, node: Node, nearer: Sequence[Node]) -> None:  # noqa: B027
-        """Hear, before the offer, that `node` was committed and which depths that shortened."""
+        """Called between committing `node` and `offer`. `nearer` are nodes now at less depth."""
 
     def peek(self) -> Iterable[Node]:
-        """The nodes held, next first, for showing. By default, in order of discovery."""
+        """The nodes in the frontier, next first, for display. By default, in order of discovery."""
         return self.discovered
 
     def __repr__(self) -> str:
