@@ -1,4 +1,4 @@
-"""The graphs that can be crawled, and the names that it takes to write another source."""
+"""Sources, the graphs that can be crawled. It exports what is needed to write a new one."""
 
 from graphcrawl.model.expansion import Expansion, Scope
 from graphcrawl.model.task import Continue, Host, Task

@@ -1,4 +1,4 @@
-"""The seam between the crawler and a source. `docs/sources.md` shows how to write one."""
+"""The interface between the crawler and a source. `docs/sources.md` shows how to write one."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _IN_SCOPE = Scope()
 class Source(ABC):
     """The settings of a kind of graph to crawl. One object serves any number of crawls."""
 
-    #: For a crawl that is given no limit.
+    #: The `max_depth` of a crawl that is given no limit.
     default_max_depth: ClassVar[int | None] = None
 
     @abstractmethod
@@ -53,9 +53,9 @@ class Context(Protocol):
 class Execution(Enum):
     """Where a source's steps run."""
 
-    #: On the crawl's own thread, with no scheduler, store or progress bar. They never wait.
+    #: On the crawl's own thread, with no scheduler, store or progress bar. Steps must not block.
     INSTANT = auto()
-    #: On the crawl's own thread, one at a time, each only once its node's turn has come.
+    #: On the crawl's own thread, one at a time, with no prefetching.
     INLINE = auto()
     THREADS = auto()
     #: On threads, or in processes if the user asks. The steps run the user's code.
@@ -73,11 +73,11 @@ class SourceSession(ABC, Generic[Payload]):
     execution: Execution = Execution.THREADS
     #: What runs the steps, if they hold connections or may run in other processes.
     executor: Executor | None = None
-    #: They see each task on its way to a step, and each outcome on its way back, in reverse order.
+    #: Each sees every task before its step, and (in reverse order) every outcome after it.
     interceptors: Sequence[Interceptor] = ()
     #: Gives what a remote worker needs to build the executor, if the steps can run on one.
     worker_spec: Callable[[], WorkerSpec] | None = None
-    #: Gives a warning if fetching so many more nodes will exceed a rate limit.
+    #: Given a number of further nodes, returns a warning if fetching them will hit a rate limit.
     forecast: Callable[[int], str | None] | None = None
 
     def __init__(self, seeds: Any) -> None:
@@ -90,7 +90,7 @@ class SourceSession(ABC, Generic[Payload]):
         return listed(given)
 
     def start(self, routes: Sequence[Route]) -> Sequence[Node]:
-        """Hear where the seeds led, before any link is followed.
+        """Called with the seeds' redirect chains, before any link is followed.
 
         Return any nodes to visit even if no link leads to them, such as those in a sitemap.
         """
@@ -102,20 +102,20 @@ class SourceSession(ABC, Generic[Payload]):
 
     @abstractmethod
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[Payload]:
-        """The first task of `node`, which the redirects `via` led to. It may not be run."""
+        """The first task of `node`, reached by the redirects `via`. The task might never be run."""
 
     @abstractmethod
     def step(self, task: Task[Payload]) -> Answer | Unread:
         """Do a task's work. An exception fails its node, and `TryAgain` retries it."""
 
     def commit(self, node: Node, expansion: Expansion) -> None:
-        """Hear of, and perhaps amend, an expansion just before it joins the graph.
+        """Called just before an expansion joins the graph. It may amend the expansion.
 
         Commits come in visit order, so what is decided here is the same at any concurrency.
         """
 
     def finish(self, stopped: str) -> None:
-        """Hear that the traversal is over, and why. The graph may still be amended."""
+        """Called when the traversal ends; `stopped` says why. It may still amend the graph."""
 
 
 class Executor(Protocol):
@@ -128,12 +128,13 @@ class Executor(Protocol):
 
 
 class Interceptor:
-    """Works on tasks and outcomes on the crawl's own thread, where the source's state is."""
+    """Middleware for tasks and outcomes. It runs on the crawl's thread, with the source's state."""
 
     def before(self, task: Task[Any]) -> Expansion | Task[Any] | None:
         """Amend a task before its step.
 
-        Return an outcome to spare the step, or a task that must finish before this is asked again.
+        Return an outcome to skip the step, or a prerequisite task to run before `before` is called
+        again.
         """
         return None
 
@@ -145,18 +146,18 @@ class Interceptor:
 class Fingerprint(NamedTuple):
     """The settings that stored expansions depend on, as JSON values. Never a secret."""
 
-    #: Those that decide the reply. `source` names the kind of source.
+    #: The settings that affect the response. `source` names the kind of source.
     fetching: dict[str, Any]
-    #: Those that decide what is made of a reply.
+    #: The settings that affect how a response is parsed.
     reading: dict[str, Any]
 
 
 class CachePolicy:
-    """What a store may keep of a source's work. As it stands, it suits one that has no secrets."""
+    """What a store may keep of a source's work. This default suits a source with no secrets."""
 
     #: Whether every node's id is text that a database can hold as it is.
     has_text_ids = False
-    #: For each record that earlier releases stored under a name, a function of its fields.
+    #: By each class name that earlier releases stored, a function that converts its fields.
     upgrades: Mapping[str, Callable[..., Any]] = MappingProxyType({})
 
     def __init__(self, source: str, **settings: Any) -> None:
@@ -164,7 +165,11 @@ class CachePolicy:
         self._fetching = {"source": source, **settings}
 
     def fingerprint(self, stored: dict[str, Any], bodies: Container[str] | None) -> Fingerprint:
-        """`stored` holds the run's settings so far, and `bodies` the keys of any bodies kept."""
+        """The settings that stored expansions depend on.
+
+        `stored` is the run's recorded parse settings. `bodies` has the keys of its stored bodies,
+        or is None if it keeps none.
+        """
         return Fingerprint(self._fetching, {})
 
     def names(self) -> dict[str, Any]:
@@ -190,7 +195,7 @@ class WorkerSpec(NamedTuple):
     #: The module under `graphcrawl.sources` whose `build_executor` takes `settings`.
     module: str
     settings: dict[str, Any]
-    #: By names that a message can use. They are never sent: a worker must have them already.
+    #: Secrets by description. Only their hashes are sent: a worker must have the values already.
     secrets: dict[str, str]
     #: The classes and functions that tasks and answers may hold, by name.
     names: dict[str, Any]

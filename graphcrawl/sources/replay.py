@@ -28,7 +28,7 @@ from graphcrawl.queries.lookup import find_node
 from graphcrawl.sources.base import Context, Execution, Source, SourceSession
 from graphcrawl.util.sequences import listed
 
-# These were decided as a node was discovered, so a replay must not queue it either.
+# Skip reasons that are decided at discovery, so a replay must not queue such a node either.
 _REFUSALS = (*reasons.OUTSIDE, reasons.TRAP, reasons.SWITCHED_OFF, reasons.OTHER_SHARD)
 
 
@@ -88,7 +88,7 @@ class _ReplaySession(SourceSession[None]):
         if state == QUEUED or (state == SKIPPED and reason in (TOO_DEEP, SITE_BUDGET)):
             return Expansion(SKIPPED, NOT_RECORDED, attributes)
         links = self._links(task.node)
-        # By its edge, not its state: which node of a redirect loop fails depends on the way in.
+        # Detect a redirect by its edge: in a loop, which node fails depends on the entry point.
         if len(links) == 1:
             [(target, edge)] = links.items()
             if edge["kind"] == REDIRECT:

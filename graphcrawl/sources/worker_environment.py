@@ -1,4 +1,4 @@
-"""What a remote worker has of its own: its spider file and its environment."""
+"""The code and secrets that a remote worker has locally, in its spider file and environment."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class WorkerEnvironment:
     def __init__(
         self, spider: dict[str, Any], functions: Iterable[Any], secrets: Iterable[str]
     ) -> None:
-        """`spider` holds the top-level names of its file; the others are what its `WEB` holds."""
+        """`spider` is the spider file's globals. `functions` and `secrets` come from its `WEB`."""
         self._spider, self._secrets = spider, list(secrets)
         self._functions = [each for each in (*functions, *spider.values()) if callable(each)]
 
@@ -33,7 +33,10 @@ class WorkerEnvironment:
         return next((each for each in found if UserCode([each]).digest == digest), found[0])
 
     def redactor(self, salt: str, leaders: dict[str, str]) -> Redactor:
-        """`leaders` has the hash of each secret that the leader will refer to, by its name."""
+        """A redactor for one crawl. Raises if this worker lacks one of the leader's secrets.
+
+        `leaders` has the hash of each secret that the leader will refer to, by its description.
+        """
         hidden = [v for k, v in os.environ.items() if looks_secret(k) and k not in _PLACES]
         hidden += [v for k, v in self._spider.items() if looks_secret(k) and isinstance(v, str)]
         hidden = [each for each in hidden if len(each) >= SHORT]
