@@ -38,6 +38,8 @@ Order: TypeAlias = "Strategy | str | Score"
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
+    """The result of `compare`: a summary table, curves, and each strategy's replay."""
+
     #: A row for each strategy.
     table: Table
     #: Spearman's rank correlation between each two orders, over the pages that both visited.
@@ -45,9 +47,9 @@ class Comparison:
     #: By measure, then by strategy: the value after 1, 2, 3, ... pages.
     curves: dict[str, dict[str, Curve]]
     results: dict[str, Result]
-    #: For each replay that ran off the edge of a partial recording, after how many pages.
+    #: For each replay that reached a page the recording never fetched, after how many pages.
     off_edge: dict[str, int]
-    #: The number of pages at which the table reads the curves.
+    #: The number of pages at which the table takes its values from the curves.
     at: int
 
     def plot(self, measure: str | None = None, ax: Axes | None = None) -> Any:

@@ -24,7 +24,7 @@ _TITLES = {
 
 
 class Curves(Protocol):
-    """What is plotted of a `Comparison`."""
+    """The part of a `Comparison` that is plotted."""
 
     @property
     def curves(self) -> Mapping[str, Mapping[str, Any]]: ...
@@ -34,9 +34,9 @@ class Curves(Protocol):
 
 
 def plot_curves(comparison: Curves, measure: str | None = None, *, ax: Axes | None = None) -> Any:
-    """A measure against pages visited. With neither `measure` nor `ax`, a panel for each.
+    """Plot a measure against pages visited. With neither `measure` nor `ax`, a panel for each.
 
-    A line is dotted from where its replay ran off the edge of the recording.
+    A line is dotted from where its replay first reached a page that the recording never fetched.
     """
     if measure is None and ax is None:
         axes = new_axes(len(comparison.curves), 5, 3.6)

@@ -20,9 +20,10 @@ _KNOWS_MOST = (VISITED, REDIRECT, FAILED, QUEUED)
 
 
 def join(crawls: Iterable[Crawled]) -> Result:
-    """A node is as the crawl that knows most of it left it, or the first of those.
+    """Combine several crawls into one result.
 
-    The order is each crawl's in turn, and depths are the shortest over all the edges.
+    Each node comes from the first crawl that got furthest with it. The visit orders are
+    concatenated, and depths are recomputed over all the edges.
     """
     results = [as_result(each) for each in crawls]
     if not results:
@@ -55,7 +56,7 @@ def _rank(graph: Graph, node: Node) -> int:
 
 
 def _record(results: list[CrawledGraph]) -> dict[str, Any]:
-    """What all the crawls agree on, and the sums."""
+    """The joined graph's attributes: those that all crawls agree on, and summed counts."""
     first, *others = records = [result.graph.graph for result in results]
     record = {
         name: value for name, value in first.items() if all(o.get(name) == value for o in others)

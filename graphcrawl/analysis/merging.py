@@ -82,7 +82,7 @@ def by_site(
 
 
 def _absorb(site: Attributes, page: Attributes) -> None:
-    """A site is in the best state of any of its pages."""
+    """Add a page to its site's attributes. A site takes the best state of any of its pages."""
     if not site:
         site.update(pages=0, internal_links=0, seed=False)
     if "state" not in site or _BEST_FIRST.index(page["state"]) < _BEST_FIRST.index(site["state"]):
@@ -96,7 +96,8 @@ def _absorb(site: Attributes, page: Attributes) -> None:
 def merge_canonical(crawled: Crawled) -> Result:
     """Merge each page into the visited page that it names as canonical.
 
-    The merged page takes the earliest turn of its copies, and counts the others as `duplicates`.
+    The merged page takes the earliest visit position of its copies, and counts the others as
+    `duplicates`.
     """
     result = as_result(crawled)
     graph = result.graph

@@ -37,10 +37,10 @@ def plot_orders(
     positions: Positions | None = None,
     first: int | None = None,
 ) -> list[Axes]:
-    """Orders side by side on one layout, an axes for each, coloured by when a page was visited.
+    """Plot visit orders side by side on one layout, colouring each page by when it was visited.
 
-    `first=N` colours only the first N pages. On a large graph the default is the first tenth,
-    which is where orders differ.
+    `first=N` colours only the first N pages. On a large graph the default is the first tenth, which
+    is where orders differ.
     """
     results = _named_results(orders)
     axes = new_axes(len(results), 5.2, 5.4) if ax is None else list(np.ravel(np.array(ax, object)))
@@ -125,7 +125,7 @@ def _draw_order(
 
 
 def plot_communities(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
-    """Accounts coloured by community and sized by followers. Pale ones were only seen."""
+    """Plot accounts, coloured by community and sized by followers. Pale ones were not crawled."""
     result = as_result(crawled, any_graph=True)
     graph, scene = result.graph, scene_of(result, by_community=True)
     ax, places = ax or new_axes(1, 9, 6.5)[0], scene.positions

@@ -28,6 +28,8 @@ _SKIPPED_BECAUSE = {
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
+    """The result of `explain`: how a node was reached or why it was not. It prints as `text`."""
+
     node: Node
     #: A shortest click path from a seed. Empty if there is none.
     path: list[Node]
@@ -63,7 +65,7 @@ def explain(crawled: Crawled, node: Any) -> Explanation:
 
 
 def _shortest_path(result: CrawledGraph, node: Node) -> list[Node]:
-    """Back along edges that account for the depth, by the parent where that is one of them."""
+    """A shortest path from a seed to `node`, preferring the traversal's parent at each step."""
     graph, seeds = as_walked(result.graph), set(result.seeds)
 
     def nearer(target: Node) -> list[Node]:
