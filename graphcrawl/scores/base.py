@@ -1,4 +1,4 @@
-"""The seam between best-first and a score."""
+"""`Scorer`: the interface between best-first and a score."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ class Scorer(ABC):
     seeds_first = False
 
     def open(self, graph: Graph) -> Self:
+        """A shallow copy of this scorer, started for one crawl of `graph`."""
         scorer = copy.copy(self)
         scorer.graph = graph
         scorer.start()
@@ -36,7 +37,7 @@ class Scorer(ABC):
         """Make the state for one crawl."""
 
     def update(self, node: Node) -> Iterable[Node]:
-        """Hear that `node` and its edges were committed. Return the nodes to score again."""
+        """Called once `node` and its edges are in the graph. Return the nodes to score again."""
         return self.graph.succ[node]
 
     @abstractmethod

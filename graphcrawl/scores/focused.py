@@ -14,14 +14,14 @@ from graphcrawl.util.words import MENTIONS, as_terms, count, known_of, name_of, 
 
 Relevance: TypeAlias = Callable[[Node, Attributes], Any]
 
-# What is believed of a page with no clue, and how many clues that belief is worth.
+# The prior relevance of a page with no clues, and that prior's weight in clues.
 _PRIOR, _PRIOR_WEIGHT = 0.05, 2.0
 # Before any of a page's targets is judged, they are expected to be this relevant if the page is
 # and if it is not. That expectation is worth this many judgements.
 _FROM_RELEVANT, _FROM_IRRELEVANT, _PAGE_TRIALS = 0.5, 0.05, 4.0
 _WORD_WEIGHT = 3.0
 _MOST_WORDS = 12
-# Smaller changes in what a clue says are not passed on, which bounds the cost of common ones.
+# Smaller changes in a clue's rate do not rescore its pages, which bounds common clues' cost.
 _LEAST_CHANGE = 0.03
 
 
@@ -29,11 +29,11 @@ _LEAST_CHANGE = 0.03
 class _Clue:
     """Something that pages share: a page that links to them, or a word in their URL or anchors."""
 
-    #: Its full weight. A word's grows toward this as its pages are judged.
+    #: The clue's full weight. Its effective weight grows toward this as its pages are judged.
     strength: float
     trials: float = 0.0
     hits: float = 0.0
-    #: The weight and the rate that its members' scores hold now.
+    #: The weight and hit rate that are currently included in its members' scores.
     weight: float = 0.0
     rate: float = 0.0
     members: dict[Node, _Page] = field(default_factory=dict)
@@ -165,10 +165,10 @@ def judge(relevance: Relevance, node: Node, attributes: Attributes) -> float:
 
 
 class Topic(Focused):
-    """`Focused`, where a page is relevant by how much its text says these words.
+    """`Focused`, where a page's relevance is how often its text mentions `words`.
 
-    In a list, an item may be a phrase. A replayed node that has no counts of them is judged by its
-    `text` attribute, or else by its title or id alone.
+    In a list, an item may be a phrase. A replayed node with no recorded word counts is judged by
+    its `text` attribute, or else by its title or id alone.
     """
 
     def __init__(self, words: str | Iterable[str]) -> None:

@@ -24,7 +24,7 @@ class _Account:
     node: Node
     #: The PageRank that has flowed in along the links seen.
     inflow: float = 0.0
-    #: Its in-links, each counted by how novel its page was.
+    #: The number of in-links, each weighted by the share of new links on the linking page.
     reach: float = 1.0
     seen: bool = False
     #: The rank that it has passed on, and the inflow at which it is worth passing on more.
@@ -45,10 +45,10 @@ class Importance(Scorer):
 
     PageRank on a partial graph favours the seed's neighbourhood, whose pages all link to each
     other. So an in-link also counts by the share of its page's links that were new to the crawl:
-    such a page lies in a part that is hardly explored, and speaks for the rest of that part.
+    such a page lies in a barely explored region, and represents the rest of that region.
 
-    Nothing is recomputed. When a visited page's rank has grown enough, it pushes the gain along
-    its links, so the cost follows what changed.
+    Nothing is recomputed. When a visited page's rank has grown enough, it pushes the gain along its
+    links, so the cost follows what changed.
     """
 
     seeds_first = True
@@ -97,6 +97,6 @@ def _push(start: _Account) -> list[Node]:
             if target.targets is None:
                 gained.append(target.node)
             elif target.inflow > target.due:
-                target.due = math.inf  # until its turn, so that it waits only once
+                target.due = math.inf  # so that it is queued only once
                 pending.append(target)
     return gained

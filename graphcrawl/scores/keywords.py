@@ -11,8 +11,10 @@ _NONE: frozenset[str] = frozenset()
 
 
 class Keywords(Scorer):
-    """Each word counts 1 in the URL, 1 in an anchor that leads there, and 0.5 in the title of a
-    page that links there. In a list, an item may be a phrase.
+    """Scores a queued page by keywords, without fetching it.
+
+    Each word counts 1 in the URL, 1 in an anchor that leads there, and 0.5 in the title of a page
+    that links there. In a list, an item may be a phrase.
     """
 
     def __init__(self, words: str | Iterable[str]) -> None:

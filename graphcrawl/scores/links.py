@@ -14,14 +14,14 @@ DAMPING = 0.85
 
 
 def fan_out(graph: Graph, node: Node) -> int:
-    """All of a page's targets, those that a recording left out too, so a replay scores alike."""
+    """A page's out-degree, counting targets that a recording pruned, so a replay scores alike."""
     data = graph.nodes[node]
     left_out: int = data.get(LEFT_OUT_DEEP, 0) + data.get(LEFT_OUT_OUTSIDE, 0)
     return len(graph.succ[node]) + left_out
 
 
 class InDegree(Scorer):
-    """How many of the nodes committed so far link to it."""
+    """Scores a node by the number of links to it found so far."""
 
     def start(self) -> None:
         self._predecessors = self.graph.pred
