@@ -13,7 +13,7 @@ from graphcrawl.traversal.strategy import Strategy
 
 
 class BestFirst(Strategy):
-    """The queued node with the highest current score; on a tie, the earliest discovered.
+    """Visits the queued node with the highest current score; on a tie, the earliest found.
 
     `score` is a scorer from `graphcrawl.scores` (by default `Importance()`), or a function of
     `(node)` or `(node, graph)`. A function is called again when its node gains a link or a

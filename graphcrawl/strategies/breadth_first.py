@@ -6,7 +6,7 @@ from graphcrawl.traversal.strategy import Strategy
 
 
 class BreadthFirst(Strategy):
-    """The order of `nx.bfs_edges`, with links taken in document order."""
+    """Visits nodes in the order of `nx.bfs_edges`, with links taken in document order."""
 
     first_in_first_out = True
 

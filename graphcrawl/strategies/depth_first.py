@@ -6,10 +6,10 @@ from graphcrawl.traversal.strategy import Strategy
 
 
 class DepthFirst(Strategy):
-    """The order of `nx.dfs_preorder_nodes`, with links taken in document order.
+    """Visits nodes in the order of `nx.dfs_preorder_nodes`, with links taken in document order.
 
-    `batch=N` takes the top N nodes at once. That is another order, equally reproducible, which
-    can fetch N at a time under a page budget.
+    `batch=N` takes the top N nodes at once. That is another order, equally reproducible, which can
+    fetch N at a time under a page budget.
     """
 
     last_offer_wins = True
