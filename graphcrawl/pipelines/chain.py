@@ -1,4 +1,4 @@
-"""Passes each item through the pipelines in turn, in visit order."""
+"""Passes each item through the pipelines in sequence, in visit order."""
 
 from __future__ import annotations
 
@@ -26,11 +26,11 @@ Pipeline: TypeAlias = Callable[[Item], Any] | str | os.PathLike[str]
 
 
 class Drop(Exception):
-    """Raise it in a pipeline to let an item go no further."""
+    """Raise this in a pipeline to discard the current item."""
 
 
 class Chain:
-    """The pipelines of one crawl. One that fails is not called again, and its items are kept."""
+    """A crawl's pipelines. One that raises is not called again, and its items go to `kept`."""
 
     def __init__(self, pipelines: Iterable[Pipeline]) -> None:
         self._pipelines = [_as_pipeline(each) for each in pipelines]
@@ -41,7 +41,7 @@ class Chain:
         self.count = 0
 
     def open(self, run: str | None, is_behind: Callable[[], bool] | None = None) -> None:
-        """`is_behind` says whether the stored `run` has more pages than the crawl so far."""
+        """Open each pipeline. `is_behind()` says if the stored `run` is larger than this crawl."""
         for place, pipeline in enumerate(self._pipelines):
             if isinstance(pipeline, Sink):
                 pipeline.run = run
@@ -79,7 +79,7 @@ class Chain:
                 except HookError as error:
                     errors.append(error)
                     self._failed.add(id(pipeline))
-            if not isinstance(pipeline, Sink):  # those after it expect what it would have made
+            if not isinstance(pipeline, Sink):  # later pipelines depend on its output
                 self.kept.append(item)
                 return
             is_kept = True
@@ -88,7 +88,7 @@ class Chain:
             self.kept.append(item)
 
     def close(self, result: Result) -> None:
-        """In order, so that a closing step after a sink sees all that the sink wrote."""
+        """Close the pipelines in order, so that one after a sink sees all that the sink wrote."""
         failures = []
         while self._opened:
             if hasattr(pipeline := self._opened.pop(0), "close"):

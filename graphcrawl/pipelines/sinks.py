@@ -22,18 +22,20 @@ Item: TypeAlias = dict[str, Any]
 
 
 class Sink:
-    """A pipeline where items end up. With none of these, they go to `result.items`."""
+    """The base of pipelines that store items. With no sink, items go to `result.items`."""
 
     #: With a store, an id of the run. Each crawl of a run gives the sink all of its items again.
     run: str | None = None
 
     def open(self) -> None:
+        """Called once, before the first item."""
         pass
 
     def __call__(self, item: Item) -> None:
         raise NotImplementedError
 
     def close(self, result: Result) -> None:
+        """Called once with the crawl's result, after the last item."""
         pass
 
 
@@ -42,13 +44,13 @@ class Console(Sink):
 
     def __call__(self, item: Item) -> None:
         line = to_json(item)
-        # Crawled text must not steer the terminal, nor fail on one that is not UTF-8.
+        # Escape non-ASCII if the text could control the terminal, or stdout is not UTF-8.
         plain = line.isprintable() and (sys.stdout.encoding or "").lower() == "utf-8"
         print(line if plain else json.dumps(json.loads(line)), flush=True)
 
 
 class JsonLines(Sink):
-    """Writes each item as it comes. An earlier file stays until there is a first item."""
+    """Writes each item as a line of JSON. An existing file is kept until the first item."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
@@ -58,6 +60,7 @@ class JsonLines(Sink):
         check_writable(self.path)
 
     def has_output(self) -> bool:
+        """Whether the file exists already."""
         return self.path.is_file()
 
     def __call__(self, item: Item) -> None:
@@ -73,7 +76,7 @@ class JsonLines(Sink):
 
 
 class Csv(Sink):
-    """A column for every key of any item. It is written at the end, when all are known."""
+    """Writes items to a CSV file with a column for every key. It writes at the end of the crawl."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
@@ -84,6 +87,7 @@ class Csv(Sink):
         self._spool = _new_spool()
 
     def has_output(self) -> bool:
+        """Whether the file exists already."""
         return self.path.is_file()
 
     def __call__(self, item: Item) -> None:
@@ -102,7 +106,10 @@ class Csv(Sink):
 
 
 class Deferred(Sink):
-    """Keeps a sink's earlier output until the crawl has as many pages as its stored run."""
+    """Buffers a sink's items until the crawl is as large as its stored run.
+
+    That keeps a shorter crawl from overwriting the sink's earlier output.
+    """
 
     def __init__(self, sink: Sink, is_behind: Callable[[], bool]) -> None:
         self.__name__ = type(sink).__name__
@@ -129,7 +136,7 @@ class Deferred(Sink):
         self._catch_up()
         has_caught_up = self._spool.closed
         self._spool.close()
-        # A sink leaves its earlier output alone after a crawl of nothing.
+        # If still behind, pass an empty result, which makes a sink keep its earlier output.
         self._sink.close(result if has_caught_up else type(result)(type(result.graph)()))
 
 

@@ -16,9 +16,9 @@ _RUN = "crawl_run"
 
 
 class Sql(Sink):
-    """Appends to a table, through SQLAlchemy. The table and any missing columns are made.
+    """Appends items to a table through SQLAlchemy, creating the table and any missing columns.
 
-    With a store, rows name their run in `crawl_run`, and replace those that it wrote before.
+    With a store, each row names its run in `crawl_run`, and replaces that run's earlier rows.
     """
 
     _BATCH = 200
@@ -45,6 +45,7 @@ class Sql(Sink):
             raise OutputError(f"cannot open the database for {self.table}: {cause}") from None
 
     def has_output(self) -> bool:
+        """Whether the table exists already."""
         import sqlalchemy as sa
 
         return bool(sa.inspect(self._engine).has_table(self.table))
