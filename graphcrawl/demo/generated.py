@@ -1,4 +1,4 @@
-"""A generated follow graph and a generated site. Both gather round topics."""
+"""A generated follow graph and a generated site. Both are clustered by topic."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ TOPICS = {
 
 
 def _gathered(size: int, links: tuple[int, int], returned: float) -> Graph:
-    """Most links stay within a topic, and a few nodes draw many."""
+    """A random graph in which most links stay within a topic, and a few nodes get many."""
     chance = random.Random(1)
     members = {topic: [f"{topic}-{n}" for n in range(1, size + 1)] for topic in TOPICS}
     fame = list(accumulate(1 / rank**0.7 for rank in range(1, size + 1)))

@@ -70,7 +70,7 @@ def _started(what: str | App) -> _Server:
 
 
 def start(what: str | App = "site") -> str:
-    """As `serve`, until the process ends. For notebooks."""
+    """Start a demo server as `serve` does, and return its URL. It runs until the process ends."""
     return _started(what).url
 
 

@@ -21,7 +21,7 @@ Reply = tuple[int, dict[str, str], Any]
 
 
 class StandIn:
-    """It answers `quota` requests in each `window` of seconds, and knows one `token`."""
+    """A mock API that allows `quota` requests per `window` seconds, and accepts one `token`."""
 
     def __init__(
         self, graph: Graph, quota: int = 1_000_000, window: int = 3600, token: str | None = None
@@ -145,7 +145,7 @@ class Mastodon(StandIn):
         nodes = self.listed(node, which == "followers")
         if self.condition(node) in ("hidden", "suspended"):
             nodes = []
-        elif self._home(root, node) != root:  # of a remote account, it knows the ties to its own
+        elif self._home(root, node) != root:  # a server knows only its local part of the list
             nodes = [each for each in nodes if self._home(root, each) == root]
         size, end = min(int(query.get("limit", 40)), 80), int(query.get("max_id", len(nodes)))
         page, base = nodes[len(nodes) - end :][:size], f"{root}/{'/'.join(path)}?limit={size}"
@@ -158,7 +158,7 @@ class Mastodon(StandIn):
         )
 
     def _first_id(self, root: str) -> int:
-        """An id means nothing on another server."""
+        """The offset of this server's account ids, so that an id is invalid on any other server."""
         return int(root.rpartition(":")[2]) * 10**9
 
     def _home(self, root: str, node: Node) -> str:
