@@ -1,4 +1,4 @@
-"""Sets glibc's allocator as worker processes have it. The library leaves its process alone."""
+"""Tunes glibc's allocator for the command line, as for workers. The library itself never does."""
 
 import sys
 
@@ -6,7 +6,7 @@ _M_MXFAST, _M_ARENA_MAX = 1, -8
 
 
 def share_one_arena() -> None:
-    """It saves a fifth of the memory, but slows handlers, whose threads allocate all at once."""
+    """Use one malloc arena. That saves a fifth of the memory, but slows multi-threaded handlers."""
     import ctypes
 
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):

@@ -51,7 +51,7 @@ def crawl(
     web = take_web(given, theirs.get("web"))
     pipelines = [*listed(theirs.get("pipelines") or ()), *items]
     if spider and not any(isinstance(each, Sink | str | os.PathLike) for each in pipelines):
-        pipelines.append("-")  # `result.items` would end with the process
+        pipelines.append("-")  # `result.items` would be lost at exit
     columns = read_seeds(seed_file) if seed_file else {}
     given["outside"] |= by is not None
     return run_crawl(

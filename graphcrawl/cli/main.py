@@ -35,7 +35,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Collections would scan a growing graph again and again, and free all of it only at exit.
+    # Make garbage collection rare: it would scan the growing graph repeatedly and free nothing.
     gc.set_threshold(100_000)
     sys.stderr = SafeStream(sys.stderr)
     status = run(sys.argv[1:])

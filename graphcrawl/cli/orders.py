@@ -17,12 +17,13 @@ SCORES = "importance, indegree, opic, pagerank, random[:SEED], keywords:WORDS or
 _NAMES = "importance|in[-_]?degree|opic|pagerank|random|keywords|topic"
 _WEIGHT = r"(?:(-?\d*\.?\d+)\s*\*\s*)?"
 _TERM = re.compile(rf"\s*{_WEIGHT}({_NAMES})\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
-# Only a plus before another score divides, so that "topic:c++" stays whole.
+# Split only at a plus before another score, so that "topic:c++" stays whole.
 _PLUS = re.compile(rf"\+(?=\s*(?:-?[\d.]+\s*\*\s*)?(?:{_NAMES})\b)", re.IGNORECASE)
 
 
 def read_score(text: str) -> Scorer:
-    """
+    """Parse a --score expression.
+
     >>> read_score("opic + 0.5 * keywords:deep sea")
     OPIC() + 0.5 * Keywords(['deep', 'sea'])
     """

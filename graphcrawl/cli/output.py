@@ -62,7 +62,7 @@ def write_all(writers: Iterable[Writer], quiet: bool = False) -> None:
 def deliver_graph(
     result: Result, outputs: Iterable[str | Path], quiet: bool = False, **appearance: Any
 ) -> None:
-    """`appearance` goes to the GEXF files, since no other format has one."""
+    """Export `result` to each output. `appearance` applies only to GEXF files."""
     writers = (
         partial(result.export, output, **(appearance if is_gexf(output) else {}))
         for output in outputs
@@ -75,7 +75,7 @@ def is_gexf(path: str | Path) -> bool:
 
 
 def deliver_table(table: Table, paths: Sequence[Path] = (), *, note: bool = True) -> None:
-    """To files; or else to stdout, laid out for a terminal and as CSV for a pipe."""
+    """Write a table to `paths`, or else to stdout: aligned for a terminal, CSV for a pipe."""
     if paths:
         write_all(partial(write_table, table, path) for path in paths)
     elif sys.stdout.isatty():

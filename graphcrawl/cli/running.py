@@ -59,7 +59,10 @@ def run_crawl(
     given: dict[str, Any],
     reshape: Callable[[Result], Result] = lambda result: result,
 ) -> int:
-    """`given` holds the traversal's options, and any other arguments of `Crawler`."""
+    """Run a crawl, write its outputs and return the exit status.
+
+    `given` holds the traversal's options, and any other arguments of `Crawler`.
+    """
     from graphcrawl import Crawler
     from graphcrawl.export.formats import check_output
 
@@ -79,8 +82,8 @@ def run_crawl(
     except Exception as error:
         failure = error
     result = crawler.result
-    # Outputs come before any message, and wait out a signal. An earlier output is worth more
-    # than a graph of nothing.
+    # Write outputs before any message, deferring signals meanwhile. A crawl that visited nothing
+    # does not overwrite earlier outputs.
     if has_pages := bool(result.reasons("visited")):
         try:
             with Interrupt(deferring=True):

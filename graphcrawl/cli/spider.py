@@ -16,7 +16,7 @@ _FOR_THE_CRAWL = ("seeds", "pipelines", "on")
 
 
 def run_file(path: Path) -> dict[str, Any]:
-    """Its top-level names."""
+    """Execute a spider file, and return its globals."""
     import cloudpickle
 
     if not path.is_file():
@@ -37,7 +37,7 @@ def run_file(path: Path) -> dict[str, Any]:
 
 
 def load_spider(path: Path) -> dict[str, Any]:
-    """Its `start` is the handler. It may also define SEEDS, WEB, PIPELINES and ON."""
+    """The crawl arguments in a spider file: `start`, and any SEEDS, WEB, PIPELINES and ON."""
     from graphcrawl import Web
 
     names = run_file(path)
