@@ -36,12 +36,12 @@ class Column:
         return bool(self.name == "weight") and self.type in ("long", "double")
 
     def text(self, value: Any) -> str:
-        if self.name == "parent":  # spelled like the id that it names
+        if self.name == "parent":  # written like the node id that it refers to
             return str(value)
         return _WRITERS[self.type](value)
 
     def cells(self, render: Callable[[str], str]) -> Callable[[Any], str]:
-        """Renders a value, or "" for None."""
+        """A function that renders one of this column's values, or "" for None."""
 
         def cell(value: Any) -> str:
             if value is None:
@@ -54,7 +54,7 @@ class Column:
 def remembering(
     render: Callable[[Attributes], str], columns: list[Column]
 ) -> Callable[[Attributes], str]:
-    """Most edges of a site repeat another's attributes, so recent renderings are kept."""
+    """`render` with a cache, since most edges of a site repeat another's attributes."""
     if not all(column.plain for column in columns):
         return render
     recent: dict[tuple[Any, ...], str] = {}

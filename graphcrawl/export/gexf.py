@@ -38,7 +38,7 @@ _META = ("creator", "description")
 
 @dataclass(frozen=True)
 class Appearance:
-    """What Gephi shows. Each mapping is empty, or has every node."""
+    """Positions, sizes, colours and times for Gephi. Each mapping is empty or has every node."""
 
     positions: Mapping[Node, tuple[float, float]] = field(default_factory=dict)
     sizes: Mapping[Node, float] = field(default_factory=dict)
@@ -103,7 +103,7 @@ def _write_rows(file: TextIO, *columns: Iterable[str]) -> None:
 def _declare(
     file: TextIO, owner: str, columns: list[Column], ids: list[str]
 ) -> Callable[[Sequence[Attributes]], list[Iterable[str]]]:
-    """Write the declarations. Return what renders the rest of elements' starts, and values."""
+    """Write the attribute declarations. Return a function that renders rows' values as XML."""
     cells: dict[Any, Callable[[Any], str]] = {}
     weights: dict[Any, Callable[[Any], str]] = {}
     file.write(f'<attributes class="{owner}" mode="static">\n')

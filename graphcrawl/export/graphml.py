@@ -128,7 +128,7 @@ def read(file: IO[bytes]) -> Graph:
 
 
 def _keys(declared: Iterable[Any], owner: str) -> dict[str, _Key | None]:
-    """The owner's keys by id. Gephi's `size` is None if the graph has a `size` of its own."""
+    """The keys of `owner`, by id. Gephi's `size` is None if it shadows a real attribute."""
     keys = {}
     for key, default in declared:
         if key.get("for", "all") in (owner, "all"):

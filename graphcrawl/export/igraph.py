@@ -16,12 +16,12 @@ _FLAGS = ("in_sitemap", "region_missing", "nofollow")
 
 
 def wrote(key_id: str, name: str | None) -> bool:
-    """Whether a key is igraph's, which makes its id of a prefix and the name."""
+    """Whether igraph wrote this key. Its ids are "v_" or "e_" plus the attribute's name."""
     return key_id in (f"v_{name}", f"e_{name}")
 
 
 def restore(graph: Graph) -> Graph:
-    """igraph has no integers and no absent values, and it numbers the nodes."""
+    """Undo igraph's changes: integers as floats, filled-in missing values, and numbered nodes."""
     for rows in graph.nodes.values(), graph.edges.values():
         _drop_fillers(rows)
         _restore_integers(rows)

@@ -21,7 +21,7 @@ _ENTITIES |= {space: f"&#{ord(space)};" for space in "\t\n\r"}
 
 
 def escape(text: str) -> str:
-    """Characters that XML cannot hold become U+FFFD."""
+    """Escape text for an XML attribute. Characters that XML cannot hold become U+FFFD."""
     if text.isprintable() and not ("&" in text or "<" in text or ">" in text or '"' in text):
         return text
     return _SPECIAL.sub(_entity, text)

@@ -17,7 +17,7 @@ _QUOTED = re.compile(r'(?:"[^"]*+")++')
 
 
 def text_cell(text: str) -> str:
-    """Quoted, and behind an apostrophe if it could be taken for a formula."""
+    """A quoted CSV cell, prefixed with an apostrophe if it could be taken for a formula."""
     if text.lstrip(" ").startswith(_FORMULA_STARTS):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"'
@@ -43,7 +43,7 @@ def numbered_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, l
 
 
 def text_columns(text: str) -> set[int]:
-    """The places of the quoted columns, if the table quotes its header and not its numbers."""
+    """The indexes of the quoted columns, if the table quotes its header and not its numbers."""
     if not text.startswith('"'):
         return set()
     header, *rows = _QUOTED.sub('"', text).splitlines()

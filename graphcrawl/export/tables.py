@@ -48,7 +48,7 @@ logger = logging.getLogger("graphcrawl")
 
 
 def paths(path: Path) -> list[Path]:
-    """`site.csv`, or either table's own name, stands for both tables."""
+    """The paths of the node and edge tables, given `site.csv` or either table's name."""
     stem = re.sub(r"\.(nodes|edges)$", "", path.stem)
     return [path.with_name(f"{stem}.{table}{path.suffix}") for table in ("nodes", "edges")]
 
