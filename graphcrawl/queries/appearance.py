@@ -91,7 +91,7 @@ def _colors(result: CrawledGraph, name: str) -> dict[Node, tuple[int, ...]]:
 
 
 def _starts(result: CrawledGraph) -> dict[Node, int]:
-    """A page appears at its turn, and any other node with the first page that leads to it."""
+    """Timeline start times: a page's visit position, or that of the first page that links to it."""
     graph = result.graph
     starts = {node: position for position, node in enumerate(result.order)}
     if not starts:

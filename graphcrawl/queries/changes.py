@@ -112,7 +112,7 @@ def _link_changes(
 
 
 def _links_only_in(one: Graph, other: Graph, by_other: Coverage) -> dict[tuple[Node, Node], Any]:
-    """Each with its anchor: those that a page gained or lost, and those of a page only in `one`."""
+    """The links that are in `one` and known to be absent from `other`, each with its anchor."""
     return {
         (page, target): edge.get("anchor")
         for page, target, edge in one.edges(data=True)

@@ -26,7 +26,7 @@ def as_result(crawled: Crawled, *, any_graph: bool = False) -> CrawledGraph:
 
 
 def is_follow_graph(graph: Graph) -> bool:
-    """By its edges too, since CSV keeps no record of the crawl."""
+    """Whether this is a follow graph. Edges count too, since CSV keeps no graph attributes."""
     first = islice(graph.edges(data=True), 1)
     return "service" in graph.graph or any(edge.get("kind") == FOLLOWS for *_, edge in first)
 
@@ -46,12 +46,12 @@ def redirect_chain(graph: Graph, node: Node) -> list[Node]:
 
 
 def edge_length(source: Node, target: Node, edge: Attributes) -> int | None:
-    """What it adds to a depth. None for an edge that is no way to a page."""
+    """What an edge adds to a depth: 0 for a redirect, 1 for a link, and None for an asset."""
     return {REDIRECT: 0, ASSET: None}.get(edge.get("kind", ""), 1)
 
 
 def links_of(graph: Graph, node: Node) -> list[Node]:
-    """Its targets, without the assets that it uses."""
+    """The link targets of `node`, without its assets."""
     return [target for target, edge in graph.adj[node].items() if edge.get("kind") != ASSET]
 
 
@@ -70,7 +70,7 @@ def final_targets(graph: Graph) -> dict[Node, Node]:
 
 
 def printable(text: object) -> str:
-    """Crawled text must not steer a terminal."""
+    """`text` with control characters replaced, so that crawled text cannot control a terminal."""
     text = str(text)
     if text.isprintable():
         return text

@@ -15,7 +15,7 @@ LIST_ATTRIBUTES = ("following_list", "followers_list")
 
 
 class CrawledGraph:
-    """The part of `Result` that queries and reports need. `Result` builds on them in its turn."""
+    """The base of `Result` that queries and reports use, so that they need not import `Result`."""
 
     def __init__(self, graph: Graph) -> None:
         #: A plain `networkx.DiGraph`.
@@ -31,13 +31,17 @@ class CrawledGraph:
 
     @property
     def seeds(self) -> list[Node]:
+        """The nodes that the crawl started from."""
         if "seeds" in self.graph.graph:
             return list(self.graph.graph["seeds"])
         return [node for node, data in self.graph.nodes(data=True) if data.get("depth") == 0]
 
     @property
     def stopped(self) -> str | None:
-        """One of finished, max_pages, max_time, stopped, interrupted, closed, login and error."""
+        """Why the crawl ended, or None if that is unknown or it is still running.
+
+        One of finished, max_pages, max_time, stopped, interrupted, closed, login and error.
+        """
         return self.graph.graph.get("stopped")
 
     def find(self, name: Any) -> Node | None:

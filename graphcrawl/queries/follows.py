@@ -1,7 +1,7 @@
 """Questions about a follow graph.
 
-An account is expanded if its lists were read. One that was only seen has no edges of its own, so
-no answer takes it for someone who follows nobody.
+An account is "expanded" if its lists were read. For one that was only seen on another's list, the
+follows are unknown, so no analysis treats it as following nobody.
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ def mutual_follows(crawled: Crawled) -> Table:
 
 
 def most_followed(crawled: Crawled, count: int | None = 20) -> Table:
-    """By followers within the crawl. `follows` is None where an account's own list is unknown."""
+    """The accounts with most followers in the crawl. `follows` is None if their list is unknown."""
     result = as_result(crawled, any_graph=True)
     graph, read = result.graph, expanded(result.graph)
     knows_following = graph.graph.get("direction") != "followers"
@@ -70,13 +70,17 @@ def _is_outward(graph: Graph) -> bool:
 
 
 def community_of(result: CrawledGraph) -> dict[Node, int]:
-    """By Louvain; an account outside its core joins most of its neighbours. 0 is the largest."""
-    # One that was only seen still ties together the accounts that follow it.
+    """Each account's community number, 0 being the largest.
+
+    Louvain runs on a core of accounts. Any other joins the commonest community among its
+    neighbours.
+    """
+    # An account that was not expanded still connects the accounts that follow it.
     shared = {node for node, degree in result.graph.degree if degree > 1}
     core = _core(result, expanded(result.graph) | shared)
     groups = nx.community.louvain_communities(nx.convert_node_labels_to_integers(core), seed=1)
     names = list(core)
-    # One with no tie to the others forms no community: it follows its neighbours, such as the seed.
+    # Drop one-account communities. Those accounts join their neighbours' below.
     found = {
         names[n]: number
         for number, each in enumerate(groups)
@@ -90,7 +94,10 @@ def community_of(result: CrawledGraph) -> dict[Node, int]:
 
 
 def _core(result: CrawledGraph, accounts: set[Node]) -> nx.Graph[Any]:
-    """Without a lone seed, which is tied to everyone by the way that the graph was gathered."""
+    """An undirected subgraph of the best connected `accounts`, small enough for costly measures.
+
+    A lone seed is left out, since the crawl's method alone connects it to everyone.
+    """
     graph, lone_seed = result.graph, result.seeds if len(result.seeds) == 1 else []
     among, most = [n for n in graph if n in accounts and n not in lone_seed], _LARGEST_CORE
     while (
@@ -132,7 +139,10 @@ def bridges(crawled: Crawled, count: int | None = 20) -> Table:
 
 
 def whom_to_follow(crawled: Crawled, account: Any = None, count: int | None = 20) -> Table:
-    """Those whom most of an account's follows follow, and it does not. By default, for the seed."""
+    """Recommend accounts: those most followed by the accounts that `account` follows.
+
+    Accounts that it already follows are left out. `account` is the first seed by default.
+    """
     result = as_result(crawled, any_graph=True)
     graph, read = result.graph, expanded(result.graph)
     node = next(iter(result.seeds), None) if account is None else result.find(account)

@@ -52,7 +52,7 @@ def _clusters(graph: Graph) -> Positions:
     spread = float(np.median(np.abs(list(places.values())))) or 1.0
     for position, (node, placed) in enumerate(outward(graph, places)):
         middle = sum(places[each] for each in placed) / len(placed) if placed else 0j
-        # One with few neighbours stands further from them, and further out.
+        # A node with few neighbours is placed further from them, and further out.
         reach = (
             spread
             * (0.3 / len(placed) ** 0.7 if placed else 2)

@@ -10,7 +10,7 @@ from graphcrawl.queries.common import Crawled, as_result, final_targets, links_o
 
 
 def pagerank(crawled: Crawled) -> dict[Node, float]:
-    """Each link counts once, and a link to a redirect counts for the page where that ends."""
+    """Each node's PageRank. A repeated link counts once, and redirects are followed."""
     graph: Graph = as_result(crawled, any_graph=True).graph
     finals = final_targets(graph)
     assets = {node for node, data in graph.nodes(data=True) if data.get("reason") == ASSET}

@@ -1,4 +1,4 @@
-"""A large graph's core, which costly measures run on, and a way from there to the other nodes."""
+"""Picks a large graph's core for costly measures, and extends their results to the other nodes."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def best_connected(graph: Graph, most: int, among: Iterable[Node] | None = None)
 
 
 def plain_subgraph(graph: nx.Graph[Any], nodes: Container[Node]) -> nx.Graph[Any]:
-    """Undirected and in the graph's own order, where `subgraph` would follow a set's."""
+    """An undirected subgraph in the graph's node order, which `Graph.subgraph` may not keep."""
     plain: nx.Graph[Any] = nx.Graph()
     plain.add_nodes_from(kept := [node for node in graph if node in nodes])
     plain.add_edges_from(

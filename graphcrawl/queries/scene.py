@@ -26,7 +26,7 @@ Grouping = tuple[list[tuple[str, str]], list[Node], dict[Node, int]]
 
 @dataclass
 class Scene:
-    #: Those that are shown, with the index of each one's group.
+    #: The nodes that are shown, each with the index of its group.
     nodes: dict[Node, int]
     edges: list[tuple[Node, Node]]
     #: Each group's name and colour.
@@ -36,7 +36,7 @@ class Scene:
     positions: Positions
     #: From 0 to 1, by in-degree.
     sizes: dict[Node, float]
-    #: The accounts that were only seen.
+    #: The accounts whose lists were not read, which are drawn pale.
     faint: set[Node]
     note: str
 
@@ -48,7 +48,7 @@ def scene_of(result: CrawledGraph, by_community: bool = False) -> Scene:
     edges = [(one, to) for one in nodes for to in graph.adj[one] if to in shown and to != one]
     followers = {node: len(pages) for node, pages in graph.pred.items()}
     notes = [f"The {len(nodes):,} best connected nodes are shown."] * (len(nodes) < len(graph))
-    if len(edges) > MOST_EDGES:  # a link to a page that every page links to says least
+    if len(edges) > MOST_EDGES:  # drop links to the most linked pages, which say least
         edges = heapq.nsmallest(MOST_EDGES, edges, key=lambda edge: followers[edge[1]])
         notes.append(f"Of the edges, the {MOST_EDGES:,} to the least linked nodes are shown.")
     follows = is_follow_graph(graph)

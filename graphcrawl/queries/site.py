@@ -151,7 +151,7 @@ def _answer(
     )
     checked = sum("order" in data or "check" in data for data in nodes)
     unchecked += Counter(record.get("left_out", {}))
-    if "left_out" not in record:  # CSV keeps no record, so count the links instead of their targets
+    if "left_out" not in record:  # as in a CSV export; count links, not targets
         links = sum(data.get(LEFT_OUT_DEEP, 0) + data.get(LEFT_OUT_OUTSIDE, 0) for data in nodes)
         unchecked += Counter({"links to targets left out": links})
     if unchecked:

@@ -21,7 +21,10 @@ _WIDEST_CELL = 80
 
 
 class Table:
-    """`table[0]` is a row as a dict, `table["name"]` is a column, and iterating gives the rows."""
+    """The rows that an analysis returns, and a `note` on what they leave out.
+
+    `table[0]` is a row as a dict, `table["name"]` is a column, and iterating gives the rows.
+    """
 
     def __init__(
         self,
@@ -50,15 +53,18 @@ class Table:
         return [row[key] for row in self.rows] if isinstance(key, str) else self.rows[key]
 
     def to_pandas(self) -> pandas.DataFrame:
+        """The rows as a pandas DataFrame."""
         import pandas
 
         return pandas.DataFrame(self.rows, columns=self.columns)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write the rows to a CSV file that is safe to open in a spreadsheet."""
         with replacing(Path(path).expanduser(), ENCODING) as file:
             self.write_csv(file)
 
     def write_csv(self, file: TextIO) -> None:
+        """Write the rows as CSV to an open text file."""
         for row in self.columns, *(row.values() for row in self.rows):
             cells = (str(each) if isinstance(each, Real) else _csv_text(each) for each in row)
             file.write(",".join(cells) + "\r\n")

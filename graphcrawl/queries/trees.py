@@ -1,4 +1,4 @@
-"""The traversal tree, and how the other edges lie against it."""
+"""The traversal tree, and the classification of the other edges relative to it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from graphcrawl.queries.common import Crawled, as_result
 
 
 def tree(crawled: Crawled) -> Graph:
-    """Every node, with the edge from its parent. Several seeds make a forest."""
+    """The traversal tree: each node with the edge from its parent. Several seeds give a forest."""
     graph = as_result(crawled).graph
     forest: Graph = nx.DiGraph()
     forest.add_nodes_from(graph.nodes(data=True))
