@@ -1,4 +1,4 @@
-"""The report: one HTML file that asks the network for nothing."""
+"""The report: one self-contained HTML file that works offline."""
 
 from __future__ import annotations
 
@@ -88,7 +88,7 @@ def _data(result: CrawledGraph, scene: Scene, numbers: dict[Node, int]) -> dict[
 
 
 def _tables(result: CrawledGraph) -> list[tuple[str, Table, list[str], str]]:
-    """Each one's heading, the columns to show, and the column that names its row's node."""
+    """Each table as (heading, table, columns to show, the column with its row's node)."""
     if is_follow_graph(result.graph):
         failed = (
             (label(node, data), data.get("reason"), node)
@@ -113,7 +113,7 @@ def _tables(result: CrawledGraph) -> list[tuple[str, Table, list[str], str]]:
     tables = [("Top pages", top_pages(result), ["page", "title", "pagerank", "depth"], "page")]
     try:
         broken = broken_links(result)
-    except SettingError:  # the graph is of no crawl
+    except SettingError:  # the graph did not come from a crawl
         return tables
     return [*tables, ("Broken links", broken, ["page", "anchor", "target", "reason"], "page")]
 
