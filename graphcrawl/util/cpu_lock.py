@@ -20,7 +20,7 @@ _thread = _Thread()
 
 
 class _Block:
-    """Within the block this thread holds the lock, or does not; afterwards it is as it was."""
+    """A context manager that holds or releases the lock, and then restores the previous state."""
 
     __slots__ = ("_had_lock", "_needs_lock")
 
@@ -46,5 +46,5 @@ def held() -> _Block:
 
 
 def released() -> _Block:
-    """For whatever may block while the lock is held: a wait for the network, or the user's code."""
+    """Release the lock around anything that may block: the network, or the user's code."""
     return _Block(False)

@@ -21,14 +21,14 @@ def read_text(path: Path) -> str:
 
 
 def check_writable(path: Path) -> None:
-    """Refuse now what `replacing` would refuse after the crawl."""
+    """Raise now if `replacing` would fail on `path`, rather than after the crawl."""
     with _draft_for(path) as draft:
         draft.touch()
 
 
 @contextmanager
 def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """A file that takes the place of `path` once the block has ended well."""
+    """Open a temporary file that atomically replaces `path` if the block succeeds."""
     with _draft_for(path) as draft:
         with draft.open("x", encoding=encoding, errors="replace", newline="") as file:
             yield file

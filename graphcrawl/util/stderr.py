@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 
 class SafeStream:
-    """A text stream, without its errors."""
+    """Wraps a text stream, ignoring errors in writing to it."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream: Any = stream or open(os.devnull, "w")  # noqa: SIM115
@@ -24,7 +24,7 @@ class SafeStream:
             self._stream.flush()
 
     def __getattr__(self, name: str) -> Any:
-        if name == "buffer":  # or click would write to that, around us
+        if name == "buffer":  # or click would bypass this wrapper
             raise AttributeError(name)
         return getattr(self._stream, name)
 

@@ -27,6 +27,6 @@ def sent() -> None:
 
 
 def received() -> None:
-    """Say that the reply is in, so that a crawl which stops now waits for what is made of it."""
+    """Signal that the response has arrived, so that a stopping crawl waits for its parsing."""
     if _listeners.on_received:
         _listeners.on_received()

@@ -15,7 +15,7 @@ from graphcrawl.model.secrets import REDACTED, looks_secret, secret_of
 _SHORTEST_SECRET = 4
 # These look like secrets by their names, and are none.
 _HARMLESS = ("PWD", "OLDPWD", "key")
-# A secret that is known by where it stands: after a scheme, before an @, or as a parameter.
+# A secret recognised by position: after Bearer or Basic, as a URL's password, or as a parameter.
 _EXPOSED = re.compile(
     r"(?P<before>\b(?:Bearer|Basic) |://[^/\s:@]{1,200}+:(?=[^/\s@]{1,200}+@)"
     r"|(?:token|key|secret|password|passwd|nonce)=)[^\s&@'\"]++",
@@ -46,7 +46,8 @@ def _describe(error: BaseException) -> str:
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
-    """
+    """`text` without the given secrets, and without anything that looks like a credential.
+
     >>> redact("GET /?api_key=abc failed for hunter2", ["hunter2"])
     'GET /?api_key=REDACTED failed for REDACTED'
     """
@@ -62,7 +63,7 @@ def _secret_values(names: Mapping[Any, Any], depth: int = 0) -> Iterator[str]:
             if looks_secret(name) and name not in _HARMLESS:
                 yield secret_of(value)
         elif depth < 2 and not str(name).startswith("__"):
-            # By its name, since asking any other object for an attribute could run its code.
+            # Test the type's name, since getattr on an arbitrary object could run its code.
             inner = value.headers if type(value).__name__ == "HttpRequest" else value
             if type(inner) is dict:
                 yield from _secret_values(inner, depth + 1)

@@ -1,4 +1,4 @@
-"""Words: those in URLs and text, for the scorers that read them, and ours for a time."""
+"""Splits and counts words in URLs and text, for the scorers. Also formats durations."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from urllib.parse import unquote_plus
 
 from graphcrawl.model.errors import SettingError, brief
 
-#: A page's attribute for how often it says a term is this, followed by the term.
+#: The prefix of the node attribute that counts a term's occurrences, as in "mentions:moon".
 MENTIONS = "mentions:"
 
 _WORD = re.compile(r"[^\W_]+")
@@ -34,13 +34,13 @@ def name_of(node: object) -> str:
 
 
 def known_of(node: object, attributes: Mapping[str, object]) -> str:
-    """What is known of a node before its visit: an account's profile comes with a list."""
+    """The text known about a node before its visit: its id and, for an account, its profile."""
     profile = (str(attributes[name]) for name in ("label", "name", "bio") if name in attributes)
     return " ".join([name_of(node), *profile])
 
 
 def as_terms(words: str | Iterable[str]) -> tuple[str, ...]:
-    """A string is several words. In a list, each item is one term and may be a phrase."""
+    """Normalise search terms. A string is split into words; a list's items may be phrases."""
     items = re.split(r"[\s,]+", words) if isinstance(words, str) else words
     terms = tuple(dict.fromkeys(filter(None, (" ".join(split(item)) for item in items))))
     if not terms:
@@ -59,7 +59,8 @@ def count(terms: Iterable[str], words: list[str]) -> list[int]:
 
 
 def duration(seconds: float) -> str:
-    """
+    """A duration in rounded, readable form.
+
     >>> [duration(each) for each in (0.2, 100, 10_000)]
     ['1 s', '2 min', '2.8 hours']
     """
