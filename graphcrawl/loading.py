@@ -12,7 +12,7 @@ from graphcrawl.result import Result
 
 
 def is_store(path: PathLike) -> bool:
-    """A store's file may have any name, so this takes every other file for one."""
+    """Whether `path` is a store: a database URL, or any file without a graph format's extension."""
     if "://" in os.fspath(path):
         return True
     file = Path(path).expanduser()

@@ -26,13 +26,14 @@ class Result(CrawledGraph):
 
     @property
     def nodes(self) -> pandas.DataFrame:
-        """A row for each node, with its id as the index."""
+        """A pandas DataFrame of node attributes, indexed by node id."""
         from graphcrawl.report.notebook import node_frame
 
         return node_frame(self.graph)
 
     @property
     def edges(self) -> pandas.DataFrame:
+        """A pandas DataFrame with a row for each edge: `source`, `target` and its attributes."""
         from graphcrawl.report.notebook import edge_frame
 
         return edge_frame(self.graph)

@@ -1,4 +1,4 @@
-"""Reads a list of seeds as people save it."""
+"""Reads seeds from text and CSV files, including spreadsheet exports."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _HANDLE_HEADS = ("account", "account address", "accounts", "handle", "handles", 
 _NO_DATA = re.compile(r"\s*(#(?![,;\t\d])|```|sep=.\s*$)")
 # Byte order marks, where files were joined, and the end-of-file mark of DOS.
 _FILE_MARKS = re.compile("[\ufeff\x1a]")
-# Pasting leaves these around a URL. Within one they are spelling, as in Persian or Khmer.
+# Pasting leaves these around a URL. Inside one they are meaningful, as in Persian or Khmer.
 _PADDING = " \t\n\xa0\u3000\u200b\u200e\u200f\u202a\u202b\u202c\u2060"
 _JOINERS = "\u200c\u200d"
 
@@ -39,7 +39,7 @@ logger = logging.getLogger("graphcrawl")
 
 
 def read_seeds(path: str | os.PathLike[str]) -> dict[str, dict[str, str]]:
-    """Each seed in a text or CSV file, with the other columns of its row. `crawl` takes this."""
+    """Read a text or CSV file into {seed URL: the row's other columns}. `crawl` accepts this."""
     path = Path(path).expanduser()
     return _read(path, lambda rows: _seeds(rows, path))
 
