@@ -6,6 +6,7 @@ import os
 import re
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from graphcrawl.model.expansion import FAILED, Expansion
@@ -13,6 +14,7 @@ from graphcrawl.model.reasons import EXCEPTION, Reason
 from graphcrawl.model.secrets import REDACTED, looks_secret, secret_of
 
 _SHORTEST_SECRET = 4
+_MOST_ENTRIES_SEARCHED = 1000
 # These look like secrets by their names, and are none.
 _HARMLESS = ("PWD", "OLDPWD", "key")
 # A secret recognised by position: after Bearer or Basic, as a URL's password, or as a parameter.
@@ -58,7 +60,7 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 
 
 def _secret_values(names: Mapping[Any, Any], depth: int = 0) -> Iterator[str]:
-    for name, value in list(names.items()):
+    for name, value in list(islice(names.items(), _MOST_ENTRIES_SEARCHED if depth else None)):
         if isinstance(value, str):
             if looks_secret(name) and name not in _HARMLESS:
                 yield secret_of(value)
