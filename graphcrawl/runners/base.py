@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from threading import current_thread, main_thread
 from typing import Any, Protocol, TypeVar
 
 from graphcrawl.model.expansion import FAILED, Expansion
@@ -63,7 +64,7 @@ def guarded(step: Callable[..., T], *arguments: object) -> T | Answer:
         return asked.as_retry()
     except MemoryError:
         return Retry(Expansion(FAILED, "out of memory"), fault=Fault.SHORTAGE)
-    except KeyboardInterrupt:
-        raise
     except BaseException as error:  # a panic in a Rust library is no Exception
+        if isinstance(error, KeyboardInterrupt) and current_thread() is main_thread():
+            raise
         return Expansion(FAILED, str(Reason(UNKNOWN_ERROR, f"{type(error).__name__}: {error}")))
