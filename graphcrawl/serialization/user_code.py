@@ -57,7 +57,7 @@ class UserCode:
             self.functions.append(function)
 
     def _is_theirs(self, function: FunctionType) -> bool:
-        if (package := _package(function)) == "graphcrawl":
+        if (package := _package(function)) in ("graphcrawl", "networkx"):
             return False
         file = function.__code__.co_filename
         return package in self._packages or not file.startswith((*_LIBRARIES, "<frozen"))
