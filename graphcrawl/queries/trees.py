@@ -6,15 +6,17 @@ import networkx as nx
 
 from graphcrawl.model.expansion import Graph, Node
 from graphcrawl.queries.common import Crawled, as_result
+from graphcrawl.traversal.direction import as_walked
 
 
 def tree(crawled: Crawled) -> Graph:
     """The traversal tree: each node with the edge from its parent. Several seeds give a forest."""
     graph = as_result(crawled).graph
+    steps = as_walked(graph).edges
     forest: Graph = nx.DiGraph()
     forest.add_nodes_from(graph.nodes(data=True))
     forest.add_edges_from(
-        (parent, child, graph.edges[parent, child])
+        (parent, child, steps[parent, child])
         for parent, children in children_by_parent(graph).items()
         if parent is not None
         for child in children
@@ -25,10 +27,11 @@ def tree(crawled: Crawled) -> Graph:
 def children_by_parent(graph: Graph) -> dict[Node | None, list[Node]]:
     """Each node's children in visit order. The roots stand under None."""
     children: dict[Node | None, list[Node]] = {None: []}
+    sources = as_walked(graph).pred
     for node in sorted(graph, key=lambda node: graph.nodes[node].get("order", len(graph))):
         parent = graph.nodes[node].get("parent")
         # A parent may have been cut from a subgraph.
-        children.setdefault(parent if parent in graph.pred[node] else None, []).append(node)
+        children.setdefault(parent if parent in sources[node] else None, []).append(node)
     return children
 
 
