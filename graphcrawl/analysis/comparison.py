@@ -143,10 +143,11 @@ class _Replay:
         self._frontier = []
         limits: dict[str, Any] = {"max_depth": max_depth, "max_pages": max_pages}
         with Crawler(seeds, source=recording, strategy=strategy, **limits) as crawler:
-            nodes = crawler.graph.nodes
             for visit in crawler:
-                if any(nodes[node]["reason"] == NOT_RECORDED for node in visit.skipped):
-                    self._ran_off()
+                if visit.skipped and self.off_edge is None:
+                    nodes = crawler.graph.nodes
+                    if any(nodes[node]["reason"] == NOT_RECORDED for node in visit.skipped):
+                        self._ran_off()
                 self.order.append(visit.node)
                 self._frontier.append(visit.queued)
                 if LEFT_OUT_DEEP in visit.attributes and visit.depth != max_depth:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import networkx as nx
 
@@ -18,6 +18,7 @@ from graphcrawl.model.expansion import (
     TRAVERSAL_ATTRIBUTES,
     Attributes,
     Expansion,
+    Graph,
     Node,
     Route,
     Scope,
@@ -26,6 +27,7 @@ from graphcrawl.model.reasons import ASSET, NOT_RECORDED, SITE_BUDGET, TOO_DEEP,
 from graphcrawl.model.task import Task
 from graphcrawl.queries.lookup import find_node
 from graphcrawl.sources.base import Context, Execution, Source, SourceSession
+from graphcrawl.traversal.direction import add_incoming, was_walked_backward
 from graphcrawl.util.sequences import listed
 
 # Skip reasons that are decided at discovery, so a replay must not queue such a node either.
@@ -37,14 +39,20 @@ class Replay(Source):
         self.graph = graph
 
     def open(self, seeds: Any, context: Context) -> SourceSession[None]:
-        return _ReplaySession(self.graph, seeds, "max_pages_per_site" in context.graph.graph)
+        record, recording = context.graph.graph, cast("Graph", self.graph)
+        is_backward = recording.is_directed() and was_walked_backward(recording)
+        if is_backward and "service" not in recording.graph:
+            record["direction"] = recording.graph["direction"]
+        return _ReplaySession(
+            recording, seeds, "max_pages_per_site" in record, record.get("direction")
+        )
 
 
 class _ReplaySession(SourceSession[None]):
     execution = Execution.INSTANT
 
-    def __init__(self, graph: Any, seeds: Any, needs_sites: bool) -> None:
-        self._graph, self._needs_sites = graph, needs_sites
+    def __init__(self, graph: Any, seeds: Any, needs_sites: bool, direction: str | None) -> None:
+        self._graph, self._needs_sites, self._direction = graph, needs_sites, direction
         super().__init__(self.seeds(seeds))
         self._nodes = dict(graph.nodes(data=True))
         self._successors: dict[Node, Any] = dict(graph.adjacency())
@@ -87,7 +95,9 @@ class _ReplaySession(SourceSession[None]):
         }
         if state == QUEUED or (state == SKIPPED and reason in (TOO_DEEP, SITE_BUDGET)):
             return Expansion(SKIPPED, NOT_RECORDED, attributes)
-        links = self._links(task.node)
+        links = {} if self._direction == "predecessors" else self._links(task.node)
+        if self._direction:
+            add_incoming(links, {n: dict(edge) for n, edge in self._graph.pred[task.node].items()})
         # Detect a redirect by its edge: in a loop, which node fails depends on the entry point.
         if len(links) == 1:
             [(target, edge)] = links.items()
