@@ -4,10 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
+import orjson
+
 from graphcrawl.model.expansion import Node
 from graphcrawl.serialization.codec import Codec
 
 _MARK = "="
+
+
+class ClasslessCodec(Codec):
+    """Reads an id of one of the user's classes as text, such as `Point(x=1)`, without the class."""
+
+    def restore(self, data: Any) -> Any:
+        value = super().restore(data)
+        if type(data) is dict and data.get("$") == "record":
+            return f"{data['v'][0]}({', '.join(f'{k}={v!r}' for k, v in value.items())})"
+        return value
 
 
 class NodeIds:
@@ -26,9 +38,11 @@ class NodeIds:
         return node if is_plain else _MARK + self._codec.dumps(node)
 
     def from_text(self, text: str) -> Node:
-        node = self._codec.loads(text[1:]) if text.startswith(_MARK) else text
-        # Without the user's class, its instance decodes to a dict, which cannot be a node.
-        return text if isinstance(node, dict) else node
+        return self._codec.loads(text[1:]) if text.startswith(_MARK) else text
+
+    def parent_in(self, attributes: str) -> Node:
+        """The id of the `parent` in a node's stored attributes."""
+        return self._codec.restore(orjson.loads(attributes)["parent"])
 
     def links_to_text(self, links: dict[Node, Any]) -> dict[str, Any]:
         return {self.to_text(target): edge for target, edge in links.items()}

@@ -10,7 +10,7 @@ import networkx as nx
 import sqlalchemy as sa
 
 from graphcrawl.model.errors import SettingError, StoreError, brief
-from graphcrawl.model.expansion import FAILED, VISITED, Graph
+from graphcrawl.model.expansion import FAILED, VISITED, Attributes, Graph
 from graphcrawl.result import Result
 from graphcrawl.serialization.codec import Codec
 from graphcrawl.store.database import Database
@@ -90,11 +90,18 @@ def _find(known: list[Run], name: str | None, store: str) -> Run:
 def _read_graph(connection: sa.Connection, run: int, ids: NodeIds) -> Result:
     graph: Graph = nx.DiGraph()
     loads, compact, items = Codec().loads, Compactor(), {}
+
+    def attributes(text: str) -> Attributes:
+        data: Attributes = loads(text)
+        if isinstance(data.get("parent"), dict | tuple):
+            data["parent"] = ids.parent_in(text)
+        return data
+
     run_rows = sa.select().where(nodes.c.run == run).order_by(nodes.c.position)
     streamed = connection.execution_options(yield_per=_ROWS_AT_ONCE)
     rows = streamed.execute(run_rows.add_columns(nodes.c.node, nodes.c.attributes))
     graph.add_nodes_from(
-        (compact.shared(ids.from_text(node)), loads(attributes)) for node, attributes in rows
+        (compact.shared(ids.from_text(node)), attributes(text)) for node, text in rows
     )
 
     links = sa.func.coalesce(nodes.c.links, pages.c.links)

@@ -10,11 +10,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from graphcrawl.model.errors import SettingError
-from graphcrawl.serialization.codec import Codec
 from graphcrawl.serialization.user_code import differences
 from graphcrawl.store import tables
 from graphcrawl.store.database import Database
-from graphcrawl.store.node_ids import NodeIds, TextIds
+from graphcrawl.store.node_ids import ClasslessCodec, NodeIds, TextIds
 from graphcrawl.store.settings import Store
 
 Settings = dict[str, Any]
@@ -55,7 +54,7 @@ class Run:
     def node_ids(self) -> NodeIds:
         """A decoder for the run's node ids that does not need the user's code."""
         return (TextIds if json.loads(self.settings).get("has_text_ids", True) else NodeIds)(
-            Codec()
+            ClasslessCodec()
         )
 
     def starts_like(self, seeds: list[str]) -> bool:
