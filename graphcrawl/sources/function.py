@@ -8,7 +8,15 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from graphcrawl.model.errors import SettingError, brief, check_count, check_seconds, function_name
-from graphcrawl.model.expansion import FAILED, TRAVERSAL_ATTRIBUTES, Attributes, Expansion, Node
+from graphcrawl.model.expansion import (
+    FAILED,
+    LEFT_OUT_DEEP,
+    LEFT_OUT_OUTSIDE,
+    TRAVERSAL_ATTRIBUTES,
+    Attributes,
+    Expansion,
+    Node,
+)
 from graphcrawl.model.task import Answer, Continue, Host, Task, TryAgain
 from graphcrawl.serialization.user_code import UserCode
 from graphcrawl.sources.base import CachePolicy, Context, Execution, Source, SourceSession
@@ -24,6 +32,12 @@ _DIRECTIONS = {
     "predecessors": ("predecessors",),
     "both": ("successors", "predecessors"),
 }
+# Attributes that steer a traversal, a summary or a diff, so that the user's must not pose as them.
+_RESERVED_FOR_NODES = TRAVERSAL_ATTRIBUTES.union(
+    (LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, "traceback", "check", "in_sitemap", "region_missing"),
+    ("robots", "nofollow_links", "following_list", "followers_list", "unlisted_accounts"),
+)
+_RESERVED_FOR_EDGES = frozenset({"kind"})
 
 
 @dataclass(frozen=True)
@@ -44,7 +58,7 @@ class Neighbors(Source):
     [12, 2, 3, 4, 6]
     """
 
-    successors: NeighborFunction | None
+    successors: NeighborFunction | None = None
     predecessors: NeighborFunction | None = None
     concurrency: int = 1
     delay: float = 0
@@ -57,7 +71,7 @@ class Neighbors(Source):
         check_count("concurrency", self.concurrency, 1)
         check_seconds("delay", self.delay)
         check_count("retries", self.retries)
-        if self.direction not in _DIRECTIONS:
+        if not isinstance(self.direction, str) or self.direction not in _DIRECTIONS:
             raise SettingError(
                 f"direction is successors, predecessors or both, not {brief(self.direction)}"
             )
@@ -87,7 +101,8 @@ class _Progress(NamedTuple):
 
 class _FunctionSession(SourceSession[_Progress]):
     def __init__(self, source: Neighbors, seeds: Any, context: Context) -> None:
-        super().__init__(self.seeds(seeds))
+        seeds = self.seeds(seeds)
+        super().__init__(seeds)
         self._host = Host("the source", source.concurrency, source.delay, source.retries)
         self.executor = self._caller = _Caller(source)
         is_serial = source.concurrency == 1
@@ -96,7 +111,7 @@ class _FunctionSession(SourceSession[_Progress]):
         if source.direction != "successors":
             context.graph.graph["direction"] = source.direction
         if context.is_stored:
-            self.cache_policy = _FunctionCachePolicy(source)
+            self.cache_policy = _FunctionCachePolicy(source, seeds)
 
     def seeds(self, given: Any) -> list[Node]:
         """A tuple is one node, as on a grid. Several seeds come in a list."""
@@ -114,11 +129,17 @@ class _FunctionSession(SourceSession[_Progress]):
 
 
 class _FunctionCachePolicy(CachePolicy):
-    def __init__(self, source: Neighbors) -> None:
+    def __init__(self, source: Neighbors, seeds: list[Node]) -> None:
         functions = {name: getattr(source, name) for name in source.calls}
-        self._named = UserCode(functions.values()).named
+        # With its class named, an id such as a named tuple comes out of the store as it went in.
+        classes = [c for c in dict.fromkeys(map(type, seeds)) if c.__module__ != "builtins"]
+        self._named = UserCode([*functions.values(), *classes]).named
         # A library's function has no code of the user's to compare, so its name stands in.
-        code = {k: UserCode([f]).digests or UserCode.name_of(f) for k, f in functions.items()}
+        code = {
+            name: UserCode([function]).digests
+            or UserCode.name_of(getattr(function, "func", function))
+            for name, function in functions.items()
+        }
         super().__init__("Neighbors", calls=list(source.calls), **code)
 
     def names(self) -> dict[str, Any]:
@@ -154,11 +175,14 @@ class _Caller:
 
 
 def _node_attributes(given: object) -> Attributes:
-    """One that is named like the traversal's own, such as `depth`, gets a trailing underscore."""
     if not isinstance(given, Mapping | None):
         raise TypeError(f"a node's attributes must be a dict, not {brief(given)}")
-    pairs = ((str(name), value) for name, value in (given or {}).items() if value is not None)
-    return {name + "_" * (name in TRAVERSAL_ATTRIBUTES): value for name, value in pairs}
+    return _renamed(given or {}, _RESERVED_FOR_NODES)
+
+
+def _renamed(given: Mapping[Any, Any], reserved: frozenset[str]) -> Attributes:
+    """A copy of the user's attributes, in which a reserved name has a trailing underscore."""
+    return {f"{k}_" if k in reserved else str(k): v for k, v in given.items() if v is not None}
 
 
 def _neighbors(given: Any) -> Iterator[tuple[Node, Mapping[str, Any]]]:
@@ -193,7 +217,7 @@ def _add_links(
         if node in edges:
             edges[node]["count"] = edges[node].get("count", 1) + 1
         else:
-            edges[node] = {"kind": "link", **{k: v for k, v in given.items() if v is not None}}
+            edges[node] = {"kind": "link", **_renamed(given, _RESERVED_FOR_EDGES)}
     if are_incoming:
         add_incoming(found.links, edges)
     else:
