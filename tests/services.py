@@ -20,7 +20,7 @@ from server import closed_port
 def program(name):
     """A test skips without it on a user's machine, and fails in CI."""
     folders = [os.environ["PATH"], *sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True)]
-    if found := shutil.which(name, path=os.pathsep.join(folders)):
+    if os.name == "posix" and (found := shutil.which(name, path=os.pathsep.join(folders))):
         return found
     return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
 

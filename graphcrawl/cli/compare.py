@@ -24,8 +24,6 @@ from graphcrawl.model.errors import GraphcrawlError, SettingError
 if TYPE_CHECKING:
     from graphcrawl import Result
 
-_GRAPH_FILES = (".gexf", ".graphml", ".json", ".csv", ".gz")
-
 
 @click.command(short_help="Replay one crawl under several strategies, and measure each.")
 @click.argument("source", metavar="FILE|URL")
@@ -67,12 +65,13 @@ def compare(
     A URL is crawled once first, with the default politeness and within the same limits.
     """
     from graphcrawl import analysis, load
+    from graphcrawl.export.formats import CSV, FORMATS
     from graphcrawl.loading import is_store
 
     check_paths(outputs, (".csv",))
     check_paths(plot + plot_orders, PICTURES)
     orders = [each if each in ("bfs", "dfs", "best") else read_score(each) for each in strategies]
-    is_file = "://" not in source and source.lower().endswith(_GRAPH_FILES)
+    is_file = "://" not in source and source.lower().endswith((*FORMATS, CSV, ".gz"))
     if is_file or (is_store(source) and not source.lower().startswith("http")):
         recording = load(source)
         if not (seeds or recording.seeds):

@@ -87,7 +87,7 @@ class Loop:
         router = self._router = Router(session, fetcher, traversal, seeds)
         routes = router.resolve_seeds(self._controls.check)
         self._has_started = True
-        traversal.begin(session.start(routes))
+        traversal.begin(session.start(routes) or ())
         self._has_begun = True
         if (
             isinstance(fetcher, Prefetcher)

@@ -6,17 +6,22 @@ from collections.abc import Callable
 from typing import Any
 
 from graphcrawl.model.errors import SettingError
+from graphcrawl.model.task import Answer, Task
 from graphcrawl.runners.base import Runner
 from graphcrawl.runners.inline import InlineRunner
 from graphcrawl.runners.processes import ProcessRunner
 from graphcrawl.sources.base import Execution, Executor, SourceSession
+from graphcrawl.sources.validation import checked_answer
 
 
 class _SessionExecutor:
     """Adapts a session as an executor, for a source that has no separate one."""
 
     def __init__(self, session: SourceSession[Any]) -> None:
-        self.step = session.step
+        self._session = session
+
+    def step(self, task: Task[Any]) -> Answer:
+        return checked_answer(self._session.step(task))
 
     def close(self) -> None:
         pass
@@ -34,7 +39,7 @@ def new_runner(
     executor: Executor = session.executor or _SessionExecutor(session)
     if redis:
         if session.worker_spec is None:
-            raise SettingError("this source cannot travel through Redis")
+            raise SettingError("this source cannot run on remote workers")
         from graphcrawl.remote.leader import RemoteRunner
 
         return RemoteRunner(redis, executor, session.worker_spec(), notify)

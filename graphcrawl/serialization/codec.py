@@ -49,7 +49,13 @@ _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozens
 
 #: The classes that all tasks and answers consist of. Stores contain some of these names.
 MODEL_RECORDS = {
-    f"model.{each.__name__}": each for each in (Body, Continue, Expansion, Fault, Host, Retry, Task)
+    "model.Body": Body,
+    "model.Continue": Continue,
+    "model.Expansion": Expansion,
+    "model.Fault": Fault,
+    "model.Host": Host,
+    "model.Retry": Retry,
+    "model.Task": Task,
 }
 
 

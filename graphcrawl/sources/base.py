@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol
 
 from graphcrawl.model.expansion import Expansion, Graph, Node, Route, Scope
 from graphcrawl.model.task import Answer, Continue, Payload, Task, Unread
-from graphcrawl.util.sequences import listed
+from graphcrawl.sources.validation import checked_seeds
 
 _IN_SCOPE = Scope()
 
@@ -82,19 +82,19 @@ class SourceSession(ABC, Generic[Payload]):
 
     def __init__(self, seeds: Any) -> None:
         #: The seeds as far as they are known without a request. A store picks its run by them.
-        self.given: list[Any] = listed(seeds)
+        self.given: list[Any] = checked_seeds(seeds)
         self.cache_policy = CachePolicy(type(self).__name__)
 
     def seeds(self, given: Any) -> list[Node]:
         """The nodes that seeds stand for: at first `self.given`, later any that the user adds."""
-        return listed(given)
+        return checked_seeds(given)
 
-    def start(self, routes: Sequence[Route]) -> Sequence[Node]:
+    def start(self, routes: Sequence[Route]) -> Sequence[Node] | None:
         """Called with the seeds' redirect chains, before any link is followed.
 
         Return any nodes to visit even if no link leads to them, such as those in a sitemap.
         """
-        return ()
+        return None
 
     def scope(self, node: Node) -> Scope:
         """Whether the crawl may visit `node`, and what is known of it already."""

@@ -10,9 +10,6 @@ from typing import Any, NamedTuple, TypeAlias
 from graphcrawl.model.errors import SettingError, brief, check_count, check_seconds, function_name
 from graphcrawl.model.expansion import (
     FAILED,
-    LEFT_OUT_DEEP,
-    LEFT_OUT_OUTSIDE,
-    TRAVERSAL_ATTRIBUTES,
     Attributes,
     Expansion,
     Node,
@@ -21,6 +18,7 @@ from graphcrawl.model.task import Answer, Continue, Host, Task, TryAgain
 from graphcrawl.serialization.user_code import UserCode
 from graphcrawl.sources.base import CachePolicy, Context, Execution, Source, SourceSession
 from graphcrawl.sources.error_log import ErrorLog
+from graphcrawl.sources.validation import RESERVED_FOR_NODES, checked_id, renamed
 from graphcrawl.traversal.direction import add_incoming
 from graphcrawl.util.sequences import listed
 from graphcrawl.util.tracebacks import failure_of
@@ -32,11 +30,6 @@ _DIRECTIONS = {
     "predecessors": ("predecessors",),
     "both": ("successors", "predecessors"),
 }
-# Attributes that steer a traversal, a summary or a diff, so that the user's must not pose as them.
-_RESERVED_FOR_NODES = TRAVERSAL_ATTRIBUTES.union(
-    (LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, "traceback", "check", "in_sitemap", "region_missing"),
-    ("robots", "nofollow_links", "following_list", "followers_list", "unlisted_accounts"),
-)
 _RESERVED_FOR_EDGES = frozenset({"kind"})
 
 
@@ -101,7 +94,6 @@ class _Progress(NamedTuple):
 
 class _FunctionSession(SourceSession[_Progress]):
     def __init__(self, source: Neighbors, seeds: Any, context: Context) -> None:
-        seeds = self.seeds(seeds)
         super().__init__(seeds)
         self._host = Host("the source", source.concurrency, source.delay, source.retries)
         self.executor = self._caller = _Caller(source)
@@ -111,15 +103,7 @@ class _FunctionSession(SourceSession[_Progress]):
         if source.direction != "successors":
             context.graph.graph["direction"] = source.direction
         if context.is_stored:
-            self.cache_policy = _FunctionCachePolicy(source, seeds)
-
-    def seeds(self, given: Any) -> list[Node]:
-        """A tuple is one node, as on a grid. Several seeds come in a list."""
-        seeds = [given] if isinstance(given, tuple | frozenset) else listed(given)
-        try:
-            return list(dict.fromkeys(map(_checked_id, seeds)))
-        except TypeError as error:
-            raise SettingError(str(error)) from None
+            self.cache_policy = _FunctionCachePolicy(source, self.given)
 
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[_Progress]:
         return Task(node, _Progress(0, Expansion()), self._host)
@@ -177,12 +161,7 @@ class _Caller:
 def _node_attributes(given: object) -> Attributes:
     if not isinstance(given, Mapping | None):
         raise TypeError(f"a node's attributes must be a dict, not {brief(given)}")
-    return _renamed(given or {}, _RESERVED_FOR_NODES)
-
-
-def _renamed(given: Mapping[Any, Any], reserved: frozenset[str]) -> Attributes:
-    """A copy of the user's attributes, in which a reserved name has a trailing underscore."""
-    return {f"{k}_" if k in reserved else str(k): v for k, v in given.items() if v is not None}
+    return renamed(given or {}, RESERVED_FOR_NODES)
 
 
 def _neighbors(given: Any) -> Iterator[tuple[Node, Mapping[str, Any]]]:
@@ -194,19 +173,7 @@ def _neighbors(given: Any) -> Iterator[tuple[Node, Mapping[str, Any]]]:
         has_edge = (
             isinstance(each, tuple | list) and len(each) == 2 and isinstance(each[1], Mapping)
         )
-        yield (_checked_id(each[0]), each[1]) if has_edge else (_checked_id(each), {})
-
-
-def _checked_id(node: Any) -> Node:
-    if type(node).__module__ == "numpy":  # as pandas gives them
-        node = node.tolist()
-    try:
-        if node is not None:
-            hash(node)
-            return node
-    except TypeError:
-        pass
-    raise TypeError(f"a node's id must be hashable and not None, so it cannot be {brief(node)}")
+        yield (checked_id(each[0]), each[1]) if has_edge else (checked_id(each), {})
 
 
 def _add_links(
@@ -217,7 +184,7 @@ def _add_links(
         if node in edges:
             edges[node]["count"] = edges[node].get("count", 1) + 1
         else:
-            edges[node] = {"kind": "link", **_renamed(given, _RESERVED_FOR_EDGES)}
+            edges[node] = {"kind": "link", **renamed(given, _RESERVED_FOR_EDGES)}
     if are_incoming:
         add_incoming(found.links, edges)
     else:

@@ -6,7 +6,6 @@ import os
 import re
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from typing import Any
 
 from graphcrawl.model.expansion import FAILED, Expansion
@@ -14,7 +13,6 @@ from graphcrawl.model.reasons import EXCEPTION, Reason
 from graphcrawl.model.secrets import REDACTED, looks_secret, secret_of
 
 _SHORTEST_SECRET = 4
-_MOST_ENTRIES_SEARCHED = 1000
 # These look like secrets by their names, and are none.
 _HARMLESS = ("PWD", "OLDPWD", "key")
 # A secret recognised by position: after Bearer or Basic, as a URL's password, or as a parameter.
@@ -36,15 +34,17 @@ def failure_of(error: Exception, culprit: str) -> Expansion:
 
 def _describe(error: BaseException) -> str:
     """Its traceback without lines of source, and without the secrets that its frames held."""
-    lines, secrets = [], list(_secret_values(os.environ))
+    lines: list[str] = []
+    namespaces: list[Mapping[str, Any]] = [os.environ]
     for each in reversed(list(_chain(error))):
         lines.append("Traceback (most recent call last):")
         for frame, number in traceback.walk_tb(each.__traceback__):
             code = frame.f_code
             lines.append(f'  File "{code.co_filename}", line {number}, in {code.co_name}')
-            secrets += [*_secret_values(frame.f_locals), *_secret_values(frame.f_globals)]
+            namespaces += frame.f_locals, frame.f_globals
         lines.append("".join(traceback.format_exception_only(each)[-1:]).rstrip())
-    return redact("\n".join(lines) + "\n", secrets)
+    distinct = {id(each): each for each in namespaces}.values()  # one may hold a whole graph
+    return redact("\n".join(lines) + "\n", (s for each in distinct for s in _secret_values(each)))
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
@@ -60,14 +60,14 @@ def redact(text: str, secrets: Iterable[str]) -> str:
 
 
 def _secret_values(names: Mapping[Any, Any], depth: int = 0) -> Iterator[str]:
-    for name, value in list(islice(names.items(), _MOST_ENTRIES_SEARCHED if depth else None)):
+    for name, value in list(names.items()):
         if isinstance(value, str):
             if looks_secret(name) and name not in _HARMLESS:
                 yield secret_of(value)
-        elif depth < 2 and not str(name).startswith("__"):
+        elif depth < 2:
             # Test the type's name, since getattr on an arbitrary object could run its code.
             inner = value.headers if type(value).__name__ == "HttpRequest" else value
-            if type(inner) is dict:
+            if type(inner) is dict and not str(name).startswith("__"):
                 yield from _secret_values(inner, depth + 1)
 
 

@@ -89,6 +89,7 @@ def test_twenty_kills_change_nothing(site, database, strategy, tmp_path, monkeyp
 
 
 def test_a_full_disk_is_named_and_the_crawl_resumes(site, tmp_path):
+    pytest.importorskip("resource")
     tangle(site, 200)
     store = tmp_path / "site.db"
     limited = (

@@ -109,7 +109,7 @@ class WebSettings:
         (), "Query parameters to remove, such as 'utm_*'.", Option("--drop-param", "NAME"),
         decides=READING, fingerprint=lambda web: sorted(listed(web.drop_params)), leader_only=True)
     normalize: Callable[[str], str] | None = setting(
-        None, "A function from a URL to the spelling to use.", decides=READING, is_code=True,
+        None, "A function from a URL to its canonical form.", decides=READING, is_code=True,
         leader_only=True)
     cut_traps: bool = setting(
         True, "Stop at calendars, session ids and other endless URLs.",
@@ -121,7 +121,7 @@ class WebSettings:
     sitemaps: bool | str | Iterable[str] = setting(
         False, "Also visit what the site's sitemaps list; or those at these URLs.",
         Option(help="Also visit what the site's sitemaps list."),
-        Option("--sitemap", "URL", multiple=True, help="Likewise, for this sitemap."),
+        Option("--sitemap", "URL", multiple=True, help="Also visit what this sitemap lists."),
         leader_only=True)
     check: str | Iterable[str] = setting(
         (), "Test that external links, assets or both answer.", Option(metavar="external,assets"),
@@ -143,14 +143,14 @@ class WebSettings:
     max_outage: float = setting(
         120.0, "Seconds to wait for a host that has gone down.", _SECONDS, check=check_seconds)
     user_agent: str | None = setting(
-        None, "It also names our group in robots.txt. [graphcrawl/VERSION]", Option(metavar="TEXT"),
+        None, "The User-Agent, also for robots.txt. [graphcrawl/VERSION]", Option(metavar="TEXT"),
         decides=REPLY, fingerprint=lambda web: web.product_token)
     headers: Pairs | None = setting(
         None, "Headers for the seeds' site; in Python, also such dicts by site.",
         Option("--header -H", "'NAME: VALUE'", multiple=True, parse=pairs(":")),
         leader_only=True, is_secret=True)
     cookies: Pairs | Path | None = setting(
-        None, "Likewise, cookies; or the path of a browser's cookies.txt.",
+        None, "Cookies for the seeds' site, or the path of a browser's cookies.txt.",
         Option("--cookie", "NAME=VALUE", True, _parse_cookies, "A cookie for the seeds' site."),
         Option(metavar="FILE", help="A browser's cookies.txt."), leader_only=True, is_secret=True)
     auth: Auth | Mapping[str, Auth] | None = setting(

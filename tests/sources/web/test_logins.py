@@ -228,3 +228,11 @@ def test_a_login_box_in_the_margin_is_no_login_page(site):
     site.fallback = lambda request: request.reply(html(*(f"/{n}" for n in range(12))) + box)
     assert len(crawl(site(), source=Web(cookies={"consent": "1"})).order) == 13
     assert len(site.fetched) == 13
+
+
+def test_a_saved_cookie_is_sent_as_utf_8_and_may_be_padded(site, tmp_path):
+    site.page("")
+    path = tmp_path / "cookies.txt"
+    path.write_text("127.0.0.1\tFALSE\t/\tFALSE\t0 \t city \t 北京\n", "utf-8")
+    crawl(site(), source=Web(cookies=path))
+    assert site.log[-1].headers["Cookie"].encode("latin-1").decode() == "city=北京"

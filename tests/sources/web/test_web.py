@@ -286,6 +286,8 @@ def fake_network(site, monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
     monkeypatch.setattr(connections, "create_connection", connect)
+    # If urllib3 ever bypassed our guard, it must still not dial these addresses.
+    monkeypatch.delattr("urllib3.util.connection.create_connection")
     return addresses, asked
 
 

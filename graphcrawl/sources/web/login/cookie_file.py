@@ -15,7 +15,7 @@ from graphcrawl.util.files import read_text
 # Spaces may stand for the tabs, as they do after a copy from a terminal.
 _LINE = re.compile(
     r"(?:#HttpOnly_)?\.?([^\s#]\S*+)\s++(TRUE|FALSE)\s++(/\S*+)\s++(TRUE|FALSE)"
-    r"(?:\t(?=\t)|\s++(-?\d++)(?:\.\d*+)?)(?:\t| ++)(\S*+)\s*+(.*)",
+    r"(?:\t(?=\t)|\s++(-?\d++)(?:\.\d*+)?)(?: *+\t *+| ++)(\S*+)\s*+(.*)",
     re.IGNORECASE,
 )
 
@@ -35,7 +35,8 @@ class SavedCookie(NamedTuple):
     def header(self) -> str:
         """The cookie as the value of a `Set-Cookie` header."""
         domain = f"; Domain={self.host}" if self.includes_subdomains and "." in self.host else ""
-        return f"{self.name}={self.value}; Path={self.path}{domain}{'; Secure' * self.is_secure}"
+        pair = f"{self.name}={self.value}".encode().decode("latin-1")  # a browser sends UTF-8
+        return f"{pair}; Path={self.path}{domain}{'; Secure' * self.is_secure}"
 
 
 def read_cookies(path: str | os.PathLike[str]) -> list[SavedCookie]:
