@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from graphcrawl.sources.web.yields import Fields as Fields
     from graphcrawl.sources.web.yields import Link as Link
     from graphcrawl.sources.web.yields import More as More
-    from graphcrawl.store.reading import runs as runs
+    from graphcrawl.store.reader import runs as runs
     from graphcrawl.store.settings import Store as Store
     from graphcrawl.strategies import BestFirst as BestFirst
     from graphcrawl.strategies import BreadthFirst as BreadthFirst
@@ -66,7 +66,7 @@ _HOMES = {
     "read_seeds": "seeds",
     "load": "loading",
     "Store": "store.settings",
-    "runs": "store.reading",
+    "runs": "store.reader",
 }
 __all__ = [*_HOMES, *_SUBPACKAGES]
 

@@ -27,7 +27,7 @@ def load(path: PathLike, run: str | None = None) -> Result:
     The first three may be gzipped.
     """
     if is_store(path):
-        from graphcrawl.store.reading import read_run
+        from graphcrawl.store.reader import read_run
 
         return read_run(path, run)
     if run is not None:

@@ -48,7 +48,7 @@ def by_site(
         logger.warning("this crawl left out its links to other sites; outside=True keeps them")
     ends: list[Any] = [finals.get(seed, seed) for seed in result.seeds if seed in graph]
     prefixes = Prefixes(ends if paths else ())
-    site_of = {node: prefixes.holding(node) or urls.site(node) for node in graph}
+    site_of = {node: prefixes.longest_match(node) or urls.site(node) for node in graph}
     site_of |= {node: site_of[end] for node, end in finals.items()}
 
     sites: Graph = nx.DiGraph(**graph.graph)
@@ -72,7 +72,7 @@ def by_site(
     for seed, row in (columns or {}).items():
         url = seed if seed in graph else urls.read_seed(seed)[0]
         # A seed of another shard is not in the graph, though a link may lead to its site.
-        site = site_of.get(url) or (prefixes.holding(url) if paths else urls.site(url))
+        site = site_of.get(url) or (prefixes.longest_match(url) if paths else urls.site(url))
         if site not in sites:
             continue
         for name, value in row.items():

@@ -108,9 +108,9 @@ def _outcome(result: CrawledGraph, node: Node) -> str:
     data, strategy = graph.nodes[node], graph.graph.get("strategy", "The traversal")
     score = f", with score {data['score']:.4g}" if "score" in data else ""
     if data["state"] in (VISITED, FAILED):
-        fate = f" It failed: {data['reason']}." if data["state"] == FAILED else ""
+        outcome = f" It failed: {data['reason']}." if data["state"] == FAILED else ""
         when = f"step {data['order']:,} (of 0 to {len(result.order) - 1:,})"
-        return f"{strategy} reached it at {when}{score}.{fate}"
+        return f"{strategy} reached it at {when}{score}.{outcome}"
     if data["state"] == REDIRECT:
         end = redirect_chain(graph, node)[-1]
         if graph.nodes[end]["state"] == REDIRECT:  # another program filtered the graph

@@ -69,7 +69,7 @@ def diff(
     """
     from graphcrawl import analysis, load
     from graphcrawl.loading import is_store
-    from graphcrawl.store.reading import run_before
+    from graphcrawl.store.reader import run_before
 
     check_paths(outputs, (".csv",))
     new = load(after or before, second)

@@ -19,7 +19,7 @@ from graphcrawl.crawler.controls import Controls, EndedError, Events, Listener, 
 from graphcrawl.crawler.delivery import Delivery
 from graphcrawl.crawler.loop import Loop
 from graphcrawl.crawler.prefetch import Prefetcher
-from graphcrawl.crawler.progress import Reporter, has_audience
+from graphcrawl.crawler.progress import Reporter, is_interactive
 from graphcrawl.crawler.runner_choice import new_runner
 from graphcrawl.crawler.scheduler import Scheduler
 from graphcrawl.model.errors import GraphcrawlError, LoginError, SettingError, brief, check_count
@@ -92,7 +92,7 @@ class Crawler:
         if max_depth is max_pages is max_time is None:
             max_depth = self._source.default_max_depth
         self._limits = Limits(max_depth, max_pages, max_time, max_pages_per_site, rim, outside)
-        self._seeds = _settled(seeds)
+        self._seeds = _copy_seeds(seeds)
         self._concurrency, self._processes, self._redis = concurrency, processes, redis
         self._store = store if isinstance(store, Store | None) else Store(store)
         self._writer: RunWriter | None = None
@@ -106,7 +106,7 @@ class Crawler:
         if (self._store or redis) and is_instant:
             raise SettingError("a replay fetches nothing, so it has no use for a store or workers")
         #: Whether a progress bar is shown.
-        self.progress = has_audience() and not is_instant if progress is None else progress
+        self.progress = is_interactive() and not is_instant if progress is None else progress
         self._delivery = Delivery(
             self._pipelines, self._events, bool(self._store and self._store.retry_rounds)
         )
@@ -171,7 +171,7 @@ class Crawler:
 
     def add(self, seeds: Any, *, front: bool = False) -> None:
         """Queue more seeds: at the back of the frontier, or with `front`, at its front."""
-        self._controls.additions.append((_settled(seeds), front))
+        self._controls.additions.append((_copy_seeds(seeds), front))
 
     def pause(self, seconds: float | None = None) -> None:
         """Start no request and visit no page until `resume` is called, or for `seconds`."""
@@ -288,7 +288,7 @@ class Crawler:
                 self._reporter.advance(loop.traversal.pages, loop.traversal.queued)
                 is_new = visit and self._delivery.offer(visit)
                 if self._writer:
-                    self._writer.keep_up()
+                    self._writer.snapshot_if_due()
                 if visit and is_new:
                     yield from self._hand_over(visit)
         except EndedError as ended:
@@ -337,7 +337,7 @@ class Crawler:
     def _between_waits(self) -> None:
         self._controls.check()
         if self._writer:
-            self._writer.keep_up()
+            self._writer.snapshot_if_due()
 
     def _finish(self, stopped: str) -> None:
         self._loop.graph.graph["left_out"] = prune(self._loop.graph, self._limits)
@@ -357,7 +357,7 @@ class Crawler:
         self._events.emit("finish")
 
 
-def _settled(seeds: Any) -> Any:
+def _copy_seeds(seeds: Any) -> Any:
     """Copy a list or iterator of seeds, so that it can be reread and cannot change."""
     return list(seeds) if isinstance(seeds, Iterator | list) else seeds
 

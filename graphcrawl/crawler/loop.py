@@ -8,7 +8,7 @@ from typing import Any
 
 from graphcrawl.crawler.controls import Controls, Events
 from graphcrawl.crawler.prefetch import Fetcher, Prefetcher
-from graphcrawl.crawler.redirects import Router
+from graphcrawl.crawler.redirects import RedirectResolver
 from graphcrawl.model.errors import HookError, SettingError
 from graphcrawl.model.expansion import SKIPPED, Expansion, Node, Route
 from graphcrawl.model.task import Task
@@ -46,7 +46,7 @@ class Loop:
             raise SettingError("there is no seed to start from")
         self.graph.graph["seeds"] = list(self.session.given)
         self.fetcher = Fetcher(self.session)
-        self._router: Router | None = None
+        self._resolver: RedirectResolver | None = None
         self._has_started = self._has_begun = self._has_finished = False
         self._is_winding_down = False
         #: Seeds added during the crawl, as (pages visited by then, seeds, at the front).
@@ -83,9 +83,9 @@ class Loop:
         )
         seeds = list(dict.fromkeys(session.seeds(session.given)))
         self.graph.graph["seeds"] = list(seeds)
-        traversal.plant(seeds, session.scope)
-        router = self._router = Router(session, fetcher, traversal, seeds)
-        routes = router.resolve_seeds(self._controls.check)
+        traversal.add_seeds(seeds, session.scope)
+        resolver = self._resolver = RedirectResolver(session, fetcher, traversal, seeds)
+        routes = resolver.resolve_seeds(self._controls.check)
         self._has_started = True
         traversal.begin(session.start(routes) or ())
         self._has_begun = True
@@ -101,7 +101,7 @@ class Loop:
             fetcher.want(traversal.certain(), traversal.depth)
             if session.forecast and (warning := session.forecast(self._unrequested())):
                 self.notify(warning)
-            yield self._commit(router.route(node))
+            yield self._commit(resolver.route(node))
         if traversal.error:
             raise traversal.error
 
@@ -110,18 +110,18 @@ class Loop:
 
         They come in the strategy's order, as far as that is known without the missing pages.
         """
-        traversal, fetcher, router = self.traversal, self.fetcher, self._router
+        traversal, fetcher, resolver = self.traversal, self.fetcher, self._resolver
         fetcher.stop()
-        if router is None or self._has_finished or not fetcher.load()[1]:
+        if resolver is None or self._has_finished or not fetcher.load()[1]:
             return
         if not self._has_started:
             self._is_winding_down = True
-            self.session.start(router.resolve_seeds(lambda: None))
+            self.session.start(resolver.resolve_seeds(lambda: None))
             self._is_winding_down = False
         if not self._has_begun:
             traversal.begin()
         while fetcher.load()[1] and (node := traversal.next()) is not None:
-            route = router.route(node)
+            route = resolver.route(node)
             last = next(reversed(route.values()), None)
             if last is None or (last.redirect is not None and traversal.is_open(last.redirect)):
                 traversal.note_inexact()

@@ -20,7 +20,7 @@ _PAUSES_TO_SUSPECT = 4
 class Verdict(Enum):
     """What to do about a failed request whose host may be down."""
 
-    CHARGE = auto()  # the failure counts against the page's retries
+    COUNT_RETRY = auto()  # the failure counts against the page's retries
     WAIT = auto()  # probe the host; the page's retries are not used up
     GIVE_UP = auto()
 
@@ -43,7 +43,7 @@ class Health:
     #: Whether the user has been told that the host is down.
     is_down: bool = False
     #: Once the host is given up on, the outcome for each of its pages that was never requested.
-    fate: Expansion | None = None
+    give_up_outcome: Expansion | None = None
 
     def may_be_overloaded(self, tries: int) -> bool:
         """Whether a 503 without Retry-After suggests overload. Not if other pages just answered."""
@@ -55,10 +55,12 @@ class Health:
         If the host was never reachable they fail, as broken links. Otherwise they are skipped.
         """
         reason = retry.failure.reason
-        if self.has_answered or retry.fault is Fault.STRAINED:
-            self.fate = Expansion(SKIPPED, str(Reason(HOST_DOWN, reason)), transient=True)
+        if self.has_answered or retry.fault is Fault.OVERLOADED:
+            self.give_up_outcome = Expansion(
+                SKIPPED, str(Reason(HOST_DOWN, reason)), transient=True
+            )
         else:
-            self.fate = Expansion(FAILED, reason, transient=True)
+            self.give_up_outcome = Expansion(FAILED, reason, transient=True)
         self.probes, self.is_down = 0, False
 
 
@@ -87,23 +89,27 @@ class Outages:
         now: float,
         patience: float,
     ) -> Verdict:
-        if host.fate:
+        if host.give_up_outcome:
             return Verdict.GIVE_UP
         host.faulted.add(request)
         host.since = min(host.since, now)
         patient = now - host.since < patience
-        if retry.fault is Fault.STRAINED:
+        if retry.fault is Fault.OVERLOADED:
             if len(host.faulted) < host.threshold and host.pauses < _PAUSES_TO_SUSPECT:
-                return Verdict.CHARGE
+                return Verdict.COUNT_RETRY
             if patient or not host.is_down:
                 return Verdict.WAIT
-            return Verdict.GIVE_UP if len(host.faulted) >= 2 * PAGES_TO_SUSPECT else Verdict.CHARGE
+            return (
+                Verdict.GIVE_UP
+                if len(host.faulted) >= 2 * PAGES_TO_SUSPECT
+                else Verdict.COUNT_RETRY
+            )
         if patient and (host.has_answered or self._network_seems_down(host, retry)):
             if host.has_answered:
                 self._unreachable.add(host)
             return Verdict.WAIT
         if not (last_try or host.probes):
-            return Verdict.CHARGE
+            return Verdict.COUNT_RETRY
         self._unreachable.discard(host)
         return Verdict.GIVE_UP
 

@@ -207,13 +207,13 @@ class Prefetcher(Fetcher):
         scheduler = self._scheduler
         started = now = time.monotonic()
         if name not in arrived:
-            scheduler.hurry(key)
+            scheduler.prioritize(key)
             self._serve(0)
         elif now - self._served > _SERVE_EVERY and len(self._arrived) < _MOST_BEHIND:
             self._serve(0)
         while name not in arrived:
             if scheduler.is_holding_back:
-                scheduler.hurry(key)
+                scheduler.prioritize(key)
             self._observer.waiting(key[1], now - started, scheduler.wait_for(key, now))
             wait = 0 if self._read_cache(key) else scheduler.next_wake() - time.monotonic()
             self._serve(min(max(wait, 0), _TICK))
@@ -246,7 +246,7 @@ class Prefetcher(Fetcher):
             self._observer.notify(scheduler.notices.pop(0))
         while scheduler.retried:
             self._observer.retrying(*scheduler.retried.pop(0))
-        scheduler.hold_back(self.is_stopped or self._waiting_bytes > MOST_WAITING_BYTES)
+        scheduler.set_backpressure(self.is_stopped or self._waiting_bytes > MOST_WAITING_BYTES)
         self._served = time.monotonic()
         jobs = scheduler.dispatch(self._served, self._runner.room())
         if self._cache:  # write first, so that a crash loses only requests in flight

@@ -23,7 +23,7 @@ _LONGEST_NAME = 40
 _FORMAT = "|{bar:12}| {n_fmt}/{total_fmt} pages in {elapsed}, {remaining} left{postfix}"
 
 
-def has_audience() -> bool:
+def is_interactive() -> bool:
     """Whether stderr is a terminal or the crawl runs in a notebook."""
     return _in_notebook() or bool(sys.stderr and not sys.stderr.closed and sys.stderr.isatty())
 
@@ -38,11 +38,11 @@ class Reporter:
 
     def __init__(self, events: Events, on_wait: Callable[[], None]) -> None:
         self._events, self._on_wait = events, on_wait
-        self._bar: Progress | None = None
+        self._bar: ProgressBar | None = None
 
     @contextmanager
     def bar(self, max_pages: int | None, is_stored: bool) -> Iterator[None]:
-        self._bar = bar = Progress(max_pages, is_stored)
+        self._bar = bar = ProgressBar(max_pages, is_stored)
         try:
             yield
         finally:
@@ -68,7 +68,7 @@ class Reporter:
         self._events.emit("retry", node, reason)
 
 
-class Progress:
+class ProgressBar:
     """The progress bar. Its total is the pages known so far, so it grows as links are found."""
 
     def __init__(self, max_pages: int | None, is_stored: bool) -> None:

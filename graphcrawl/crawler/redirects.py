@@ -16,7 +16,7 @@ from graphcrawl.traversal.core import Traversal
 from graphcrawl.traversal.discovery import is_action
 
 
-class Router:
+class RedirectResolver:
     """Resolves routes: a node and the redirects that follow from it, each with its expansion."""
 
     def __init__(

@@ -86,7 +86,7 @@ class Scheduler:
         if task.may_probe:
             self._good[task.server] = self._good.get(task.server, (task,))[0], task
 
-    def hurry(self, key: Key) -> None:
+    def prioritize(self, key: Key) -> None:
         """Move a task to the front of its host's queue, because the loop is waiting for it."""
         if entry := self._entries.get(key):
             entry.urgent = True
@@ -95,7 +95,7 @@ class Scheduler:
             if entry in self._host(entry).queue:
                 self._enqueue(entry, front=True)
 
-    def hold_back(self, too_much_waits: bool) -> None:
+    def set_backpressure(self, too_much_waits: bool) -> None:
         """Apply back-pressure: start no new task while too much awaits commit or rendering."""
         browser = self._hosts.get(BROWSER.name)
         holds = too_much_waits or (browser is not None and len(browser.queue) > browser.connections)
@@ -181,8 +181,8 @@ class Scheduler:
         host = self._host(entry)
         host.delay = max(host.delay, entry.task.host.delay)
         health = host.servers[entry.task.server]
-        if health.fate:
-            failure = entry.failure or health.fate
+        if health.give_up_outcome:
+            failure = entry.failure or health.give_up_outcome
             self._finish(entry, replace(failure, attributes={**failure.attributes}, transient=True))
             return
         host.queue[entry] = None
@@ -284,14 +284,18 @@ class Scheduler:
             self._push_back(host, retry, wait, now)
         may_repeat = not entry.is_probe and (task.idempotent or retry.was_not_processed)
         is_last = task.tries >= task.host.retries or retry.final or not may_repeat
-        entry.failure, verdict = retry.failure, Verdict.CHARGE
+        entry.failure, verdict = retry.failure, Verdict.COUNT_RETRY
         if retry.fault is not Fault.PAGE:
             verdict = self._outages.judge(health, entry, retry, is_last, now, task.host.max_outage)
         if verdict is Verdict.WAIT:
             self._probe(entry, host, retry, now)
         elif verdict is Verdict.GIVE_UP:
             self._give_up(host, task.server, retry)
-        if not may_repeat or verdict is Verdict.GIVE_UP or (verdict is Verdict.CHARGE and is_last):
+        if (
+            not may_repeat
+            or verdict is Verdict.GIVE_UP
+            or (verdict is Verdict.COUNT_RETRY and is_last)
+        ):
             self._finish(entry, retry.failure)
             return
         self.retried.append((task.node, retry.failure.reason))
@@ -320,7 +324,7 @@ class Scheduler:
         health, good = host.servers[entry.task.server], self._good.get(entry.task.server)
         if health.is_probing:  # this request was sent before the probe
             return
-        if good and retry.fault is Fault.STRAINED and not (retry.is_refusal or entry.is_probe):
+        if good and retry.fault is Fault.OVERLOADED and not (retry.is_refusal or entry.is_probe):
             health.is_probing = True
             # Try the latest good page first, since the site's front page may be served by a cache.
             task = good[1 - health.probes // 2 % 2]
@@ -343,7 +347,7 @@ class Scheduler:
         health, retry.failure.transient = host.servers[server], True
         if health.is_down:
             self.notices.append(f"gave up on {host.name}")
-        if not health.fate:
+        if not health.give_up_outcome:
             health.give_up(retry)
         waiting = list(host.queue)
         host.queue.clear()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from graphcrawl.http import faults, urls
 from graphcrawl.http.attempts import Attempts
-from graphcrawl.http.connections import PrivateAddressError, spells_private_address
+from graphcrawl.http.connections import PrivateAddressError, is_literal_private_address
 from graphcrawl.http.direct import DirectTransport
 from graphcrawl.http.messages import (
     Downloader,
@@ -75,7 +75,7 @@ class HttpClient:
         *,
         public_only: bool = False,
         insecure: bool = False,
-        own_headers: Collection[str] | None = None,
+        site_headers: Collection[str] | None = None,
         downloader: Downloader | None = None,
     ) -> Exchange | Expansion | Retry:
         """Send `request` within the deadline of `task`. Errors are returned, not raised.
@@ -92,21 +92,21 @@ class HttpClient:
 
         def send(message: HttpRequest) -> HttpResponse:
             nonlocal has_added_login
-            is_own = own_headers is not None
+            is_own = site_headers is not None
             if self._middleware:
                 message = replace(message, headers=merged(message.headers))
                 has_added_login |= any(map(looks_secret, dict(message.headers.items() - ours)))
             if message.url != url:
                 message.url = urls.resolve(url, message.url) or message.url
                 if urls.origin(message.url) != urls.origin(url):
-                    message, is_own = _without(message, own_headers or ()), False
+                    message, is_own = _without(message, site_headers or ()), False
             attempt.insecure = insecure and _is_https_at(url, message.url)
             if downloader:
                 attempt.method = message.method
                 attempt.sending()
                 return _limited(downloader(message), limit)
             # A proxy does the DNS lookup, so only a literal IP address or localhost is checked.
-            if self._transport.proxy(message.url) and spells_private_address(message.url):
+            if self._transport.proxy(message.url) and is_literal_private_address(message.url):
                 if public_only:
                     raise PrivateAddressError
                 attempt.private = True

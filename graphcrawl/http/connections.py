@@ -35,7 +35,7 @@ def is_private(address: str) -> bool:
     return not (getattr(ip, "ipv4_mapped", None) or ip).is_global
 
 
-def spells_private_address(url: str) -> bool:
+def is_literal_private_address(url: str) -> bool:
     """Whether the URL's host is a literal private address or localhost."""
     site = urls.site(url)
     with suppress(ValueError):
@@ -56,7 +56,7 @@ def mixed_in(ours: type, theirs: type) -> Any:
     return ours if issubclass(ours, theirs) else type(theirs.__name__, (ours, theirs), {})
 
 
-class _Pace:
+class _DeadlineReader:
     """Reads a socket within the total deadline, so that a response cannot trickle forever."""
 
     def __init__(self) -> None:
@@ -109,8 +109,8 @@ class Guarded(HTTPConnection):
     _last_reply: Reply | None = None
 
     @cached_property
-    def _pace(self) -> _Pace:
-        return _Pace()
+    def _pace(self) -> _DeadlineReader:
+        return _DeadlineReader()
 
     @property
     def is_connected(self) -> bool:

@@ -24,7 +24,7 @@ from graphcrawl.model.reasons import UNKNOWN_ERROR, Reason
 from graphcrawl.model.task import Fault, Retry
 
 TIMEOUT = "timeout"
-_PASSING_STATUSES = frozenset({408, 429, *range(500, 600)}) - {501, 505}
+_TRANSIENT_STATUSES = frozenset({408, 429, *range(500, 600)}) - {501, 505}
 _NETWORK_DOWN = (errno.ENETUNREACH, errno.ENETDOWN)
 _SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 # The faults that guarantee that a request did not reach the server.
@@ -57,13 +57,13 @@ def _kinds() -> list[tuple[Any, str, Fault | None]]:
         (ssl.SSLCertVerificationError, "tls certificate not valid", None),
         (CertificateError, _WRONG_NAME, None),
         (ConnectionRefusedError, "connection refused", Fault.UNREACHABLE),
-        (timeouts, TIMEOUT, Fault.STRAINED),
-        ((ConnectionError, ssl.SSLEOFError), "connection reset", Fault.STRAINED),
+        (timeouts, TIMEOUT, Fault.OVERLOADED),
+        ((ConnectionError, ssl.SSLEOFError), "connection reset", Fault.OVERLOADED),
         (ssl.SSLError, "tls error", None),
         (http.client.IncompleteRead, "cut short", Fault.PAGE),
         (exceptions.DecodeError, BAD_ENCODING, None),
         (http.client.HTTPException, "not an http reply", None),
-        (others, "connection failed", Fault.STRAINED),
+        (others, "connection failed", Fault.OVERLOADED),
     ]
 
 
@@ -80,11 +80,11 @@ def from_error(
     numbers = {getattr(cause, "errno", None) for cause in _causes(error)}
     if fault is not Fault.SHORTAGE and numbers & {socket.EAI_AGAIN, *_NETWORK_DOWN}:
         fault = Fault.OFFLINE
-    elif fault is Fault.STRAINED and not connected:
+    elif fault is Fault.OVERLOADED and not connected:
         fault = Fault.UNREACHABLE
     no_such_name = reason == "host not found" and fault is not Fault.OFFLINE
     if may_have_acted and fault in _UNSENT:
-        fault = Fault.PAGE if fault is Fault.SHORTAGE else Fault.STRAINED
+        fault = Fault.PAGE if fault is Fault.SHORTAGE else Fault.OVERLOADED
     return Retry(Expansion(FAILED, reason), fault=fault, final=no_such_name)
 
 
@@ -134,10 +134,10 @@ def from_status(
     status: int, retry_after: str | None, attributes: Attributes, date: str | None = None
 ) -> Expansion | Retry:
     failure = Expansion(FAILED, f"http {status}", attributes)
-    if status not in _PASSING_STATUSES:
+    if status not in _TRANSIENT_STATUSES:
         return failure
     pushes_back = status in (429, 503)
-    fault = Fault.STRAINED if status in (429, 502, 503, 504) else Fault.PAGE
+    fault = Fault.OVERLOADED if status in (429, 502, 503, 504) else Fault.PAGE
     after = seconds_until(retry_after, date) if pushes_back else None
     return Retry(failure, pushes_back, after, fault)
 

@@ -128,7 +128,7 @@ class Fault(Enum):
 
     PAGE = auto()  # the host answered
     QUOTA = auto()  # it will answer again once its rate limit is over
-    STRAINED = auto()  # it accepts connections, but may be failing as a whole
+    OVERLOADED = auto()  # it accepts connections, but may be failing as a whole
     UNREACHABLE = auto()
     OFFLINE = auto()  # unreachable, perhaps because our own network is down
     SHORTAGE = auto()  # not the host's fault: we ran out of open files or memory
@@ -164,7 +164,7 @@ Answer: TypeAlias = Expansion | Continue | Retry
 
 
 @dataclass(slots=True)
-class Unread:
+class DeferredParse:
     """A fetched response of `size` bytes whose parsing, `read`, a runner may defer."""
 
     size: int
@@ -183,4 +183,4 @@ class TryAgain(Exception):
 
     def as_retry(self) -> Retry:
         """The `Retry` answer that this exception stands for."""
-        return Retry(Expansion(FAILED, str(self)), True, self.after, Fault.STRAINED)
+        return Retry(Expansion(FAILED, str(self)), True, self.after, Fault.OVERLOADED)

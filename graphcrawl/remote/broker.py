@@ -23,7 +23,7 @@ except ImportError as error:
     ) from error
 
 RedisError = redis.RedisError
-GREETING, FAREWELL, TASK = "graphcrawl_greeting", "graphcrawl_farewell", "graphcrawl.jobs"
+HEARTBEAT, CRAWL_ENDED, TASK = "graphcrawl_greeting", "graphcrawl_farewell", "graphcrawl.jobs"
 GREETING_SECONDS = 0.5
 #: Each side waits this long after a message, so that a busy crawl sends fewer and larger ones.
 LINGER = 0.008

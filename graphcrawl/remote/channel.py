@@ -54,7 +54,7 @@ class Channel:
                         self._send_task(producer, worker, jobs)
                     if (now := time.monotonic()) >= next_greeting:
                         next_greeting = now + broker.GREETING_SECONDS
-                        self._broadcast(connection, broker.GREETING, spec=spec, sent=now)
+                        self._broadcast(connection, broker.HEARTBEAT, spec=spec, sent=now)
                 except Exception:  # kombu's errors have no common base, and each means the same
                     producer, next_greeting = None, time.monotonic() + broker.GREETING_SECONDS
                     connection.collect()
@@ -62,7 +62,7 @@ class Channel:
                     time.sleep(broker.LINGER)
             with suppress(Exception):
                 if producer:
-                    self._broadcast(connection, broker.FAREWELL)
+                    self._broadcast(connection, broker.CRAWL_ENDED)
 
     def _producer(self, connection: Any) -> Any:
         connection.ensure_connection(max_retries=0)

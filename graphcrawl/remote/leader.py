@@ -136,9 +136,9 @@ class RemoteRunner:
                 if report.last:
                     self._end(report.job)
                 reports.append(report)
-        return reports + (self._roll_call(worker, answer) if answer else [])
+        return reports + (self._on_heartbeat_reply(worker, answer) if answer else [])
 
-    def _roll_call(self, worker: _Worker, answer: dict[str, Any]) -> list[Report]:
+    def _on_heartbeat_reply(self, worker: _Worker, answer: dict[str, Any]) -> list[Report]:
         """Handle a worker's heartbeat reply, and requeue the expired jobs that it never got."""
         worker.offset = answer["clock"] - worker.heard
         worker.capacity = answer["capacity"]

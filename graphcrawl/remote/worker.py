@@ -45,8 +45,8 @@ def serve(url: str, capacity: int, spider: dict[str, Any], say: Callable[[str], 
             for job in jobs:
                 session.start(job)
 
-    control_command(name=broker.GREETING)(greeting)
-    control_command(name=broker.FAREWELL)(farewell)
+    control_command(name=broker.HEARTBEAT)(greeting)
+    control_command(name=broker.CRAWL_ENDED)(farewell)
     app.task(name=broker.TASK)(start_jobs)
     app.conf.task_queues = [broker.queue(name)]
     app.conf.task_default_queue = name

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 
-from graphcrawl.model.task import Unread
+from graphcrawl.model.task import DeferredParse
 from graphcrawl.runners.base import Job, Report, guarded
 from graphcrawl.sources.base import Executor
 
@@ -27,7 +27,7 @@ class InlineRunner:
             return []
         job = self._jobs.popleft()
         answer = guarded(self._executor.step, job.tasks[0])
-        answer = guarded(answer.read) if isinstance(answer, Unread) else answer
+        answer = guarded(answer.read) if isinstance(answer, DeferredParse) else answer
         return [Report(job.id, [(0, answer)], list(range(1, len(job.tasks))), last=True)]
 
     def stop(self) -> list[Report]:

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from graphcrawl.model.errors import GraphcrawlError
 from graphcrawl.model.expansion import Expansion
-from graphcrawl.model.task import Answer, Fault, Retry, Unread
+from graphcrawl.model.task import Answer, DeferredParse, Fault, Retry
 from graphcrawl.runners.base import Job, Report, guarded
 from graphcrawl.sources.base import Executor
 from graphcrawl.util import step_events
@@ -38,7 +38,7 @@ class _Running:
         self.awaits_reply = False
         self.todo = deque(enumerate(job.tasks))
         self.returned: deque[int] = deque()
-        self.unread: deque[tuple[int, Unread]] = deque()
+        self.unread: deque[tuple[int, DeferredParse]] = deque()
         self.done: deque[tuple[int, Answer]] = deque()
 
     def run(self, executor: Executor, hold: Callable[[str], None]) -> None:
@@ -49,7 +49,7 @@ class _Running:
             self.request_started, self.awaits_reply = time.monotonic(), True
             answer = guarded(executor.step, task)
             self.request_started, self.awaits_reply = math.inf, False
-            if not isinstance(answer, Unread):
+            if not isinstance(answer, DeferredParse):
                 self.done.append((index, answer))
                 if isinstance(answer, Retry) and answer.fault is not Fault.PAGE:
                     hold(self.host)

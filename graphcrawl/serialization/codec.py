@@ -31,7 +31,7 @@ _LARGEST_INT = 2**63
 _SPAN = attrgetter("days", "seconds", "microseconds")
 
 # Each tag with its type, its encoder and its decoder. A subclass comes before its base.
-_SPELLED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+_SCALAR_CODECS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
     "date": (date, date.isoformat, date.fromisoformat),
     "time": (time, time.isoformat, time.fromisoformat),
@@ -141,7 +141,7 @@ class Codec:
             return self.plain(value.tolist())
         if isinstance(value, str) and type(value) is not str:  # such as lxml's strings
             return self.plain(str.__str__(value))
-        for name, (kind, spell, _) in _SPELLED.items():
+        for name, (kind, spell, _) in _SCALAR_CODECS.items():
             if isinstance(value, kind):
                 return _tag(name, spell(value))
         if callable(value):
@@ -184,8 +184,8 @@ class Codec:
             return orjson.loads(value)
         if kind == "redacted":
             return self._revealed(Redacted(*value))
-        if kind in _SPELLED:
-            return _SPELLED[kind][2](value)
+        if kind in _SCALAR_CODECS:
+            return _SCALAR_CODECS[kind][2](value)
         if kind == "dict" or kind in _COLLECTIONS:
             return _COLLECTIONS.get(kind, dict)(value)
         if self.named is None:

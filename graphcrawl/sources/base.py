@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol
 
 from graphcrawl.model.expansion import Expansion, Graph, Node, Route, Scope
-from graphcrawl.model.task import Answer, Continue, Payload, Task, Unread
+from graphcrawl.model.task import Answer, Continue, DeferredParse, Payload, Task
 from graphcrawl.sources.validation import checked_seeds
 
 _IN_SCOPE = Scope()
@@ -105,7 +105,7 @@ class SourceSession(ABC, Generic[Payload]):
         """The first task of `node`, reached by the redirects `via`. The task might never be run."""
 
     @abstractmethod
-    def step(self, task: Task[Payload]) -> Answer | Unread:
+    def step(self, task: Task[Payload]) -> Answer | DeferredParse:
         """Do a task's work. An exception fails its node, and `TryAgain` retries it."""
 
     def commit(self, node: Node, expansion: Expansion) -> None:
@@ -121,7 +121,7 @@ class SourceSession(ABC, Generic[Payload]):
 class Executor(Protocol):
     """Runs a source's steps. For other processes it must pickle."""
 
-    def step(self, task: Task[Any]) -> Answer | Unread: ...
+    def step(self, task: Task[Any]) -> Answer | DeferredParse: ...
 
     def close(self) -> None:
         """Drop connections, and cut short the requests that are using them."""

@@ -49,7 +49,7 @@ class Pages(Rows):
         # The keys of pages that were parsed under other settings.
         self._outdated: set[Key] = set()
         # The keys of HTTP errors and skips, which stay valid when the parsing settings change.
-        self._unread: set[Key] = set()
+        self._parse_independent: set[Key] = set()
         self._partial: set[Key] = set()
         # `Task.variant` and `Task.chain`, for the keys that have either.
         self._variants: dict[Key, tuple[str, str]] = {}
@@ -70,14 +70,16 @@ class Pages(Rows):
             if variant:
                 self._variants[key] = variant.partition("|")[::2]
             if state == SKIPPED or (state == FAILED and not 200 <= (status or 0) < 300):
-                self._unread.add(key)
+                self._parse_independent.add(key)
             elif reading != self._reading and purpose == PAGE:
                 self._outdated.add(key)
 
     def outdate(self, reading: int) -> None:
         """Mark every parsed page as out of date. `reading` is the new parse generation."""
         self._reading = reading
-        self._outdated.update(key for key in self.ids if key[0] == PAGE and key not in self._unread)
+        self._outdated.update(
+            key for key in self.ids if key[0] == PAGE and key not in self._parse_independent
+        )
 
     def forget_validators(self) -> None:
         """Drop ETags and dates, so that no later run reuses a page stored under old settings."""
@@ -92,7 +94,9 @@ class Pages(Rows):
         variant, chain = self._variants.get(key, ("", ""))
         if chain != task.chain:
             return Lookup.OTHER_CHAIN
-        is_outdated = key in self._outdated or (variant != task.variant and key not in self._unread)
+        is_outdated = key in self._outdated or (
+            variant != task.variant and key not in self._parse_independent
+        )
         if is_outdated or not task.use_cache or self.ids[key] in self.pending:
             return Lookup.MISS
         if key not in self._partial:
@@ -180,7 +184,7 @@ class Pages(Rows):
         row.update(purpose=task.purpose, node=self._node_ids.to_text(task.node), variant=variant)
         row.update(state=state, status=status, reading=self._reading)
         if key in self.ids:
-            for marked in self._outdated, self._partial, self._unread, self.stale:
+            for marked in self._outdated, self._partial, self._parse_independent, self.stale:
                 marked.discard(key)
             self._variants.pop(key, None)
             self.failed.pop(key, None)

@@ -57,7 +57,7 @@ class Run:
             ClasslessCodec()
         )
 
-    def starts_like(self, seeds: list[str]) -> bool:
+    def has_compatible_seeds(self, seeds: list[str]) -> bool:
         """Whether `seeds` is a subset or a superset of the run's seeds."""
         stored, given = set(self.seeds()), set(seeds)
         return stored <= given or given <= stored
@@ -72,13 +72,13 @@ def choose(runs: list[Run], store: Store, seeds: list[str]) -> Run:
     by_name = {run.name: run for run in runs}
     name = store.run or str(store.date or "")
     if run := by_name.get(name):
-        if not (run.starts_like(seeds) or store.accept_changes):
+        if not (run.has_compatible_seeds(seeds) or store.accept_changes):
             raise SettingError(
                 f"the run {name} began at {run.seeds()[0]}. Name a new run for other seeds (--run),"
                 " or replace its graph (--accept-changes)"
             )
         return run
-    latest = next((run for run in reversed(runs) if run.starts_like(seeds)), None)
+    latest = next((run for run in reversed(runs) if run.has_compatible_seeds(seeds)), None)
     if not name and latest and not (store.recrawl and latest.stopped in _COMPLETE):
         return latest
     moment = store.moment()

@@ -79,11 +79,11 @@ class RunWriter:
         self._pages = pages = pages_of(run)
         self._take_settings(policy, seeds)
         if self._rounds > 1:
-            pages.stale.update(key for key, status in pages.failed.items() if _may_pass(status))
+            pages.stale.update(key for key, status in pages.failed.items() if _is_transient(status))
         elif self._store.retry_failed:
             pages.stale.update(pages.failed)
         alike = [each for each in earlier if each.id < run.id and runs.are_alike(each, run)]
-        alike.sort(key=lambda each: each.starts_like(seeds))
+        alike.sort(key=lambda each: each.has_compatible_seeds(seeds))
         self.cache = RunCache(pages, pages_of(alike[-1]) if alike else None, self._start_writing)
         graph.graph.update(run=run.name, date=run.date)
 
@@ -127,7 +127,7 @@ class RunWriter:
 
     def has_another_round(self, graph: Graph) -> bool:
         return self._rounds <= self._store.retry_rounds and any(
-            _may_pass(data.get("status"))
+            _is_transient(data.get("status"))
             for data in graph.nodes.values()
             if data["state"] == FAILED or Reason.parse(data.get("reason")).code in NEVER_REQUESTED
         )
@@ -136,7 +136,7 @@ class RunWriter:
     def _has_fetched(self) -> bool:
         return self._rounds > 1 or bool(self.cache and self.cache.has_fetched)
 
-    def keep_up(self) -> None:
+    def snapshot_if_due(self) -> None:
         """Write a snapshot of the graph if one is due. Called between commits."""
         if self._has_fetched and (started := time.monotonic()) > self._next_snapshot:
             self._write_snapshot()
@@ -171,7 +171,7 @@ class RunWriter:
                 )
 
 
-def _may_pass(status: object) -> bool:
+def _is_transient(status: object) -> bool:
     """Whether a failure with this HTTP status, or with none, may be temporary."""
     return not isinstance(status, int) or status in (408, 429) or not 400 <= status < 500
 

@@ -58,7 +58,7 @@ class Visit:
 
 
 class Traversal:
-    """Call `plant`, `place_seed` for each seed, `begin`, then `next` and `commit` alternately."""
+    """Call `add_seeds`, `place_seed` for each seed, `begin`, then `next` and `commit` in turn."""
 
     def __init__(self, strategy: Strategy, limits: Limits) -> None:
         self._discovery = Discovery(limits)
@@ -91,7 +91,7 @@ class Traversal:
         #: The error that the strategy raised. Nodes are then taken in order of discovery.
         self.error: GraphcrawlError | None = None
 
-    def plant(self, seeds: Sequence[Node], scope: Callable[[Node], Scope]) -> None:
+    def add_seeds(self, seeds: Sequence[Node], scope: Callable[[Node], Scope]) -> None:
         """Add the seeds to the graph, and start the strategy."""
         self._seeds, self._discovery.scope = seeds, scope
         if (per_site := self._limits.max_pages_per_site) is not None:
@@ -243,9 +243,9 @@ class Traversal:
             offer = self._links_to_offer(node, change) if expansion.redirect is None else []
             if self._frontier.last_offer_wins:
                 self._adopt(offer, node)
-            if change.woken:
-                woken = change.woken - {*offer, *route}
-                offer += sorted(woken, key=self._discovery.rank.__getitem__)
+            if change.requeued:
+                requeued = change.requeued - {*offer, *route}
+                offer += sorted(requeued, key=self._discovery.rank.__getitem__)
             self._offer(offer)
             previous = node
         if page is None:

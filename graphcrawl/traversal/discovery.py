@@ -42,7 +42,7 @@ class Change:
     #: The node's queued link targets, in document order.
     queued: list[Node] = field(default_factory=list)
     #: Skipped nodes that are now queued: they came within `max_depth`, or got an ordinary link.
-    woken: set[Node] = field(default_factory=set)
+    requeued: set[Node] = field(default_factory=set)
     #: Nodes whose depth shrank.
     nearer: list[Node] = field(default_factory=list)
 
@@ -142,7 +142,7 @@ class Discovery:
                 else:
                     del attributes["reason"]
                     attributes.update(state=QUEUED, parent=page)
-                    change.woken.add(target)
+                    change.requeued.add(target)
 
     def _depth_beyond(self, node: Node) -> float:
         depth: float = self.nodes[node]["depth"]
@@ -163,7 +163,7 @@ class Discovery:
                 if attributes["depth"] > self._max_depth >= depth and is_parked(attributes):
                     del attributes["reason"]
                     attributes.update(state=QUEUED, parent=node)
-                    change.woken.add(target)
+                    change.requeued.add(target)
                 attributes["depth"] = depth
                 change.nearer.append(target)
                 push(target)

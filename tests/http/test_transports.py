@@ -311,7 +311,7 @@ def test_a_post_that_was_sent_is_never_called_unsent(site, client, seen_faults, 
         raise ConnectionError from error
 
     outcome(site(), middleware=fail_afterwards, ignore_robots=True, retries=0, **client)
-    assert seen_faults in ([Fault.PAGE], [Fault.STRAINED])
+    assert seen_faults in ([Fault.PAGE], [Fault.OVERLOADED])
 
 
 FEW_FILES = """

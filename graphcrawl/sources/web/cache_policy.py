@@ -17,11 +17,11 @@ from graphcrawl.serialization.user_code import UserCode
 from graphcrawl.sources.base import CachePolicy, Fingerprint
 from graphcrawl.sources.web.access import Access
 from graphcrawl.sources.web.actions import ActionRule
-from graphcrawl.sources.web.arrivals import Arrivals
 from graphcrawl.sources.web.declaration import declarations
-from graphcrawl.sources.web.fetches.base import ChainState, Toolkit, chain_state
+from graphcrawl.sources.web.fetches.base import ChainState, FetchContext, chain_state
 from graphcrawl.sources.web.fetches.page import PageFetch
 from graphcrawl.sources.web.first_links import FirstLinks
+from graphcrawl.sources.web.postprocessing import PagePostprocessor
 from graphcrawl.sources.web.stored_pages import StoredPages
 from graphcrawl.sources.web.user_functions import UserFunctions, seed_functions
 from graphcrawl.sources.web.yields import PLAIN_LINK, StrippedLink, Target
@@ -56,13 +56,18 @@ class WebCachePolicy(CachePolicy):
 
     def __init__(
         self,
-        tools: Toolkit,
+        tools: FetchContext,
         access: Access,
         seed_links: FirstLinks,
         stored: StoredPages,
-        arrivals: Arrivals,
+        postprocessor: PagePostprocessor,
     ) -> None:
-        self._tools, self._access, self._stored, self._arrivals = tools, access, stored, arrivals
+        self._tools, self._access, self._stored, self._postprocessor = (
+            tools,
+            access,
+            stored,
+            postprocessor,
+        )
         self._functions = UserFunctions(tools.settings, seed_functions(seed_links.values()))
         self._codec = Codec(self._functions.names)
 
@@ -77,11 +82,11 @@ class WebCachePolicy(CachePolicy):
             {"count_words": sorted(tools.terms), "handler": self._functions.handlers.digests},
         )
         for each, declared in declarations(web):
-            if declared.decides:
+            if declared.affects:
                 value = (
                     declared.fingerprint(web) if declared.fingerprint else getattr(web, each.name)
                 )
-                part = getattr(found, declared.decides.value)
+                part = getattr(found, declared.affects.value)
                 part[declared.stored_as or each.name] = (
                     UserCode(listed(value)).digests if declared.is_code else value
                 )
@@ -137,7 +142,7 @@ class WebCachePolicy(CachePolicy):
             # A page stored under a laxer rule may have action links that are not marked yet.
             if notes.get("actions", 0) < self._strictness():
                 ActionRule(self._access.logged_in).mark(expansion)
-            self._arrivals.observe(task.node, expansion)
+            self._postprocessor.observe(task.node, expansion)
 
     def _strictness(self) -> int:
         """0 if action links are followed, 1 if not, and 2 if verbs in URLs also mark actions."""

@@ -12,12 +12,12 @@ from graphcrawl.model.errors import SettingError
 T = TypeVar("T")
 
 
-class Decides(Enum):
+class Affects(Enum):
     """What a setting affects, and so why changing it invalidates a stored run."""
 
-    REPLY = "fetching"
+    FETCHING = "fetching"
     #: How a response is parsed. A run that stores bodies can parse them again instead.
-    READING = "reading"
+    PARSING = "reading"
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Declaration:
     options: tuple[Option, ...]
     #: Raises for a bad value, given the name and the value. It is not called for None.
     check: Callable[[str, Any], object] | None
-    decides: Decides | None
+    affects: Affects | None
     #: Computes, from all the settings, the value that a store compares. By default, the setting's.
     fingerprint: Callable[[Any], Any] | None
     #: The setting's name in a store's fingerprint, if different.
@@ -58,7 +58,7 @@ def setting(
     help: str,
     *options: Option,
     check: Callable[[str, Any], object] | None = None,
-    decides: Decides | None = None,
+    affects: Affects | None = None,
     fingerprint: Callable[[Any], Any] | None = None,
     stored_as: str | None = None,
     is_code: bool = False,
@@ -67,7 +67,7 @@ def setting(
 ) -> T:
     """A dataclass field. With no `options`, it cannot be set from the command line."""
     declared = Declaration(
-        help, options, check, decides, fingerprint, stored_as, is_code, leader_only
+        help, options, check, affects, fingerprint, stored_as, is_code, leader_only
     )
     return field(default=default, repr=not is_secret, metadata={"declaration": declared})
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from graphcrawl.model.task import Answer, Task, Unread
-from graphcrawl.sources.web.fetches.base import Fetch, Toolkit
+from graphcrawl.model.task import Answer, DeferredParse, Task
+from graphcrawl.sources.web.fetches.base import Fetch, FetchContext
 from graphcrawl.sources.web.settings import WebSettings
 
 
-class WebExecutor(Toolkit):
-    def step(self, task: Task[Fetch]) -> Answer | Unread:
+class WebExecutor(FetchContext):
+    def step(self, task: Task[Fetch]) -> Answer | DeferredParse:
         return task.payload.run(self, task)
 
     def close(self) -> None:

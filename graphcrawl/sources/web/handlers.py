@@ -14,7 +14,7 @@ from graphcrawl.model.errors import brief
 from graphcrawl.model.expansion import Expansion, merge_edge
 from graphcrawl.sources.web import file_names
 from graphcrawl.sources.web.extract.links import LONGEST_ANCHOR
-from graphcrawl.sources.web.extract.pages import Html, Reading, decode
+from graphcrawl.sources.web.extract.pages import Html, ParseOptions, decode
 from graphcrawl.sources.web.extract.selectors import selector
 from graphcrawl.sources.web.extract.text import text_of
 from graphcrawl.sources.web.settings import Handler
@@ -28,7 +28,11 @@ class Page:
     """
 
     def __init__(
-        self, url: str, response: HttpResponse, params: Mapping[str, Any] | None, reading: Reading
+        self,
+        url: str,
+        response: HttpResponse,
+        params: Mapping[str, Any] | None,
+        parse_options: ParseOptions,
     ) -> None:
         self.url = url
         self.status = response.status
@@ -39,14 +43,14 @@ class Page:
         #: For an error handler, why the page failed.
         self.reason: str | None = None
         self._media_type = response.media_type
-        self._reading = reading
+        self._parse_options = parse_options
         self._findings = Findings()
         self._text: tuple[str, str] | None = None
         self._parsed: Html | None = None
 
     @property
     def _decoded(self) -> tuple[str, str]:
-        kind, forced = self.headers.get("Content-Type"), self._reading.forced_encoding
+        kind, forced = self.headers.get("Content-Type"), self._parse_options.forced_encoding
         self._text = self._text or decode(self.url, self.body, kind, forced)
         return self._text
 
@@ -67,7 +71,7 @@ class Page:
     def _html(self) -> Html:
         if self._parsed is None:
             encoding, text = self._decoded if self._is_markup else ("utf-8", "")
-            self._parsed = Html(self.url, text, encoding, self._reading, self.headers)
+            self._parsed = Html(self.url, text, encoding, self._parse_options, self.headers)
         return self._parsed
 
     @property
@@ -96,7 +100,7 @@ class Page:
         Further arguments go to each `Link`: `page.links("main a", detail)`.
         """
         found = Expansion()
-        self._html.add_links(found, region or self._reading.settings.region)
+        self._html.add_links(found, region or self._parse_options.settings.region)
         if not region:
             self._findings.expansion.attributes.update(found.attributes)
             self._findings.expansion.refresh = found.refresh

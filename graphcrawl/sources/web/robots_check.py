@@ -11,20 +11,20 @@ from graphcrawl.model.task import BROWSER, KEPT_BODIES, Task
 from graphcrawl.sources.base import Interceptor
 from graphcrawl.sources.web.fetches.auxiliary import RobotsFetch
 from graphcrawl.sources.web.fetches.base import Fetch
+from graphcrawl.sources.web.host_assignment import HostAssigner
 from graphcrawl.sources.web.robots import Robots
-from graphcrawl.sources.web.routing import Routing
 
 ROBOTS = "robots"
 
 
 class RobotsCheck(Interceptor):
-    def __init__(self, routing: Routing, product_token: str) -> None:
-        self._routing, self._token = routing, product_token
+    def __init__(self, hosts: HostAssigner, product_token: str) -> None:
+        self._hosts, self._token = hosts, product_token
         #: The parsed robots.txt of each origin.
         self.rules: dict[str, Robots] = {}
 
     def task(self, origin: str, public_only: bool) -> Task[Any]:
-        return self._routing.task(
+        return self._hosts.task(
             ROBOTS, RobotsFetch(url=f"{origin}/robots.txt", public_only=public_only)
         )
 

@@ -32,14 +32,14 @@ class ScopeRule:
             case "domain":
                 return domain(urls.site(url)) in self._domains
             case "path":
-                return self._prefixes.holding(url) is not None
+                return self._prefixes.longest_match(url) is not None
             case str():
                 return True
         with blaming("scope", url):
             return bool(self._rule(url))
 
     def site(self, url: str) -> str:
-        return self._prefixes.holding(url) or urls.site(url)
+        return self._prefixes.longest_match(url) or urls.site(url)
 
 
 class Filters:
@@ -75,7 +75,7 @@ class Prefixes:
     """The folders of the start URLs, as prefixes for `scope="path"`.
 
     >>> prefixes = Prefixes(["https://h.test/docs/index.html", "https://h.test/@ann"])
-    >>> [prefixes.holding(f"http://www.h.test/{path}") for path in ("docs/a", "@ann?x", "docs2")]
+    >>> [prefixes.longest_match(f"http://www.h.test/{p}") for p in ("docs/a", "@ann?x", "docs2")]
     ['h.test/docs', 'h.test/@ann', None]
     """
 
@@ -87,7 +87,7 @@ class Prefixes:
             self._prefixes.add(folder if is_file or not name else f"{folder}/{name}")
         self._longest = max(map(len, self._prefixes), default=0)
 
-    def holding(self, url: str) -> str | None:
+    def longest_match(self, url: str) -> str | None:
         """The longest prefix that `url` is under, or None."""
         prefix = _plain(url)[: self._longest + 1] if self._prefixes else ""
         while prefix and prefix not in self._prefixes:

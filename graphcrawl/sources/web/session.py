@@ -12,27 +12,27 @@ from graphcrawl.http.messages import HttpResponse
 from graphcrawl.model import reasons
 from graphcrawl.model.errors import LoginError, blaming
 from graphcrawl.model.expansion import FAILED, VISITED, Expansion, Node, Prefetch, Route, Scope
-from graphcrawl.model.task import PAGE, Answer, Task, Unread
+from graphcrawl.model.task import PAGE, Answer, DeferredParse, Task
 from graphcrawl.sources.base import Context, Execution, Interceptor, SourceSession, WorkerSpec
 from graphcrawl.sources.error_log import ErrorLog
 from graphcrawl.sources.web import traps
 from graphcrawl.sources.web.access import Access
 from graphcrawl.sources.web.actions import ActionRule
-from graphcrawl.sources.web.arrivals import Arrivals
-from graphcrawl.sources.web.attachments import Attachments
 from graphcrawl.sources.web.canonical import Canonicalizer
 from graphcrawl.sources.web.credentials import Credentials
+from graphcrawl.sources.web.downloads_and_checks import DownloadsAndChecks
 from graphcrawl.sources.web.executor import WebExecutor
-from graphcrawl.sources.web.extract.pages import Reading
+from graphcrawl.sources.web.extract.pages import ParseOptions
 from graphcrawl.sources.web.fetches.auxiliary import SitemapFetch
 from graphcrawl.sources.web.fetches.base import Fetch, chain_state
 from graphcrawl.sources.web.fetches.login import LoginFetch
 from graphcrawl.sources.web.fetches.page import PageFetch
 from graphcrawl.sources.web.first_links import FirstLinks
 from graphcrawl.sources.web.handlers import Page, extend, handle
+from graphcrawl.sources.web.host_assignment import FinalizeFetch, HostAssigner
 from graphcrawl.sources.web.login_check import LoginCheck
+from graphcrawl.sources.web.postprocessing import PagePostprocessor
 from graphcrawl.sources.web.robots_check import RobotsCheck
-from graphcrawl.sources.web.routing import Conclusion, Routing
 from graphcrawl.sources.web.scope import Filters, ScopeRule
 from graphcrawl.sources.web.script_scope import ScriptScope
 from graphcrawl.sources.web.settings import Handler, Login, WebSettings
@@ -59,7 +59,7 @@ class WebSession(SourceSession[Any]):
         self._shard = None
         if web.shard:
             self._shard = Shard(web.shard, self.given, by_domain=web.scope == "domain")
-            self.given = [seed for seed in self.given if not self._shard.is_anothers(seed)]
+            self.given = [seed for seed in self.given if not self._shard.in_other_shard(seed)]
             context.graph.graph["shard"] = web.shard
         # Roots are the seeds and their redirects, which are exempt from the scope. Starts are the
         # pages where those redirects end, which define the scope.
@@ -70,15 +70,15 @@ class WebSession(SourceSession[Any]):
         # Why each of these nodes is skipped: it is a trap, or an action link in a sitemap.
         self._refused: dict[Node, str] = {}
         self._has_handlers = bool(web.handler or web.on_error or self._first_links)
-        self._routing = Routing(web)
-        self._robots = RobotsCheck(self._routing, web.product_token)
-        self._attachments = Attachments(web, context, self._auxiliary)
+        self._hosts = HostAssigner(web)
+        self._robots = RobotsCheck(self._hosts, web.product_token)
+        self._downloads_and_checks = DownloadsAndChecks(web, context, self._auxiliary)
         self._assemble()
 
     def _assemble(self) -> None:
         web, context, access = self._web, self._context, self._access
         self._login_check = LoginCheck(access.credentials.login_sites, self._has_handlers)
-        self._arrivals = Arrivals(self._canonicalizer, self._login_check)
+        self._postprocessor = PagePostprocessor(self._canonicalizer, self._login_check)
         runs_user_code = self._has_handlers or bool(web.middleware or web.downloader)
         self.execution = Execution.PROCESSES_IF_ASKED if runs_user_code else Execution.PROCESSES
         if web.session is not None or web.render:
@@ -90,17 +90,17 @@ class WebSession(SourceSession[Any]):
 
             self._stored = StoredPages(access, self.task)
             self.cache_policy = self._cache_policy = WebCachePolicy(
-                self.executor, access, self._first_links, self._stored, self._arrivals
+                self.executor, access, self._first_links, self._stored, self._postprocessor
             )
         self.worker_spec = self._worker_spec
         interceptors: list[Interceptor | None] = [
-            self._routing,
+            self._hosts,
             ScriptScope(web.script_sites, self._is_in_scope),
             self._stored,
             None if web.ignore_robots else self._robots,
-            self._arrivals,
+            self._postprocessor,
             ErrorLog(context, access.secrets if runs_user_code else tuple),
-            Conclusion(),
+            FinalizeFetch(),
             self._login_check if access.credentials.login_sites else None,
             access,
         ]
@@ -144,7 +144,7 @@ class WebSession(SourceSession[Any]):
         self._access.learn_from_seeds(routes)
         if self._stored:
             self._stored.learn_from_seeds(routes)
-        self._arrivals.at_seeds = self._login_check.at_seeds = False
+        self._postprocessor.at_seeds = self._login_check.at_seeds = False
         self._roots.update(*routes)
         ends = {next(iter(route)): next(reversed(route)) for route in routes}
         self._starts = [ends.get(seed, seed) for seed in self.given]
@@ -196,7 +196,7 @@ class WebSession(SourceSession[Any]):
         return Scope(None, rule.site(node) if rule else urls.site(node), None, prefetch)
 
     def _refusal(self, node: Node, rule: ScopeRule) -> str | None:
-        if self._shard and self._shard.is_anothers(node):
+        if self._shard and self._shard.in_other_shard(node):
             return reasons.OTHER_SHARD
         if node not in rule:
             return reasons.OUT_OF_SCOPE
@@ -216,9 +216,9 @@ class WebSession(SourceSession[Any]):
             public_only=not all(s.is_private for s in states)
             if is_root
             else self._access.is_public,
-            may_be_sitemap=is_root or node in self._arrivals.sitemaps,
+            may_be_sitemap=is_root or node in self._postprocessor.sitemaps,
         )
-        task = self._routing.task(PAGE, fetch)
+        task = self._hosts.task(PAGE, fetch)
         task.via, task.may_probe = via, "#" not in node
         # Identify the chain by the URLs that set cookies: their values are secret and vary by run.
         if setters := [
@@ -232,9 +232,9 @@ class WebSession(SourceSession[Any]):
 
     def _auxiliary(self, purpose: str, fetch: Fetch) -> Task[Any]:
         fetch.public_only = self._scope is not None and self._access.is_public
-        return self._routing.task(purpose, fetch)
+        return self._hosts.task(purpose, fetch)
 
-    def step(self, task: Task[Any]) -> Answer | Unread:
+    def step(self, task: Task[Any]) -> Answer | DeferredParse:
         return self.executor.step(task)
 
     def commit(self, node: Node, expansion: Expansion) -> None:
@@ -246,12 +246,12 @@ class WebSession(SourceSession[Any]):
         if self._traps and is_page:
             self._refused.update(self._traps.cut(node, expansion, known))
         if expansion.assets or expansion.files:
-            self._attachments.commit(node, expansion)
+            self._downloads_and_checks.commit(node, expansion)
 
     def _call_on_error(self, node: Node, failure: Expansion, on_error: Handler) -> None:
         """Run the error handler. Doing so at commit catches every failure, in visit order."""
         response = HttpResponse(status=failure.attributes.get("status", 0))
-        reading = Reading(self._web, self.executor.terms)
+        reading = ParseOptions(self._web, self.executor.terms)
         page = Page(node.partition("#")[0], response, self._first_links.to(node).params, reading)
         page.reason = failure.reason
         with blaming("on_error", node):
@@ -263,7 +263,7 @@ class WebSession(SourceSession[Any]):
         extend(failure, findings)
 
     def finish(self, stopped: str) -> None:
-        self._attachments.finish(stopped)
+        self._downloads_and_checks.finish(stopped)
         if stopped in ("finished", "max_pages") and (warning := self._login_check.finish()):
             self._context.notify(warning)
 

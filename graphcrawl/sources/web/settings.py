@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from graphcrawl.model.errors import SettingError, brief, check_count, check_seconds
 from graphcrawl.model.version import VERSION
 from graphcrawl.sources.web.declaration import (
-    Decides,
+    Affects,
     Option,
     declarations,
     pairs,
@@ -38,7 +38,7 @@ Path: TypeAlias = str | os.PathLike[str]
 Handler: TypeAlias = Callable[[Any], Any]
 
 SCOPES = ("host", "domain", "path", "anywhere")
-REPLY, READING = Decides.REPLY, Decides.READING
+FETCHING, PARSING = Affects.FETCHING, Affects.PARSING
 _SWITCH = Option()
 _NUMBER, _SECONDS = Option(metavar="N"), Option(metavar="S")
 _at_least_one = partial(check_count, least=1)
@@ -99,17 +99,17 @@ class WebSettings:
         (), "Never follow URLs that match.", Option(metavar="REGEX"), leader_only=True)
     region: str | None = setting(
         None, "Take links only from this part of a page.", Option(metavar="CSS|XPATH"),
-        decides=READING)
+        affects=PARSING)
     obey_nofollow: bool = setting(
-        False, "Leave out links that are marked nofollow.", _SWITCH, decides=READING)
+        False, "Leave out links that are marked nofollow.", _SWITCH, affects=PARSING)
     ignore_robots: bool = setting(
-        False, "Do not obey robots.txt. For a site of your own.", _SWITCH, decides=REPLY,
+        False, "Do not obey robots.txt. For a site of your own.", _SWITCH, affects=FETCHING,
         leader_only=True)
     drop_params: str | Iterable[str] = setting(
         (), "Query parameters to remove, such as 'utm_*'.", Option("--drop-param", "NAME"),
-        decides=READING, fingerprint=lambda web: sorted(listed(web.drop_params)), leader_only=True)
+        affects=PARSING, fingerprint=lambda web: sorted(listed(web.drop_params)), leader_only=True)
     normalize: Callable[[str], str] | None = setting(
-        None, "A function from a URL to its canonical form.", decides=READING, is_code=True,
+        None, "A function from a URL to its canonical form.", affects=PARSING, is_code=True,
         leader_only=True)
     cut_traps: bool = setting(
         True, "Stop at calendars, session ids and other endless URLs.",
@@ -117,7 +117,7 @@ class WebSettings:
         leader_only=True)
     follow_actions: bool = setting(
         False, "Also follow links that log out, delete or change the site.", _SWITCH,
-        decides=READING)
+        affects=PARSING)
     sitemaps: bool | str | Iterable[str] = setting(
         False, "Also visit what the site's sitemaps list; or those at these URLs.",
         Option(help="Also visit what the site's sitemaps list."),
@@ -125,7 +125,7 @@ class WebSettings:
         leader_only=True)
     check: str | Iterable[str] = setting(
         (), "Test that external links, assets or both answer.", Option(metavar="external,assets"),
-        decides=READING, fingerprint=lambda web: "assets" in web.checks, stored_as="check assets")
+        affects=PARSING, fingerprint=lambda web: "assets" in web.checks, stored_as="check assets")
     shard: str | None = setting(
         None, "Crawl only this share of the seeds' sites.", Option(metavar="I/N"), leader_only=True)
 
@@ -144,7 +144,7 @@ class WebSettings:
         120.0, "Seconds to wait for a host that has gone down.", _SECONDS, check=check_seconds)
     user_agent: str | None = setting(
         None, "The User-Agent, also for robots.txt. [graphcrawl/VERSION]", Option(metavar="TEXT"),
-        decides=REPLY, fingerprint=lambda web: web.product_token)
+        affects=FETCHING, fingerprint=lambda web: web.product_token)
     headers: Pairs | None = setting(
         None, "Headers for the seeds' site; in Python, also such dicts by site.",
         Option("--header -H", "'NAME: VALUE'", multiple=True, parse=pairs(":")),
@@ -179,22 +179,23 @@ class WebSettings:
     # How to read
     max_bytes: int = setting(
         32 * 1024 * 1024, "The largest page, after decompression.", _NUMBER, check=_at_least_one,
-        decides=REPLY)
+        affects=FETCHING)
     encoding: str | None = setting(
-        None, "For pages that declare theirs wrongly.", Option(metavar="NAME"), decides=READING)
+        None, "For pages that declare theirs wrongly.", Option(metavar="NAME"), affects=PARSING)
     count_words: str | Iterable[str] = setting(
         (), "Count these in each page, so that a replay can use a topic.",
         Option(metavar="WORDS", multiple=False), leader_only=True)
     extract: Mapping[str, str] | None = setting(
         None, "Fields for each node, each with its CSS or XPath.",
-        Option(metavar="NAME=CSS", multiple=True, parse=pairs("=")), decides=READING,
+        Option(metavar="NAME=CSS", multiple=True, parse=pairs("=")), affects=PARSING,
         fingerprint=lambda web: [f"{name}={query}" for name, query in (web.extract or {}).items()])
-    render: bool = setting(False, "Run each page's scripts in Chromium.", _SWITCH, decides=REPLY)
+    render: bool = setting(False, "Run each page's scripts in Chromium.", _SWITCH, affects=FETCHING)
     chromium: str | None = setting(
         None, "Chromium's path, if it is not on PATH.", Option(metavar="PATH"))
     script_hosts: str | Iterable[str] = setting(
         (), "Hosts outside the scope that a rendered page may load from.",
-        Option("--script-host", "HOST"), decides=REPLY, fingerprint=_script_sites, leader_only=True)
+        Option("--script-host", "HOST"), affects=FETCHING, fingerprint=_script_sites,
+        leader_only=True)
 
     # Your code
     handler: Handler | None = setting(
@@ -207,9 +208,9 @@ class WebSettings:
     files: Path = setting("files", "The folder for page.save.", Option(metavar="FOLDER"))
     middleware: Middleware | Iterable[Middleware] = setting(
         (), "Functions of (request, send) that return a response. The first is outermost.",
-        decides=REPLY, is_code=True)
+        affects=FETCHING, is_code=True)
     downloader: Downloader | None = setting(
-        None, "A function from a request to a response, in place of our own.", decides=REPLY,
+        None, "A function from a request to a response, in place of our own.", affects=FETCHING,
         is_code=True)
     # fmt: on
 

@@ -37,5 +37,5 @@ class Shard:
                 f"shard {text} has no site, since the seeds are on only {len(sites)}"
             )
 
-    def is_anothers(self, url: str) -> bool:
+    def in_other_shard(self, url: str) -> bool:
         return self._site(url) in self._others

@@ -20,11 +20,11 @@ from graphcrawl.model.reasons import TRAP
 
 #: How many "barren" pages (duplicate text, and only trap-like new links) a site may have before
 #: their links are cut.
-BARREN_PAGES = 100
+MOST_DUPLICATE_PAGES = 100
 #: The same limit for barren pages that differ only in numbers, which may be data or a clock.
 PAGES_OF_FIGURES = 2000
 #: How many new combinations of known query parameters a path may have, plus more per parameter.
-MIXES, MIXES_PER_PARAMETER = 500, 10
+MOST_PARAM_COMBINATIONS, MIXES_PER_PARAMETER = 500, 10
 
 _LONGEST_BLOCK, _LAST_SEGMENTS = 8, 32
 _MOST_OF_ONE_SEGMENT = 4
@@ -112,7 +112,7 @@ class Traps:
     """The trap rules that depend on what one crawl has seen so far."""
 
     def __init__(self) -> None:
-        self._gists: set[tuple[str, int]] = set()
+        self._content_hashes: set[tuple[str, int]] = set()
         self._wordings: set[tuple[str, int]] = set()
         self._barren: Counter[tuple[str, bool]] = Counter()
         self._sessionless: set[str] = set()
@@ -139,14 +139,17 @@ class Traps:
     def _is_exhausted(self, site: str, content_hash: int, new: list[str]) -> bool:
         """Count this page if it is barren, and return whether its site is now over the limit."""
         wording = site, content_hash >> _FIGURE_BITS
-        same_words, same_figures = wording in self._wordings, (site, content_hash) in self._gists
+        same_words, same_figures = (
+            wording in self._wordings,
+            (site, content_hash) in self._content_hashes,
+        )
         self._wordings.add(wording)
-        self._gists.add((site, content_hash))
+        self._content_hashes.add((site, content_hash))
         if not same_words or not all(may_repeat(link) for link in new if urls.site(link) == site):
             return False
         # Separate counts, so that a calendar on the site does not get its data tables cut.
         self._barren[site, same_figures] += 1
-        allowed = BARREN_PAGES if same_figures else PAGES_OF_FIGURES
+        allowed = MOST_DUPLICATE_PAGES if same_figures else PAGES_OF_FIGURES
         return self._barren[site, same_figures] > allowed
 
     def _is_another_session(self, url: str, known: Container[str]) -> bool:
@@ -170,4 +173,6 @@ class Traps:
         is_mix = len(parameters) >= 3 and known.issuperset(parameters)
         known.update(parameters)
         self._mixes[path] += is_mix
-        return is_mix and self._mixes[path] > MIXES + MIXES_PER_PARAMETER * len(known)
+        return is_mix and self._mixes[path] > MOST_PARAM_COMBINATIONS + MIXES_PER_PARAMETER * len(
+            known
+        )

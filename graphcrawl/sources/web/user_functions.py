@@ -9,7 +9,7 @@ from graphcrawl.serialization.user_code import UserCode
 from graphcrawl.sources.web.fetches.auxiliary import RobotsFetch, SitemapFetch
 from graphcrawl.sources.web.fetches.base import ChainState, Fetch
 from graphcrawl.sources.web.fetches.login import LoginProbe
-from graphcrawl.sources.web.fetches.page import PageFetch, Progress
+from graphcrawl.sources.web.fetches.page import ContinuationState, PageFetch
 from graphcrawl.sources.web.settings import WebSettings
 from graphcrawl.sources.web.yields import Link, More, StrippedLink, Target
 
@@ -21,7 +21,7 @@ _RECORDS = {
     "web.LoginProbe": LoginProbe,
     "web.More": More,
     "web.PageFetch": PageFetch,
-    "web.Progress": Progress,
+    "web.Progress": ContinuationState,
     "web.RobotsFetch": RobotsFetch,
     "web.SitemapFetch": SitemapFetch,
     "web.Target": Target,

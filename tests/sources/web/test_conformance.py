@@ -11,7 +11,7 @@ from w3lib.encoding import resolve_encoding
 
 from graphcrawl import HttpResponse, Web, crawl
 from graphcrawl.http.urls import resolve
-from graphcrawl.sources.web.extract.pages import Reading, decode, read_page
+from graphcrawl.sources.web.extract.pages import ParseOptions, decode, read_page
 
 
 def differences(outcomes):
@@ -35,7 +35,7 @@ def url_outcome(case):
     body = f'<meta charset="utf-8"><a href="{href}">'.encode(errors="replace")
     page = resolve(base, base)
     response = HttpResponse(body, headers={"Content-Type": "text/html"})
-    [link] = read_page(page, response, Reading()).links or [None]
+    [link] = read_page(page, response, ParseOptions()).links or [None]
     if case.get("failure") or case["protocol"] not in ("http:", "https:"):
         return "agrees" if link is None else "differs"
     expected = f"{case['protocol']}//{case['host']}{case['pathname']}{case['search']}"

@@ -42,7 +42,7 @@ _LINK_START = re.compile(r"<(?:a|area|i?frame)\s", re.IGNORECASE)
 _CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(?:,|\s[^,]*|$)")
 
 
-class Reading(NamedTuple):
+class ParseOptions(NamedTuple):
     """The options for parsing one page."""
 
     settings: WebSettings = WebSettings()
@@ -58,15 +58,15 @@ class Reading(NamedTuple):
         return self.encoding or self.settings.encoding
 
 
-def read_page(url: str, response: HttpResponse, reading: Reading) -> Expansion:
+def read_page(url: str, response: HttpResponse, parse_options: ParseOptions) -> Expansion:
     headers = response.headers
     encoding, text = decode(
-        url, response.body, headers.get("Content-Type"), reading.forced_encoding
+        url, response.body, headers.get("Content-Type"), parse_options.forced_encoding
     )
     if reason := excess(text):
         return Expansion(FAILED, reason)
-    html, page = Html(url, text, encoding, reading, headers), Expansion()
-    html.add_links(page, reading.settings.region)
+    html, page = Html(url, text, encoding, parse_options, headers), Expansion()
+    html.add_links(page, parse_options.settings.region)
     html.describe(page)
     return page
 
@@ -75,9 +75,14 @@ class Html:
     """A decoded page. It is scanned at once, and parsed into a tree only on demand."""
 
     def __init__(
-        self, url: str, text: str, encoding: str, reading: Reading, headers: HTTPHeaderDict
+        self,
+        url: str,
+        text: str,
+        encoding: str,
+        parse_options: ParseOptions,
+        headers: HTTPHeaderDict,
     ) -> None:
-        self._url, self._reading = url, reading
+        self._url, self._parse_options = url, parse_options
         outline = self._outline = Outline(text)
         self._document: Document | None = None
         self._base, self._queries = url, 0
@@ -87,11 +92,11 @@ class Html:
         meant = (
             content
             for name, content in outline.metas
-            if name in ("robots", reading.settings.product_token)
+            if name in ("robots", parse_options.settings.product_token)
         )
         self._directives = [each for content in meant for each in split_directives(content)]
         self._directives += header_directives(
-            headers.getlist("X-Robots-Tag"), reading.settings.product_token
+            headers.getlist("X-Robots-Tag"), parse_options.settings.product_token
         )
         self._refresh = headers.get("Refresh")
         self.resolver = Resolver(self._base, encoding)
@@ -123,31 +128,31 @@ class Html:
         if refreshes:
             hrefs = [refresh_href(row[-1][0]) for row in refreshes]
             page.refresh = next(_resolved(self.resolver, hrefs), None)
-        if rule := self._reading.actions:
+        if rule := self._parse_options.actions:
             rule.mark(page, set(_resolved(self.resolver, self._outline.action_hrefs())))
-        if self._reading.settings.obey_nofollow:
+        if self._parse_options.settings.obey_nofollow:
             _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(self._directives))
 
     def describe(self, page: Expansion) -> None:
         """Add all but the links. This comes last, since reading the prose strips the tree."""
-        reading = self._reading
+        parse_options = self._parse_options
         if title := self._outline.title:
             page.attributes["title"] = title[:LONGEST_TITLE]
         for target in _resolved(self.resolver, self._outline.canonicals[:1]):
             page.attributes["canonical"] = self._safe_id(target)
         if self._directives:
             page.attributes["robots"] = ", ".join(dict.fromkeys(self._directives))
-        for name, query in (reading.settings.extract or {}).items():
+        for name, query in (parse_options.settings.extract or {}).items():
             if (value := self.first(query)) is not None:
                 page.attributes[field_name(name)] = value
-        if "assets" in reading.settings.checks:
+        if "assets" in parse_options.settings.checks:
             assets = _resolved(self.resolver, _asset_hrefs(self.document))
             page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
-        if reading.terms or traps.may_repeat(self._url):
-            _read_prose(page, self._url, self.document.prose(), reading.terms)
+        if parse_options.terms or traps.may_repeat(self._url):
+            _read_prose(page, self._url, self.document.prose(), parse_options.terms)
 
     def _safe_id(self, url: str) -> str:
-        return self._reading.actions.safe_id(url) if self._reading.actions else url
+        return self._parse_options.actions.safe_id(url) if self._parse_options.actions else url
 
 
 def decode(

@@ -19,10 +19,10 @@ from graphcrawl.sources.web import file_names, sitemaps
 from graphcrawl.sources.web.fetches.base import (
     ChainState,
     Fetch,
-    Toolkit,
+    FetchContext,
     failure_in,
     is_success,
-    may_pass,
+    is_transient,
 )
 from graphcrawl.util.files import replacing
 
@@ -35,17 +35,17 @@ _ROBOTS_REDIRECTS = 5
 class RobotsFetch(Fetch):
     obeys_robots: ClassVar = False
 
-    def limit(self, tools: Toolkit, response: HttpResponse) -> int:
+    def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         return LARGEST_ROBOTS if is_success(response) else 0
 
-    def read(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
-        if may_pass(response):
+    def read(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
+        if is_transient(response):
             return super().read(tools, response, state)
         text = response.body.decode("utf-8-sig", "replace")
         return Expansion(attributes={"text": text.lstrip("\ufffd")})  # a mangled BOM
 
     def redirect(
-        self, tools: Toolkit, target: str | None, status: int, state: ChainState
+        self, tools: FetchContext, target: str | None, status: int, state: ChainState
     ) -> Answer:
         if target is None or self.hops == _ROBOTS_REDIRECTS:
             return Expansion()  # RFC 9309: treat robots.txt as absent
@@ -59,10 +59,10 @@ class RobotsFetch(Fetch):
 
 @dataclass(kw_only=True)
 class SitemapFetch(Fetch):
-    def limit(self, tools: Toolkit, response: HttpResponse) -> int:
+    def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         return sitemaps.LARGEST if is_success(response) else 0
 
-    def read(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+    def read(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
         if failure := failure_in(response):
             return failure
         sitemap = sitemaps.read_sitemap(self.address, response.body)
@@ -83,7 +83,7 @@ class Download(Fetch):
 
     on_leader: ClassVar = True
 
-    def run(self, tools: Toolkit, task: Task[Any]) -> Answer:
+    def run(self, tools: FetchContext, task: Task[Any]) -> Answer:
         try:
             with suppress(_NotSavedError), ExitStack() as draft:
 

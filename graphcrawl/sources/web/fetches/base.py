@@ -16,7 +16,7 @@ from graphcrawl.http.messages import Downloader, HttpRequest, HttpResponse, Limi
 from graphcrawl.model.expansion import FAILED, SKIPPED, Attributes, Expansion, Node
 from graphcrawl.model.reasons import ACTION, TOO_MANY_REDIRECTS
 from graphcrawl.model.secrets import Sensitive
-from graphcrawl.model.task import MAX_REDIRECTS, Answer, Continue, Retry, Task, Unread
+from graphcrawl.model.task import MAX_REDIRECTS, Answer, Continue, DeferredParse, Retry, Task
 from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.login.status import login_status
 from graphcrawl.sources.web.settings import WebSettings
@@ -29,7 +29,7 @@ _SHORTEST_SESSION_ID = 16
 _ANONYMOUS_RULE = ActionRule()
 
 
-class Toolkit:
+class FetchContext:
     """What a fetch needs in order to run. Each process has one for each crawl."""
 
     def __init__(self, settings: WebSettings, terms: tuple[str, ...]) -> None:
@@ -107,7 +107,7 @@ class Fetch(Sensitive):
     def idempotent(self) -> bool:
         return self.method not in ("POST", "PATCH")
 
-    def run(self, tools: Toolkit, task: Task[Any]) -> Answer | Unread:
+    def run(self, tools: FetchContext, task: Task[Any]) -> Answer | DeferredParse:
         """Make the request, and say what its reply means. This runs on a worker."""
         if (rule := self.action_rule(tools)) and rule.refuses(self.message()):
             return Expansion(SKIPPED, ACTION)
@@ -118,26 +118,26 @@ class Fetch(Sensitive):
         """The request without the crawl's credentials."""
         return HttpRequest(self.address)
 
-    def limit(self, tools: Toolkit, response: HttpResponse) -> int:
+    def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         """How many bytes of the reply's body are wanted."""
         return 0
 
-    def read(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+    def read(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
         """Turn a response that is not a redirect into an answer."""
-        return failure_in(response) or Expansion(attributes=facts(response))
+        return failure_in(response) or Expansion(attributes=response_attributes(response))
 
     def conclude(self, outcome: Expansion) -> Expansion | Continue:
         """Post-process the task's final outcome, or continue the task. This runs on the leader."""
         return outcome
 
-    def action_rule(self, tools: Toolkit) -> ActionRule | None:
+    def action_rule(self, tools: FetchContext) -> ActionRule | None:
         if tools.settings.follow_actions:
             return None
         return _logged_in_rule(self.cookies) if self.logged_in else _ANONYMOUS_RULE
 
     def send(
         self,
-        tools: Toolkit,
+        tools: FetchContext,
         task: Task[Any],
         limit: Limit,
         own_cookies: Cookies = (),
@@ -159,7 +159,7 @@ class Fetch(Sensitive):
             limit,
             public_only=self.public_only,
             insecure=self.insecure,
-            own_headers=self.headers,
+            site_headers=self.headers,
             downloader=downloader or tools.settings.downloader,
         )
 
@@ -174,10 +174,10 @@ class Fetch(Sensitive):
         status = login_status(self.address, response) if self.logged_in else None
         return ChainState(cookies, exchange.is_private, None, None, self.logged_in, status)
 
-    def answer(self, tools: Toolkit, exchange: Exchange) -> Answer:
+    def answer(self, tools: FetchContext, exchange: Exchange) -> Answer:
         return self.interpret(tools, exchange.response, self.state_after(exchange))
 
-    def interpret(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+    def interpret(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
         if response.status in _REDIRECTS and "Location" in response.headers:
             answer = self.redirect(tools, _location(self.address, response), response.status, state)
         else:
@@ -188,7 +188,7 @@ class Fetch(Sensitive):
         return answer
 
     def redirect(
-        self, tools: Toolkit, target: str | None, status: int, state: ChainState
+        self, tools: FetchContext, target: str | None, status: int, state: ChainState
     ) -> Answer:
         """Follow a redirect to `target`, which is None if the location is not an HTTP URL."""
         if target is None:
@@ -239,7 +239,7 @@ class PreparedFetch(Fetch):
         return redirected
 
 
-def facts(response: HttpResponse) -> Attributes:
+def response_attributes(response: HttpResponse) -> Attributes:
     media_type = response.media_type
     return {"status": response.status} | ({"content_type": media_type} if media_type else {})
 
@@ -248,7 +248,7 @@ def is_success(response: HttpResponse) -> bool:
     return 200 <= response.status < 300
 
 
-def may_pass(response: HttpResponse) -> bool:
+def is_transient(response: HttpResponse) -> bool:
     """Whether the status means a temporary server problem: 5xx, 408 or 429."""
     return response.status >= 500 or response.status in (408, 429)
 
@@ -256,8 +256,12 @@ def may_pass(response: HttpResponse) -> bool:
 def failure_in(response: HttpResponse) -> Expansion | Retry | None:
     if not is_success(response):
         retry_after, date = map(response.headers.get, ("Retry-After", "Date"))
-        return faults.from_status(response.status, retry_after, facts(response), date)
-    return Expansion(FAILED, "too large", facts(response)) if response.overflows else None
+        return faults.from_status(response.status, retry_after, response_attributes(response), date)
+    return (
+        Expansion(FAILED, "too large", response_attributes(response))
+        if response.overflows
+        else None
+    )
 
 
 @lru_cache(maxsize=64)

@@ -16,8 +16,8 @@ from graphcrawl.sources.web.fetches.base import (
     HTML_TYPES,
     ChainState,
     Fetch,
+    FetchContext,
     PreparedFetch,
-    Toolkit,
 )
 from graphcrawl.sources.web.login.form import LoginPage
 from graphcrawl.sources.web.login.status import LOGGED_IN
@@ -42,13 +42,13 @@ class LoginFetch(PreparedFetch):
     obeys_robots: ClassVar = False
     on_leader: ClassVar = True
 
-    def action_rule(self, tools: Toolkit) -> None:
+    def action_rule(self, tools: FetchContext) -> None:
         """No link counts as an action here: the user asked for this form to be submitted."""
 
-    def limit(self, tools: Toolkit, response: HttpResponse) -> int:
+    def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         return tools.settings.max_bytes
 
-    def read(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+    def read(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
         encoding, text = decode(self.url, response.body, response.headers.get("Content-Type"))
         page = LoginPage(self.url, text, encoding)
         form, inherited = page.password_form(), self.inherited(state)
@@ -57,9 +57,9 @@ class LoginFetch(PreparedFetch):
         if self.has_sent == "password":
             if form is None or state.login_status == LOGGED_IN:
                 return Expansion(meta=state._replace(cookies=inherited["chain"]))
-            complaint = page.complaint()
+            error_message = page.error_message()
             return Expansion(
-                FAILED, f'the site says "{complaint}"' if complaint else "it asks again"
+                FAILED, f'the site says "{error_message}"' if error_message else "it asks again"
             )
         asks_for = "password"
         if form is None:
@@ -83,11 +83,11 @@ class LoginFetch(PreparedFetch):
 class LoginProbe(Fetch):
     """Refetches a page that worked before, to test whether the login is still valid."""
 
-    def limit(self, tools: Toolkit, response: HttpResponse) -> int:
+    def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         return tools.settings.max_bytes if response.media_type in HTML_TYPES else 0
 
     def redirect(
-        self, tools: Toolkit, target: str | None, status: int, state: ChainState
+        self, tools: FetchContext, target: str | None, status: int, state: ChainState
     ) -> Answer:
         if target and (is_login(target) or urls.origin(target) != urls.origin(self.url)):
             return Expansion.redirecting(target, {"status": status})

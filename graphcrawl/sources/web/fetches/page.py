@@ -13,19 +13,19 @@ from graphcrawl.http.messages import HttpRequest, HttpResponse, checked
 from graphcrawl.model.errors import function_name
 from graphcrawl.model.expansion import FAILED, UNCHANGED, VISITED, Body, Expansion
 from graphcrawl.model.reasons import ACTION, CONTINUATION, Reason
-from graphcrawl.model.task import Answer, Continue, Retry, Task, TryAgain, Unread
+from graphcrawl.model.task import Answer, Continue, DeferredParse, Retry, Task, TryAgain
 from graphcrawl.sources.web import sitemaps
 from graphcrawl.sources.web.extract.directives import header_directives
-from graphcrawl.sources.web.extract.pages import Reading, decode, excess, read_page
+from graphcrawl.sources.web.extract.pages import ParseOptions, decode, excess, read_page
 from graphcrawl.sources.web.fetches import bodies
 from graphcrawl.sources.web.fetches.base import (
     HTML_TYPES,
     ChainState,
     Fetch,
-    Toolkit,
-    facts,
+    FetchContext,
     failure_in,
     is_success,
+    response_attributes,
 )
 from graphcrawl.sources.web.fetches.rendering import RenderStep
 from graphcrawl.sources.web.handlers import Findings, Page, extend, handle
@@ -41,7 +41,7 @@ _SITEMAP_TYPE = re.compile(r"(?:text|application)/(?:(?:rss\+|atom\+)?xml|(?:x-)
 
 
 @dataclass
-class Progress:
+class ContinuationState:
     """The state of a node whose handler yielded `More`: results so far, and pending requests."""
 
     expansion: Expansion
@@ -56,7 +56,7 @@ class PageFetch(Fetch):
     #: The link that chose its handler, params and request.
     link: Target = field(default_factory=lambda: PLAIN_LINK)
     #: None for a node's first request.
-    progress: Progress | None = None
+    progress: ContinuationState | None = None
     #: Whether it is read as a sitemap if it turns out to be one.
     may_be_sitemap: bool = False
 
@@ -82,7 +82,7 @@ class PageFetch(Fetch):
             self.address, method, headers | checked("header", self.link.headers or {}), body
         )
 
-    def run(self, tools: Toolkit, task: Task[Any]) -> Answer | Unread:
+    def run(self, tools: FetchContext, task: Task[Any]) -> Answer | DeferredParse:
         if task.body:
             return self._read_kept(tools, task.body)
         if isinstance(self.link, StrippedLink):
@@ -96,10 +96,10 @@ class PageFetch(Fetch):
             return Expansion(UNCHANGED, meta=self.state_after(exchange))
         # Defer only built-in parsing: deferred work may run on the leader's thread.
         if exchange.response.body and not (self._handler(tools) or self._renders(tools)):
-            return Unread(len(exchange.response.body), partial(self.answer, tools, exchange))
+            return DeferredParse(len(exchange.response.body), partial(self.answer, tools, exchange))
         return self.answer(tools, exchange)
 
-    def limit(self, tools: Toolkit, response: HttpResponse) -> int:
+    def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         largest = tools.settings.max_bytes
         if not is_success(response):
             return 0
@@ -113,7 +113,7 @@ class PageFetch(Fetch):
         is_wanted = self._handler(tools) or tools.keeps_bodies
         return largest if is_wanted and not (is_media or is_too_large) else 0
 
-    def answer(self, tools: Toolkit, exchange: Exchange) -> Answer:
+    def answer(self, tools: FetchContext, exchange: Exchange) -> Answer:
         state = self.state_after(exchange)
         answer = self.interpret(tools, exchange.response, state)
         if tools.is_stored:
@@ -121,7 +121,7 @@ class PageFetch(Fetch):
         return answer
 
     def redirect(
-        self, tools: Toolkit, target: str | None, status: int, state: ChainState
+        self, tools: FetchContext, target: str | None, status: int, state: ChainState
     ) -> Answer:
         """Make a first request's redirect a node. Follow a continuation's redirect in place."""
         if target is None or self.progress:
@@ -149,13 +149,15 @@ class PageFetch(Fetch):
             link = replace(link, headers=None, cookies=None)
         return link
 
-    def read(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+    def read(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
         if failure := failure_in(response):
             return failure
         is_html = bool(response.body) and response.media_type in HTML_TYPES
         if is_html and self._renders(tools):
             return self._open_tab(tools, response, state)
-        reading = Reading(tools.settings, tools.terms, self.link.encoding, self.action_rule(tools))
+        reading = ParseOptions(
+            tools.settings, tools.terms, self.link.encoding, self.action_rule(tools)
+        )
         if handler := self._handler(tools):
             page = Page(self.address, response, self.link.params, reading)
             return self._handle(tools, handler, page, response, state)
@@ -164,7 +166,7 @@ class PageFetch(Fetch):
                 expansion = read_page(self.address, response, reading)
         else:
             expansion = self._read_file(tools, response, reading)
-        expansion.attributes = facts(response) | expansion.attributes
+        expansion.attributes = response_attributes(response) | expansion.attributes
         return expansion
 
     def conclude(self, outcome: Expansion) -> Expansion:
@@ -177,17 +179,19 @@ class PageFetch(Fetch):
         kept.body, kept.transient = outcome.body, outcome.transient
         return kept
 
-    def _handler(self, tools: Toolkit) -> Handler | None:
+    def _handler(self, tools: FetchContext) -> Handler | None:
         return self.link.handler or tools.settings.handler
 
-    def _renders(self, tools: Toolkit) -> bool:
+    def _renders(self, tools: FetchContext) -> bool:
         return tools.settings.render if self.link.render is None else self.link.render
 
-    def _is_sitemap(self, tools: Toolkit, response: HttpResponse) -> bool:
+    def _is_sitemap(self, tools: FetchContext, response: HttpResponse) -> bool:
         has_its_type = self.may_be_sitemap and _SITEMAP_TYPE.fullmatch(response.media_type)
         return bool(has_its_type) and not self._handler(tools)
 
-    def _read_file(self, tools: Toolkit, response: HttpResponse, reading: Reading) -> Expansion:
+    def _read_file(
+        self, tools: FetchContext, response: HttpResponse, reading: ParseOptions
+    ) -> Expansion:
         tags = response.headers.getlist("X-Robots-Tag")
         directives = ", ".join(header_directives(tags, tools.settings.product_token))
         file = Expansion(attributes={"robots": directives} if directives else {})
@@ -201,24 +205,26 @@ class PageFetch(Fetch):
 
     def _handle(
         self,
-        tools: Toolkit,
+        tools: FetchContext,
         handler: Handler,
         page: Page,
         response: HttpResponse,
         state: ChainState,
     ) -> Answer:
         if response.media_type in HTML_TYPES and (reason := excess(page.text)):
-            return Expansion(FAILED, reason, facts(response))
+            return Expansion(FAILED, reason, response_attributes(response))
         try:
             with tools.handler_slots:
                 findings = handle(page, handler)
-            findings.expansion.attributes = facts(response) | findings.expansion.attributes
+            findings.expansion.attributes = (
+                response_attributes(response) | findings.expansion.attributes
+            )
             return self._continue(findings, state)
         except TryAgain as asked:
             return asked.as_retry()
         except Exception as error:
             failure = failure_of(error, function_name(handler))
-            failure.attributes |= facts(response)
+            failure.attributes |= response_attributes(response)
             return failure
 
     def _continue(self, findings: Findings, state: ChainState) -> Answer:
@@ -230,7 +236,7 @@ class PageFetch(Fetch):
             extend(progress.expansion, findings)
         else:
             findings.expansion.attributes.update(findings.fields)
-            progress = Progress(findings.expansion, [], {self.link.identity(self.address)})
+            progress = ContinuationState(findings.expansion, [], {self.link.identity(self.address)})
         # Pass cookies on, so that a login made by a seed's continuations lasts for the crawl.
         inherited, first = self.inherited(state), progress.expansion.meta or state
         progress.expansion.meta = first._replace(
@@ -249,7 +255,7 @@ class PageFetch(Fetch):
             return Continue(PageFetch(url=more.url, link=more, progress=progress, **inherited))
         return progress.expansion
 
-    def _open_tab(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Continue:
+    def _open_tab(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Continue:
         from graphcrawl.sources.web.browser import Browser, Tab
 
         settings, content_type = tools.settings, response.headers.get("Content-Type")
@@ -269,14 +275,16 @@ class PageFetch(Fetch):
         """This fetch, set to parse rendered HTML, which is UTF-8 whatever the original encoding."""
         return replace(self, link=replace(self.link, encoding="utf-8", render=False))
 
-    def _read_rendered(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
+    def _read_rendered(
+        self, tools: FetchContext, response: HttpResponse, state: ChainState
+    ) -> Answer:
         answer = self._as_rendered().interpret(tools, response, state)
         if tools.is_stored:
             self._note_for_store(tools, answer, response, state)
         return answer
 
     def _note_for_store(
-        self, tools: Toolkit, answer: Answer, response: HttpResponse, state: ChainState
+        self, tools: FetchContext, answer: Answer, response: HttpResponse, state: ChainState
     ) -> None:
         if isinstance(answer, Retry) or isinstance(getattr(answer, "payload", None), RenderStep):
             return
@@ -287,7 +295,7 @@ class PageFetch(Fetch):
         if isinstance(answer, Expansion) and answer.state == VISITED and is_one_get:
             answer.validators = bodies.validators(response)
 
-    def _read_kept(self, tools: Toolkit, body: Body) -> Answer:
+    def _read_kept(self, tools: FetchContext, body: Body) -> Answer:
         response, state = bodies.reopen(body)
         is_rendered = body.notes["rendered"]
         page = self._as_rendered() if is_rendered and response.body else self

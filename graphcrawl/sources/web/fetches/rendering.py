@@ -11,7 +11,13 @@ from graphcrawl.http import urls
 from graphcrawl.http.messages import HttpResponse
 from graphcrawl.model.expansion import FAILED, Expansion
 from graphcrawl.model.task import Answer, Continue, Retry, Task
-from graphcrawl.sources.web.fetches.base import ChainState, Fetch, PreparedFetch, Toolkit, may_pass
+from graphcrawl.sources.web.fetches.base import (
+    ChainState,
+    Fetch,
+    FetchContext,
+    PreparedFetch,
+    is_transient,
+)
 from graphcrawl.sources.web.login.status import login_status
 
 if TYPE_CHECKING:
@@ -25,9 +31,9 @@ class RenderStep(Fetch):
     tab: Tab
     #: The page's original fetch, and the function that parses the page once it is rendered.
     page: Fetch
-    read_rendered: Callable[[Toolkit, HttpResponse, ChainState], Answer]
+    read_rendered: Callable[[FetchContext, HttpResponse, ChainState], Answer]
 
-    def run(self, tools: Toolkit, task: Task[Any]) -> Answer:
+    def run(self, tools: FetchContext, task: Task[Any]) -> Answer:
         tab = self.tab
         try:
             request = tab.advance(task.deadline)
@@ -62,11 +68,11 @@ class ScriptFetch(PreparedFetch):
 
     render_step: RenderStep
 
-    def limit(self, tools: Toolkit, response: HttpResponse) -> int:
+    def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         return tools.settings.max_bytes
 
-    def read(self, tools: Toolkit, response: HttpResponse, state: ChainState) -> Answer:
-        if may_pass(response) or response.overflows:
+    def read(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
+        if is_transient(response) or response.overflows:
             return super().read(tools, response, state)
         self.render_step.tab.answer(response)
         return Continue(replace(self.render_step, chain=self.inherited(state)["chain"]))

@@ -50,7 +50,7 @@ class LoginPage:
                     return form
         return None
 
-    def complaint(self) -> str:
+    def error_message(self) -> str:
         """The error message that the page shows, or "" if none is found."""
         texts = map(text_of, self._document.root.xpath(_COMPLAINTS))
         text = next((each for each in texts if 0 < len(each) <= _LONGEST_COMPLAINT), "")

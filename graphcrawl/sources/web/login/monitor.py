@@ -40,7 +40,7 @@ class LoginMonitor:
 
     def observe(self, url: str, page: Expansion) -> None:
         site = self._sites[urls.site(url)]
-        if _is_wall(url, page):
+        if _requires_login(url, page):
             site.walled += 1
         is_content = _status(page) == LOGGED_IN or not is_login(url)
         if _status(page) == LOGIN_PAGE:
@@ -84,7 +84,7 @@ class LoginMonitor:
 
     def _is_suspect(self, url: str, page: Expansion, site: _Site) -> bool:
         status = page.attributes.get("status")
-        if _is_wall(url, page) or status == 403:
+        if _requires_login(url, page) or status == 403:
             return True
         if (target := page.redirect) is None:
             return _status(page) == LOGGED_OUT and site.logged_in is not None
@@ -130,7 +130,7 @@ def _status(page: Expansion) -> str:
     return (page.meta and page.meta.login_status) or UNKNOWN
 
 
-def _is_wall(url: str, page: Expansion) -> bool:
+def _requires_login(url: str, page: Expansion) -> bool:
     """Whether the response asks for a login instead of serving the page at `url`."""
     leads_to_login = page.redirect is not None and is_login(page.redirect)
     return (leads_to_login or _status(page) == LOGIN_PAGE) and not is_login(url)

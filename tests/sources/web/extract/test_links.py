@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from graphcrawl import HttpResponse, Web, crawl
 from graphcrawl.http.urls import Resolver, read_seed, resolve
 from graphcrawl.sources.web.extract.document import Document
-from graphcrawl.sources.web.extract.pages import Reading, read_page
+from graphcrawl.sources.web.extract.pages import ParseOptions, read_page
 from graphcrawl.sources.web.extract.selectors import selector
 
 PAGE = "http://h.test/d/p"
@@ -17,7 +17,7 @@ PAGE = "http://h.test/d/p"
 def read(body, content_type="text/html"):
     body = body.encode() if isinstance(body, str) else body
     return read_page(
-        PAGE, HttpResponse(body, headers={"Content-Type": content_type or ""}), Reading()
+        PAGE, HttpResponse(body, headers={"Content-Type": content_type or ""}), ParseOptions()
     )
 
 
@@ -232,5 +232,5 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
 def test_a_region_that_is_the_whole_page_changes_no_link(pieces):
     response = HttpResponse(f"<body>{''.join(pieces)}".encode())
-    whole, region = (read_page(PAGE, response, Reading(Web(region=r))) for r in (None, "html"))
+    whole, region = (read_page(PAGE, response, ParseOptions(Web(region=r))) for r in (None, "html"))
     assert list(region.links.items()) == list(whole.links.items())

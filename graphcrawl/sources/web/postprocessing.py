@@ -12,7 +12,7 @@ from graphcrawl.sources.web.fetches.page import SITEMAP
 from graphcrawl.sources.web.login_check import LoginCheck
 
 
-class Arrivals(Interceptor):
+class PagePostprocessor(Interceptor):
     def __init__(self, canonicalizer: Canonicalizer, login_check: LoginCheck) -> None:
         self._canonicalizer, self._login_check = canonicalizer, login_check
         #: Whether the crawl is still following the seeds' redirects.

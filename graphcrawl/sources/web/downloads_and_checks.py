@@ -18,7 +18,7 @@ from graphcrawl.sources.web.settings import WebSettings
 from graphcrawl.traversal.discovery import is_action
 
 
-class Attachments:
+class DownloadsAndChecks:
     """Downloads and link checks. Their nodes are added last, so they change no order or depth."""
 
     def __init__(

@@ -18,7 +18,7 @@ _PUBLIC, _LOOPBACK = (2, 0.25), (8, 0.0)
 _DOWNLOAD_TIMEOUT_FACTOR = 10
 
 
-class Routing(Interceptor):
+class HostAssigner(Interceptor):
     def __init__(self, settings: WebSettings) -> None:
         self._settings = settings
         self._hosts: dict[str, Host] = {}
@@ -49,7 +49,7 @@ class Routing(Interceptor):
         return host
 
 
-class Conclusion(Interceptor):
+class FinalizeFetch(Interceptor):
     """Calls `Fetch.conclude` on each task's outcome."""
 
     def after(self, task: Task[Fetch], outcome: Expansion) -> Expansion | Continue:

@@ -55,7 +55,9 @@ def run_before(store: Location, name: str) -> str | None:
     with Database(store, write=False) as database:
         known = all_runs(database)
         run = _find(known, name, database.name)
-    alike = [each.name for each in known if each.id < run.id and each.starts_like(run.seeds())]
+    alike = [
+        each.name for each in known if each.id < run.id and each.has_compatible_seeds(run.seeds())
+    ]
     return alike[-1] if alike else None
 
 
