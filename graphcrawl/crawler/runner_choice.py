@@ -14,7 +14,7 @@ from graphcrawl.sources.base import Execution, Executor, SourceSession
 from graphcrawl.sources.validation import checked_answer
 
 
-class _SessionExecutor:
+class _SessionExecutor(Executor):
     """Adapts a session as an executor, for a source that has no separate one."""
 
     def __init__(self, session: SourceSession[Any]) -> None:
@@ -22,9 +22,6 @@ class _SessionExecutor:
 
     def step(self, task: Task[Any]) -> Answer:
         return checked_answer(self._session.step(task))
-
-    def close(self) -> None:
-        pass
 
 
 def new_runner(

@@ -83,7 +83,7 @@ class HttpClient:
         limit        how many bytes of the body are wanted, given the status and the headers
         public_only  refuse a private address
         insecure     do not check the certificate of this origin
-        own_headers  for one of the user's own sites, the headers that must go to no other
+        site_headers for one of the user's own sites, the headers that must go to no other
         downloader   the user's function, in place of our transport
         """
         url, has_added_login = request.url, False

@@ -17,20 +17,18 @@ from graphcrawl.remote import broker
 from graphcrawl.runners.base import Job, Report
 from graphcrawl.runners.threads import ThreadRunner
 from graphcrawl.serialization.codec import MODEL_RECORDS, Codec, CodecError
+from graphcrawl.sources.base import Executor
 from graphcrawl.sources.worker_environment import WorkerEnvironment
 
 #: A crawl that sends no heartbeat for this many seconds is dead, and its mailbox expires.
 FORGET_AFTER = 30
 
 
-class _IdleExecutor:
+class _IdleExecutor(Executor):
     """A placeholder executor for a crawl that this worker has refused."""
 
     def step(self, task: Task[Any]) -> Answer:
         raise NotImplementedError
-
-    def close(self) -> None:
-        pass
 
 
 class WorkerSession:

@@ -6,7 +6,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -17,7 +17,7 @@ from graphcrawl.model.expansion import Expansion
 from graphcrawl.model.task import Answer, DeferredParse, Fault, Retry
 from graphcrawl.runners.base import Job, Report, guarded
 from graphcrawl.sources.base import Executor
-from graphcrawl.util import step_events
+from graphcrawl.util import cpu_lock, step_events
 
 T = TypeVar("T")
 
@@ -157,7 +157,8 @@ class ThreadRunner:
         while running := self._jobs.get():
             tell = partial(self.inbox.put, Report(running.id, [], [], last=False))
             step_events.listen(tell if running.paced else None, running.note_reply)
-            running.run(self._executor, self._hold)
+            with cpu_lock.held() if self._executor.keeps_cpu_lock else nullcontext():
+                running.run(self._executor, self._hold)
             self.inbox.put(running)
 
     def _hold(self, host: str) -> None:

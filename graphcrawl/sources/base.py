@@ -118,12 +118,17 @@ class SourceSession(ABC, Generic[Payload]):
         """Called when the traversal ends; `stopped` says why. It may still amend the graph."""
 
 
-class Executor(Protocol):
+class Executor(ABC):
     """Runs a source's steps. For other processes it must pickle."""
 
+    #: Whether a thread keeps the CPU lock from one step to the next, which is faster. If so, a step
+    #: must release it around anything that blocks outside the HTTP client.
+    keeps_cpu_lock = False
+
+    @abstractmethod
     def step(self, task: Task[Any]) -> Answer | DeferredParse: ...
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027
         """Drop connections, and cut short the requests that are using them."""
 
 

@@ -16,7 +16,7 @@ from graphcrawl.model.expansion import (
 )
 from graphcrawl.model.task import Answer, Continue, Host, Task, TryAgain
 from graphcrawl.serialization.user_code import UserCode
-from graphcrawl.sources.base import CachePolicy, Context, Execution, Source, SourceSession
+from graphcrawl.sources.base import CachePolicy, Context, Execution, Executor, Source, SourceSession
 from graphcrawl.sources.error_log import ErrorLog
 from graphcrawl.sources.validation import RESERVED_FOR_NODES, checked_id, renamed
 from graphcrawl.traversal.direction import add_incoming
@@ -130,7 +130,7 @@ class _FunctionCachePolicy(CachePolicy):
         return self._named | {"function.Progress": _Progress}
 
 
-class _Caller:
+class _Caller(Executor):
     """Makes one call for each step, so that the delay and the retries hold for each."""
 
     def __init__(self, source: Neighbors) -> None:
@@ -153,9 +153,6 @@ class _Caller:
             found.attributes.update(failure.attributes)
             return found
         return Continue(_Progress(calls + 1, found)) if self._source.calls[calls + 1 :] else found
-
-    def close(self) -> None:
-        pass
 
 
 def _node_attributes(given: object) -> Attributes:

@@ -1,8 +1,8 @@
 """The lock that lets one thread at a time run the HTTP client or the HTML parser.
 
 Left to the GIL, such threads would swap at every system call, which slows a fast crawl by a sixth,
-and each would hold a parsed page in memory. Nothing else takes this lock, so a source's own code
-always runs in parallel.
+and each would hold a parsed page in memory. A source's own code runs outside the lock, and so
+in parallel, unless its executor sets `keeps_cpu_lock`.
 """
 
 from __future__ import annotations

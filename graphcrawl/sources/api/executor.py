@@ -10,11 +10,12 @@ from graphcrawl.model.task import Answer, Continue, Fault, Retry, Task
 from graphcrawl.sources.api.listing import Listing
 from graphcrawl.sources.api.replies import MALFORMED, Reply
 from graphcrawl.sources.api.settings import ServiceSettings
+from graphcrawl.sources.base import Executor
 
 BAD_TOKEN = "bad token"
 
 
-class ApiExecutor:
+class ApiExecutor(Executor):
     def __init__(self, service: ServiceSettings) -> None:
         self.service = service
         self.token, self.token_origin = service.find_token()

@@ -5,13 +5,20 @@ from __future__ import annotations
 from typing import Any
 
 from graphcrawl.model.task import Answer, DeferredParse, Task
+from graphcrawl.sources.base import Executor
 from graphcrawl.sources.web.fetches.base import Fetch, FetchContext
 from graphcrawl.sources.web.settings import WebSettings
+from graphcrawl.util import cpu_lock
 
 
-class WebExecutor(FetchContext):
+class WebExecutor(FetchContext, Executor):
+    keeps_cpu_lock = True
+
     def step(self, task: Task[Fetch]) -> Answer | DeferredParse:
-        return task.payload.run(self, task)
+        if not task.payload.may_block(self):
+            return task.payload.run(self, task)
+        with cpu_lock.released():
+            return task.payload.run(self, task)
 
     def close(self) -> None:
         self.client.close()

@@ -135,6 +135,10 @@ class Fetch(Sensitive):
             return None
         return _logged_in_rule(self.cookies) if self.logged_in else _ANONYMOUS_RULE
 
+    def may_block(self, tools: FetchContext) -> bool:
+        """Whether `run` may wait outside the HTTP client, as for a handler or the browser."""
+        return True
+
     def send(
         self,
         tools: FetchContext,

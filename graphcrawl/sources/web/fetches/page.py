@@ -95,9 +95,12 @@ class PageFetch(Fetch):
         if exchange.response.status == 304 and task.validators:
             return Expansion(UNCHANGED, meta=self.state_after(exchange))
         # Defer only built-in parsing: deferred work may run on the leader's thread.
-        if exchange.response.body and not (self._handler(tools) or self._renders(tools)):
+        if exchange.response.body and not self.may_block(tools):
             return DeferredParse(len(exchange.response.body), partial(self.answer, tools, exchange))
         return self.answer(tools, exchange)
+
+    def may_block(self, tools: FetchContext) -> bool:
+        return bool(self._handler(tools) or self._renders(tools))
 
     def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         largest = tools.settings.max_bytes
