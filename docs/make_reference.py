@@ -241,7 +241,8 @@ def describe_class(name: str, kind: type) -> Iterator[str]:
     yield from docstring(next(filter(None, texts), None))
     if "__init__" in methods:
         yield from docstring(ast.get_docstring(methods["__init__"].node))
-    if shown := {key: each for key, each in attributes.items() if not key.startswith("_")}:
+    public = ((key, each) for key, each in attributes.items() if not key.startswith("_"))
+    if shown := {key: each for key, each in public if each.type or each.meaning}:
         yield table(shown)
     for key, method in methods.items():
         is_public = not key.startswith("_") or key in SPECIAL_METHODS

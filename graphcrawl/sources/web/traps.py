@@ -11,6 +11,7 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
+from functools import lru_cache
 from itertools import filterfalse
 from urllib.parse import unquote_plus
 
@@ -84,6 +85,7 @@ def may_repeat(url: str) -> bool:
     return bool(_DATE.search(url, len("https://")))
 
 
+@lru_cache(maxsize=4096)  # asked before a URL is prefetched, and again as it is discovered
 def is_counted(url: str) -> bool:
     """Whether one of the counting rules in `Traps` could cut `url`."""
     return may_repeat(url) or bool(("?" in url or ";" in url) and _SESSION.search(url))
