@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from graphcrawl.http.urls import Resolver
@@ -10,9 +9,6 @@ from graphcrawl.model.expansion import Attributes, Expansion
 from graphcrawl.sources.web.extract.outline import Row, has_word
 
 LONGEST_ANCHOR = 200
-_REFRESH = re.compile(
-    r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
-)
 
 
 def add_links(
@@ -22,13 +18,10 @@ def add_links(
     # Repeats far outnumber targets, so each href is resolved once. None: it is no link.
     edges: dict[str, Attributes | None] = {"#": None} if in_page_jumps else {}
     malformed = 0
-    for hrefs, texts, alts, rel, src, content in rows:
-        if hrefs:
-            href = hrefs[0]
-        elif href := _other_href(src, content):
-            texts = alts = []
-        else:
+    for hrefs, texts, alts, rel in rows:
+        if not hrefs:
             continue
+        href = hrefs[0]
         if "#" in href:
             href = href.partition("#")[0]
             href += "" if href[-1:] > " " else "#"  # or a space before it would be trimmed
@@ -57,13 +50,3 @@ def add_links(
             del edge["nofollow"]
     if malformed:
         page.attributes["malformed_links"] = malformed
-
-
-def _other_href(src: list[str], content: list[str]) -> str:
-    return src[0] if src else refresh_href("".join(content))
-
-
-def refresh_href(content: str) -> str:
-    """The URL in a `Refresh` header or a meta refresh, or nothing."""
-    match = _REFRESH.match(content)
-    return (match[match.lastindex or 0] or "#") if match else ""

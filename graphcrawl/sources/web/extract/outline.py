@@ -13,15 +13,18 @@ from graphcrawl.sources.web.extract.nesting import is_too_deep, limit_nesting
 from graphcrawl.sources.web.extract.scanning import Plan, audit_schema
 from graphcrawl.sources.web.extract.text import text_of
 
-#: A link's href, texts, alts, rel, src and content. Each is a list, which is empty if it has none.
+#: A link's href, texts, alts and rel. Each is a list, which is empty if it has none.
 Row: TypeAlias = list[list[str]]
 
 LINK_TAGS = ("a", "area", "frame", "iframe")
 _REFRESH = "meta[http-equiv=refresh i]"
-_LINKS = f":is(a[href], area[href], frame[src], iframe[src], {_REFRESH})"
+_WITHOUT_HREF = f"frame[src], iframe[src], {_REFRESH}"
+_LINKS = f":is(a[href], area[href], {_WITHOUT_HREF})"
 _HEAD = ":is(title, base[href], link[rel*=canonical i], meta[name])"
 _TEXTS = ":not(script):not(style)::text"
-_LINK_FIELDS = ["./@href", _TEXTS, ".//@alt", "./@rel", "./@src", "./@content"]
+_LINK_FIELDS = ["./@href", _TEXTS, ".//@alt", "./@rel"]
+# Each field adds a tenth to a scan, so those that few links have are in a group of their own.
+_RARE_FIELDS = ["./@href", "./@src", "./@content"]
 _HEAD_FIELDS = ["./text()", "./@href", "./@rel", "./@name", "./@content"]
 # Scripts send these links with another method than GET: Rails, Turbo, Phoenix, htmx, Unpoly,
 # ASP.NET, October, Laravel and CakePHP. A plain link to the same URL leads to a page.
@@ -38,6 +41,9 @@ _SAFE_LENGTH, _SAFE_TAGS = 150_000, 6000
 _COMPLEX_LINK = re.compile(
     r"<[aA]\s(?:[^<]*+</?(?:span|code|em|strong|b|i|img)[ >])*+[^<]*+<(?!/a>)"
 )
+_REFRESH_CONTENT = re.compile(
+    r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
+)
 
 
 def _any_of(attributes: list[str]) -> str:
@@ -50,7 +56,11 @@ def _none_of(attributes: list[str]) -> str:
 
 _OUTLINE = Plan(
     ["svg title::text", f"a:is({_any_of(_MAY_SEND + _ASKS)})::attr(href)", "a template ::text"],
-    [(_HEAD, [(q, q) for q in _HEAD_FIELDS]), (_LINKS, [(q, q) for q in _LINK_FIELDS])],
+    [
+        (_HEAD, [(q, q) for q in _HEAD_FIELDS]),
+        (_LINKS, [(q, q) for q in _LINK_FIELDS]),
+        (f":is({_WITHOUT_HREF})", [(q, q) for q in _RARE_FIELDS]),
+    ],
 )
 _LINK_SOURCES = Plan([_LINKS], [])
 _GETS = Plan(
@@ -70,9 +80,14 @@ class Outline:
         text = text.replace("\0", "\ufffd")  # as a browser does
         self.is_large = _is_large(text)
         text = self.text = limit_nesting(text) if self.is_large else text
-        [icon_titles, self._scripted, hidden], [head, self.links] = _OUTLINE.extract_grouped(text)
+        values, [head, self.links, rare] = _OUTLINE.extract_grouped(text)
+        icon_titles, self._scripted, hidden = values
         if hidden or any(_may_join_words(row[1]) for row in self.links if len(row[1]) > 1):
             self._parse_anchors(every=bool(hidden))
+        #: The rows among `links` that are a meta refresh.
+        self.refreshes: list[Row] = []
+        if rare:
+            self._fill_in_hrefs(rare)
         self.title = ""
         self.bases: list[str] = []
         self.canonicals: list[str] = []
@@ -90,6 +105,15 @@ class Outline:
                 icons[texts[0]] -= 1
             elif not self.title:
                 self.title = " ".join("".join(texts).split())
+
+    def _fill_in_hrefs(self, rare: list[Row]) -> None:
+        """Give frames and meta refreshes their address as an href, and no anchor text."""
+        rows = [row for row in self.links if not row[0]]
+        for row, (_, src, content) in zip(rows, (r for r in rare if not r[0]), strict=True):
+            href = src[0] if src else refresh_href("".join(content))
+            row[:3] = [href] if href else [], [], []
+            if not src:
+                self.refreshes.append(row)
 
     def _parse_anchors(self, every: bool) -> None:
         """A scan cannot tell whether a block lies between two pieces of a link's text."""
@@ -122,11 +146,7 @@ def login_signs(text: str) -> tuple[int, list[str]]:
     return len(passwords), [target for each in targets for target in each]
 
 
-def is_refresh(row: Row) -> bool:
-    return bool(row[-1]) and not row[0] and not row[-2]
-
-
-def rows_within(rows: list[Row], document: Document, inside: Container[Any]) -> list[Row]:
+def rows_within(outline: Outline, document: Document, inside: Container[Any]) -> list[Row]:
     """The rows whose elements are `inside` a region of the tree, and any meta refresh.
 
     The tree only picks among the scan's links, so a region cannot change what a link is. The nth
@@ -138,10 +158,17 @@ def rows_within(rows: list[Row], document: Document, inside: Container[Any]) -> 
             is_inside[element.get("href", element.get("src"))].append(element in inside)
 
     def is_picked(row: Row) -> bool:
-        queue = is_inside["".join(row[0] or row[-2])]
+        queue = is_inside["".join(row[0])]
         return bool(queue) and queue.popleft()
 
-    return [row for row in rows if is_refresh(row) or is_picked(row)]
+    refreshes = set(map(id, outline.refreshes))
+    return [row for row in outline.links if id(row) in refreshes or is_picked(row)]
+
+
+def refresh_href(content: str) -> str:
+    """The URL in a `Refresh` header or a meta refresh, or nothing."""
+    match = _REFRESH_CONTENT.match(content)
+    return (match[match.lastindex or 0] or "#") if match else ""
 
 
 def has_word(rel: str, word: str) -> bool:

@@ -18,12 +18,13 @@ from graphcrawl.sources.web import traps
 from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.extract.directives import header_directives, split_directives
 from graphcrawl.sources.web.extract.document import Document
-from graphcrawl.sources.web.extract.links import add_links, refresh_href
+from graphcrawl.sources.web.extract.links import add_links
 from graphcrawl.sources.web.extract.outline import (
     LINK_TAGS,
     Outline,
+    Row,
     has_word,
-    is_refresh,
+    refresh_href,
     rows_within,
 )
 from graphcrawl.sources.web.extract.selectors import selector
@@ -117,16 +118,17 @@ class Html:
         return found.first_in_source(outline.text)
 
     def add_links(self, page: Expansion, region: str | None) -> None:
-        rows = self._outline.links
+        outline = self._outline
+        rows, refreshes = outline.links, outline.refreshes
+        if region:
+            rows = rows_within(outline, self.document, _within(self.document, region, page))
         if self._refresh:  # a header knows nothing of the page's <base>
             for url in _resolved(Resolver(self._url, "utf-8"), [refresh_href(self._refresh)]):
-                rows = [[[], [], [], [], [], [f"0;{url}"]], *rows]
-        refreshes = [row for row in rows if row[-1] and is_refresh(row)]
-        if region:
-            rows = rows_within(rows, self.document, _within(self.document, region, page))
+                header: Row = [[url], [], [], []]
+                rows, refreshes = [header, *rows], [header, *refreshes]
         add_links(page, rows, self.resolver, in_page_jumps=self._base == self._url)
         if refreshes:
-            hrefs = [refresh_href(row[-1][0]) for row in refreshes]
+            hrefs = (href for row in refreshes for href in row[0])
             page.refresh = next(_resolved(self.resolver, hrefs), None)
         if rule := self._parse_options.actions:
             rule.mark(page, set(_resolved(self.resolver, self._outline.action_hrefs())))
