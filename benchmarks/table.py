@@ -135,10 +135,9 @@ class Table:
             moved, default, tuned = self.alternate([*ours, "--processes", "2"], ours, theirs)
         self.check("the handler")
         items = (map(json.loads, file.read_text().splitlines()) for file in files)
-        agree(
-            "items",
-            *([" ".join(v or "" for v in item.values()) for item in each] for each in items),
-        )
+        # Spaces are ignored: we put one at a <br> or a block's edge, and Scrapy's text has none.
+        texts = (["|".join(v or "" for v in item.values()) for item in each] for each in items)
+        agree("items", *([text.replace(" ", "") for text in each] for each in texts))
         seconds_row(f"{LARGE} with a handler of three fields", "2x", default, tuned)
         seconds_row("The same, with `--processes 2`", "", moved, tuned)
 
