@@ -48,6 +48,11 @@ def text_of(element: Any) -> str:
 
 def spaced_text_of(element: Any) -> str:
     """As `text_of`, with runs of white space left in."""
+    # Step through bare wrappers, such as those around a parsed fragment, to spare the XSLT.
+    while len(element) == 1 and not (element.text or (child := element[0]).tail):
+        if child.tag in HIDDEN or not isinstance(child.tag, str):  # a comment's tag is a function
+            return ""
+        element = child
     if not len(element):
         return element.text or ""
     if _NOT_INLINE.isdisjoint(each.tag for each in element.iterdescendants()):

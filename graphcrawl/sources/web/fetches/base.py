@@ -136,7 +136,7 @@ class Fetch(Sensitive):
         return _logged_in_rule(self.cookies) if self.logged_in else _ANONYMOUS_RULE
 
     def may_block(self, tools: FetchContext) -> bool:
-        """Whether `run` may wait outside the HTTP client, as for a handler or the browser."""
+        """Whether `run` may wait without releasing the CPU lock, as it does for the browser."""
         return True
 
     def send(

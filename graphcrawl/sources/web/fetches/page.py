@@ -95,12 +95,12 @@ class PageFetch(Fetch):
         if exchange.response.status == 304 and task.validators:
             return Expansion(UNCHANGED, meta=self.state_after(exchange))
         # Defer only built-in parsing: deferred work may run on the leader's thread.
-        if exchange.response.body and not self.may_block(tools):
+        if exchange.response.body and not (self._handler(tools) or self._renders(tools)):
             return DeferredParse(len(exchange.response.body), partial(self.answer, tools, exchange))
         return self.answer(tools, exchange)
 
     def may_block(self, tools: FetchContext) -> bool:
-        return bool(self._handler(tools) or self._renders(tools))
+        return self._renders(tools)  # `_handle` releases the lock itself, only for the handler
 
     def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         largest = tools.settings.max_bytes
@@ -217,7 +217,7 @@ class PageFetch(Fetch):
         if response.media_type in HTML_TYPES and (reason := excess(page.text)):
             return Expansion(FAILED, reason, response_attributes(response))
         try:
-            with tools.handler_slots:
+            with cpu_lock.released(), tools.handler_slots:
                 findings = handle(page, handler)
             findings.expansion.attributes = (
                 response_attributes(response) | findings.expansion.attributes
