@@ -32,6 +32,8 @@ TRAVERSAL_ATTRIBUTES: Final = frozenset({"state", "reason", "order", "depth", "p
 #: Node attributes that count a page's targets which are not in the graph.
 LEFT_OUT_DEEP: Final = "deeper_links"
 LEFT_OUT_OUTSIDE: Final = "outside_links"
+#: The attributes of an account that say how much of each of its lists was read.
+LIST_ATTRIBUTES: Final = ("following_list", "followers_list")
 
 
 class Prefetch(Enum):

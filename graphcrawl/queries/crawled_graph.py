@@ -6,12 +6,19 @@ from collections import Counter
 from functools import cached_property
 from typing import Any
 
-from graphcrawl.model.expansion import FAILED, QUEUED, REDIRECT, SKIPPED, VISITED, Graph, Node
+from graphcrawl.model.expansion import (
+    FAILED,
+    LIST_ATTRIBUTES,
+    QUEUED,
+    REDIRECT,
+    SKIPPED,
+    VISITED,
+    Graph,
+    Node,
+)
 from graphcrawl.queries.lookup import find_node
 
 _REASONS_SHOWN = 5
-#: The attributes of an account that say how much of each of its lists was read.
-LIST_ATTRIBUTES = ("following_list", "followers_list")
 
 
 class CrawledGraph:

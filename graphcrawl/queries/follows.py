@@ -14,9 +14,9 @@ import networkx as nx
 
 from graphcrawl.export.columns import label
 from graphcrawl.model.errors import SettingError, check_count
-from graphcrawl.model.expansion import VISITED, Graph, Node
+from graphcrawl.model.expansion import LIST_ATTRIBUTES, VISITED, Graph, Node
 from graphcrawl.queries.common import Crawled, as_result
-from graphcrawl.queries.crawled_graph import LIST_ATTRIBUTES, CrawledGraph
+from graphcrawl.queries.crawled_graph import CrawledGraph
 from graphcrawl.queries.sampling import best_connected, neighbours, outward, plain_subgraph
 from graphcrawl.queries.table import Table
 

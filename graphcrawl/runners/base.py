@@ -57,7 +57,7 @@ class Runner(Protocol):
 
 
 def guarded(step: Callable[..., T], *arguments: object) -> T | Answer:
-    """Call a step, converting any exception but KeyboardInterrupt into an answer."""
+    """Call a step, converting any exception into an answer, except Ctrl-C on the main thread."""
     try:
         return step(*arguments)
     except TryAgain as asked:

@@ -96,14 +96,15 @@ class _FunctionSession(SourceSession[_Progress]):
     def __init__(self, source: Neighbors, seeds: Any, context: Context) -> None:
         super().__init__(seeds)
         self._host = Host("the source", source.concurrency, source.delay, source.retries)
-        self.executor = self._caller = _Caller(source)
+        functions = {name: getattr(source, name) for name in source.calls}
+        self.executor = self._caller = _Caller(functions)
         is_serial = source.concurrency == 1
         self.execution = Execution.INLINE if is_serial else Execution.PROCESSES_IF_ASKED
         self.interceptors = [ErrorLog(context)]
         if source.direction != "successors":
             context.graph.graph["direction"] = source.direction
         if context.is_stored:
-            self.cache_policy = _FunctionCachePolicy(source, self.given)
+            self.cache_policy = _FunctionCachePolicy(functions, self.given)
 
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[_Progress]:
         return Task(node, _Progress(0, Expansion()), self._host)
@@ -113,8 +114,7 @@ class _FunctionSession(SourceSession[_Progress]):
 
 
 class _FunctionCachePolicy(CachePolicy):
-    def __init__(self, source: Neighbors, seeds: list[Node]) -> None:
-        functions = {name: getattr(source, name) for name in source.calls}
+    def __init__(self, functions: dict[str, Any], seeds: list[Node]) -> None:
         # With its class named, an id such as a named tuple comes out of the store as it went in.
         classes = [c for c in dict.fromkeys(map(type, seeds)) if c.__module__ != "builtins"]
         self._named = UserCode([*functions.values(), *classes]).named
@@ -124,7 +124,7 @@ class _FunctionCachePolicy(CachePolicy):
             or UserCode.name_of(getattr(function, "func", function))
             for name, function in functions.items()
         }
-        super().__init__("Neighbors", calls=list(source.calls), **code)
+        super().__init__("Neighbors", calls=list(functions), **code)
 
     def names(self) -> dict[str, Any]:
         return self._named | {"function.Progress": _Progress}
@@ -133,13 +133,12 @@ class _FunctionCachePolicy(CachePolicy):
 class _Caller(Executor):
     """Makes one call for each step, so that the delay and the retries hold for each."""
 
-    def __init__(self, source: Neighbors) -> None:
-        self._source = source
+    def __init__(self, functions: dict[str, Any]) -> None:
+        self._calls = list(functions.items())
 
     def step(self, task: Task[_Progress]) -> Answer:
         calls, found = task.payload
-        name = self._source.calls[calls]
-        function = getattr(self._source, name)
+        name, function = self._calls[calls]
         try:
             if name == "attributes":
                 found.attributes.update(_node_attributes(function(task.node)))
@@ -152,7 +151,7 @@ class _Caller(Executor):
             found.state, found.reason = FAILED, failure.reason
             found.attributes.update(failure.attributes)
             return found
-        return Continue(_Progress(calls + 1, found)) if self._source.calls[calls + 1 :] else found
+        return Continue(_Progress(calls + 1, found)) if calls + 1 < len(self._calls) else found
 
 
 def _node_attributes(given: object) -> Attributes:

@@ -10,6 +10,7 @@ from graphcrawl.model.expansion import (
     FAILED,
     LEFT_OUT_DEEP,
     LEFT_OUT_OUTSIDE,
+    LIST_ATTRIBUTES,
     REDIRECT,
     SKIPPED,
     TRAVERSAL_ATTRIBUTES,
@@ -24,7 +25,7 @@ from graphcrawl.util.sequences import listed
 # Attributes that steer a traversal, a summary or a diff, so that the user's must not pose as them.
 RESERVED_FOR_NODES = TRAVERSAL_ATTRIBUTES.union(
     (LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, "traceback", "check", "in_sitemap", "region_missing"),
-    ("robots", "nofollow_links", "following_list", "followers_list", "unlisted_accounts"),
+    ("robots", "nofollow_links", *LIST_ATTRIBUTES, "unlisted_accounts"),
 )
 
 

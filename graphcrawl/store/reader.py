@@ -64,15 +64,16 @@ def run_before(store: Location, name: str) -> str | None:
 def read_run(store: Location, name: str | None) -> Result:
     with Database(store, write=False) as database:
         run = _find(all_runs(database), name, database.name)
+        ids = run.node_ids()
         with database.transaction("read") as connection:
             query = sa.select(runs_table.c.record).where(runs_table.c.id == run.id)
             record = json.loads(connection.execute(query).scalar_one())
             try:
-                result = _read_graph(connection, run.id, run.node_ids())
+                result = _read_graph(connection, run.id, ids)
             except (ValueError, KeyError) as error:
                 raise StoreError(f"the store {database.name} is damaged: {error}") from None
     if "seeds" in record:
-        record["seeds"] = list(map(run.node_ids().from_text, record["seeds"]))
+        record["seeds"] = list(map(ids.from_text, record["seeds"]))
     result.graph.graph.update({"run": run.name, "date": run.date} | record)
     if "left_out" not in record:
         limits = {each.name: record[each.name] for each in fields(Limits) if each.name in record}

@@ -36,7 +36,7 @@ class ApiSession(SourceSession[Listing], Interceptor):
     def __init__(self, service: ServiceSettings, seeds: Any, context: Context) -> None:
         self._service, self._context = service, context
         self._trusted = [urls.origin(f"{service.api}/")] if service.api else []
-        super().__init__(list(dict.fromkeys(map(self._handle_of, listed(seeds)))))
+        super().__init__([self._handle_of(seed) for seed in listed(seeds)])
         if all(urls.is_loopback(urls.site(server)) for server in self._trusted):
             self._trusted.append("*")
         name, direction = type(service).__name__, service.direction

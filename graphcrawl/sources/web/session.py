@@ -55,7 +55,7 @@ class WebSession(SourceSession[Any]):
         self._first_links, self._filters = FirstLinks(), Filters(web)
         typed = [urls.read_seed(_as_link(seed).url) for seed in listed(seeds)]
         self._access = Access(web, Credentials(web, typed))
-        super().__init__(list(dict.fromkeys(map(self._seed_id, listed(seeds)))))
+        super().__init__([self._seed_id(seed) for seed in listed(seeds)])
         self._shard = None
         if web.shard:
             self._shard = Shard(web.shard, self.given, by_domain=web.scope == "domain")
