@@ -18,6 +18,8 @@ class _SessionExecutor(Executor):
     """Adapts a session as an executor, for a source that has no separate one."""
 
     def __init__(self, session: SourceSession[Any]) -> None:
+        if type(session).step is SourceSession.step:
+            raise SettingError(f"{type(session).__name__} needs a step method")
         self._session = session
 
     def step(self, task: Task[Any]) -> Answer:

@@ -17,6 +17,7 @@ from graphcrawl.model.errors import SettingError, brief
 LONGEST_URL = 8000
 
 _MOST_STEPS_UP = 16
+_MOST_KNOWN = 2000
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 # urllib3 escapes these on sending, and escapes every % if it meets one that is stray.
 _RESPELLED = re.compile(r"%[0-9a-fA-F]{2}|[^-\w.~!$&'()*+,;=:@/?]")
@@ -64,7 +65,7 @@ def _encode_query(href: str, encoding: str) -> str:
 
 
 class Resolver:
-    """`resolve` for one page, through a cache that all pages share.
+    """`resolve` for one page, through caches that all pages share.
 
     An href is looked up under only as much of the page's URL as it depends on, so that a menu
     costs the same in every folder.
@@ -81,20 +82,28 @@ class Resolver:
         while end >= len(self._root) and len(self._folders) < _MOST_STEPS_UP:
             end = address.rindex("/", 0, end)
             self._folders.append(address[: end + 1])
+        #: The ids of hrefs that pages in this folder have had. Look here before calling `resolve`.
+        self.known = _known_in(self._folders[0])
+        if len(self.known) > _MOST_KNOWN:
+            self.known.clear()
 
     def resolve(self, href: str) -> str | None:
         folders = self._folders
         if match := _SIMPLE_PATH.fullmatch(href):  # most links, and nothing in them needs a parser
             steps, root, path = match.groups()
-            if root:
-                return self._root + path
             if (up := len(steps) // len("../")) < len(folders):
-                return folders[up] + path
+                url = self.known[href] = (self._root if root else folders[up]) + path
+                return url
         if href.startswith(("/", "http://", "https://")):
             return _resolve_cached(self._root, href, self._encoding)
         if (match := _PLAIN_PATH.match(href)) and (up := match.end(1) // len("../")) < len(folders):
             return _resolve_cached(folders[up], href[match.end(1) :], self._encoding)
         return resolve(self._base, href, self._encoding)
+
+
+@lru_cache(maxsize=16)
+def _known_in(folder: str) -> dict[str, str]:
+    return {}
 
 
 _resolve_cached = lru_cache(maxsize=16384)(resolve)

@@ -104,9 +104,12 @@ class SourceSession(ABC, Generic[Payload]):
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[Payload]:
         """The first task of `node`, reached by the redirects `via`. The task might never be run."""
 
-    @abstractmethod
     def step(self, task: Task[Payload]) -> Answer | DeferredParse:
-        """Do a task's work. An exception fails its node, and `TryAgain` retries it."""
+        """Do a task's work. An exception fails its node, and `TryAgain` retries it.
+
+        It is not called if the session has an `executor`.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no step")
 
     def commit(self, node: Node, expansion: Expansion) -> None:
         """Called just before an expansion joins the graph. It may amend the expansion.

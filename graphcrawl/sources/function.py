@@ -97,7 +97,7 @@ class _FunctionSession(SourceSession[_Progress]):
         super().__init__(seeds)
         self._host = Host("the source", source.concurrency, source.delay, source.retries)
         functions = {name: getattr(source, name) for name in source.calls}
-        self.executor = self._caller = _Caller(functions)
+        self.executor = _Caller(functions)
         is_serial = source.concurrency == 1
         self.execution = Execution.INLINE if is_serial else Execution.PROCESSES_IF_ASKED
         self.interceptors = [ErrorLog(context)]
@@ -108,9 +108,6 @@ class _FunctionSession(SourceSession[_Progress]):
 
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[_Progress]:
         return Task(node, _Progress(0, Expansion()), self._host)
-
-    def step(self, task: Task[_Progress]) -> Answer:
-        return self._caller.step(task)
 
 
 class _FunctionCachePolicy(CachePolicy):

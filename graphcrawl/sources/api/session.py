@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from graphcrawl.http import urls
 from graphcrawl.model.errors import GraphcrawlError, SettingError, brief
 from graphcrawl.model.expansion import VISITED, Expansion, Node, Prefetch, Scope
-from graphcrawl.model.task import PAGE, Answer, Continue, Host, Task
+from graphcrawl.model.task import PAGE, Continue, Host, Task
 from graphcrawl.sources.api.accounts import Accounts
 from graphcrawl.sources.api.executor import BAD_TOKEN, ApiExecutor
 from graphcrawl.sources.api.forecast import Forecast
@@ -104,9 +104,6 @@ class ApiSession(SourceSession[Listing], Interceptor):
         listing = listing.begin(self._service, account)
         listing.ending = account.gone
         return listing
-
-    def step(self, task: Task[Listing]) -> Answer:
-        return self.executor.step(task)
 
     def commit(self, node: Node, expansion: Expansion) -> None:
         expansion.links = self._accounts.add_listed(expansion)

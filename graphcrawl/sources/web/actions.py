@@ -150,7 +150,7 @@ class ActionRule:
 
     def mark(self, page: Expansion, by_markup: Collection[str] = ()) -> None:
         """Give the edge of each action link `action=True`, and take the tokens out of its URL."""
-        if not (self.logged_in or by_markup or _has_parameters(page.links)):
+        if not (self.logged_in or by_markup or any(map(self.action_id, _with_tokens(page.links)))):
             return
         links: dict[str, Attributes] = {}
         for url, edge in page.links.items():
@@ -193,9 +193,9 @@ def _parts_without(value: str, text: str, separator: str) -> Iterator[str]:
     return (part for part in text.split(separator) if not part.endswith(f"={value}"))
 
 
-def _has_parameters(links: Collection[str]) -> bool:
-    text = "".join(links)  # one search for the page is much quicker than one for each link
-    return "=" in text or "form_key" in text
+def _with_tokens(links: Collection[str]) -> list[str]:
+    """The links that have room for a token, without which none is an action when anonymous."""
+    return [url for url in links if "=" in url or "form_key" in url]
 
 
 @lru_cache(maxsize=16384)

@@ -12,7 +12,7 @@ from graphcrawl.http.messages import HttpResponse
 from graphcrawl.model import reasons
 from graphcrawl.model.errors import LoginError, blaming
 from graphcrawl.model.expansion import FAILED, VISITED, Expansion, Node, Prefetch, Route, Scope
-from graphcrawl.model.task import PAGE, Answer, DeferredParse, Task
+from graphcrawl.model.task import PAGE, Task
 from graphcrawl.sources.base import Context, Execution, Interceptor, SourceSession, WorkerSpec
 from graphcrawl.sources.error_log import ErrorLog
 from graphcrawl.sources.web import traps
@@ -233,9 +233,6 @@ class WebSession(SourceSession[Any]):
     def _auxiliary(self, purpose: str, fetch: Fetch) -> Task[Any]:
         fetch.public_only = self._scope is not None and self._access.is_public
         return self._hosts.task(purpose, fetch)
-
-    def step(self, task: Task[Any]) -> Answer | DeferredParse:
-        return self.executor.step(task)
 
     def commit(self, node: Node, expansion: Expansion) -> None:
         is_page, known = expansion.redirect is None, self._context.known

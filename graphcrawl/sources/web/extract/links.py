@@ -14,7 +14,7 @@ LONGEST_ANCHOR = 200
 def add_links(
     page: Expansion, rows: Iterable[Row], resolver: Resolver, in_page_jumps: bool
 ) -> None:
-    links, resolve = page.links, resolver.resolve
+    links, resolve, known = page.links, resolver.resolve, resolver.known
     # Repeats far outnumber targets, so each href is resolved once. None: it is no link.
     edges: dict[str, Attributes | None] = {"#": None} if in_page_jumps else {}
     malformed = 0
@@ -24,13 +24,14 @@ def add_links(
         href = hrefs[0]
         if "#" in href:
             href = href.partition("#")[0]
-            href += "" if href[-1:] > " " else "#"  # or a space before it would be trimmed
+            if href[-1:] <= " ":  # it would be trimmed, were it last
+                href += "#"
         if href in edges:
             if (edge := edges[href]) is None:
                 continue
         else:
             try:
-                target = resolve(href)
+                target = known.get(href) or resolve(href)
             except ValueError:
                 target = None
                 malformed += 1
@@ -38,15 +39,22 @@ def add_links(
                 edges[href] = None
                 continue
             if (edge := links.get(target)) is None:
-                edge = links[target] = {"kind": "link", "count": 0}
+                edges[href] = links[target] = edge = {"kind": "link", "count": 1}
                 if rel and has_word(rel[0], "nofollow"):
                     edge["nofollow"] = True
+                if anchor := _anchor(texts, alts):
+                    edge["anchor"] = anchor
+                continue
             edges[href] = edge
         # An edge has the first anchor that says anything, and is nofollow only if every link is.
         edge["count"] += 1
-        if "anchor" not in edge and (words := "".join(texts).split() or " ".join(alts).split()):
-            edge["anchor"] = " ".join(words)[:LONGEST_ANCHOR]
+        if "anchor" not in edge and (anchor := _anchor(texts, alts)):
+            edge["anchor"] = anchor
         if "nofollow" in edge and not (rel and has_word(rel[0], "nofollow")):
             del edge["nofollow"]
     if malformed:
         page.attributes["malformed_links"] = malformed
+
+
+def _anchor(texts: list[str], alts: list[str]) -> str:
+    return " ".join("".join(texts).split() or " ".join(alts).split())[:LONGEST_ANCHOR]
