@@ -49,6 +49,7 @@ class Loop:
         self._resolver: RedirectResolver | None = None
         self._has_started = self._has_begun = self._has_finished = False
         self._is_winding_down = False
+        self._screened: set[Node] = set()
         #: Seeds added during the crawl, as (pages visited by then, seeds, at the front).
         self.added: list[tuple[int, Any, bool]] = []
         #: The previous round's `added`, to be replayed at the same points in this round.
@@ -101,7 +102,7 @@ class Loop:
             fetcher.want(traversal.certain(), traversal.depth)
             if session.forecast and (warning := session.forecast(self._unrequested())):
                 self.notify(warning)
-            yield self._commit(resolver.route(node))
+            yield self._commit(self._route(resolver, node))
         if traversal.error:
             raise traversal.error
 
@@ -121,7 +122,7 @@ class Loop:
         if not self._has_begun:
             traversal.begin()
         while fetcher.load()[1] and (node := traversal.next()) is not None:
-            route = resolver.route(node)
+            route = self._route(resolver, node)
             last = next(reversed(route.values()), None)
             if last is None or (last.redirect is not None and traversal.is_open(last.redirect)):
                 traversal.note_inexact()
@@ -166,11 +167,28 @@ class Loop:
         while additions:
             seeds, front = additions.popleft()
             self.added.append((self.traversal.pages, seeds, front))
-            self.graph.graph["seeds"] += self.traversal.add(self.session.seeds(seeds), front)
+            nodes = self.session.seeds(seeds)
+            self._requeue()
+            self.graph.graph["seeds"] += self.traversal.add(nodes, front)
+
+    def _route(self, resolver: RedirectResolver, node: Node) -> Route:
+        if self.session.screen and (reason := self.session.screen.skip_reason(node)):
+            self._screened.add(node)
+            return {node: Expansion(SKIPPED, reason)}
+        return resolver.route(node)
+
+    def _requeue(self) -> None:
+        """Queue again the skipped nodes that the source has since readmitted."""
+        readmitted = self.session.screen.readmitted() if self.session.screen else ()
+        if nodes := [node for node in readmitted if node in self._screened]:
+            self._screened.difference_update(nodes)
+            self.traversal.requeue(nodes)
 
     def _commit(self, route: Route) -> Visit | None:
         for node, expansion in route.items():
-            self.session.commit(node, expansion)
+            if node not in self._screened:
+                self.session.commit(node, expansion)
         visit = self.traversal.commit(route)
-        self.fetcher.release(route)
+        self._requeue()
+        self.fetcher.release(route.keys() - self._screened)  # those may yet be readmitted
         return visit

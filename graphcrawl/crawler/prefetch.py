@@ -102,17 +102,31 @@ class Prefetcher(Fetcher):
         # By host, the fetched pages whose links have not yet been considered for prefetching.
         self._unexplored: defaultdict[str, deque[Node]] = defaultdict(deque)
         self._refused: set[Node] = set()
+        self._screen = session.screen
+        # The nodes that the screen keeps from being prefetched, each with its depth.
+        self._held: dict[Node, float] = {}
         self._compact = Compactor()
         self._served = 0.0
 
     def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
         for node in nodes if self._runs_ahead else ():
             if node not in self._requested:
-                self._request(self._session.task(node, ()), depth(node), is_ahead=True)
+                self._request_ahead(node, depth(node), None)
             elif depth(node) < self._requested[node]:
                 self._requested[node] = depth(node)
                 if node in self._arrived:
                     self._look_beyond(node)
+
+    def _request_ahead(self, node: Node, depth: float, linked_from: Node | None) -> None:
+        if self._screen and not self._screen.may_prefetch(node, linked_from):
+            self._held[node] = depth
+        else:
+            self._request(self._session.task(node, ()), depth, is_ahead=True)
+
+    def _request_released(self) -> None:
+        for node in self._screen.released() if self._screen and not self.is_stopped else ():
+            if (depth := self._held.pop(node, None)) is not None and node not in self._requested:
+                self._request(self._session.task(node, ()), depth, is_ahead=True)
 
     def follow_links(self, max_depth: int | None) -> None:
         """From now on, also prefetch the links of fetched pages, down to `max_depth`."""
@@ -153,6 +167,7 @@ class Prefetcher(Fetcher):
     def release(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
             self._chains.pop(node, None)
+            self._held.pop(node, None)
             if expansion := self._arrived.pop(node, None):
                 self._waiting_bytes -= expansion.size
 
@@ -241,6 +256,7 @@ class Prefetcher(Fetcher):
         self._take_reports(self._runner.poll(timeout))
         if scheduler.error:
             raise scheduler.error
+        self._request_released()
         self._explore()
         while scheduler.notices:
             self._observer.notify(scheduler.notices.pop(0))
@@ -278,6 +294,8 @@ class Prefetcher(Fetcher):
             self._scheduler.note_good(task)
         if self.is_stopped or not self._runs_ahead:
             return
+        if self._screen:
+            self._screen.observe(task.node, expansion)
         if expansion.redirect is not None:
             self._look_beyond(task.node, task.via)
         elif self._horizon > 0:
@@ -306,12 +324,14 @@ class Prefetcher(Fetcher):
             depth += 1
         else:
             return
-        requested, refused = self._requested, self._refused
+        requested, refused, held = self._requested, self._refused, () if via else self._held
         for target, edge in expansion.links.items():
-            if target in requested or target in refused or is_action(edge):
+            if target in requested or target in refused or target in held or is_action(edge):
                 continue
             reason, _, _, prefetch = self._session.scope(target)
             if reason:
                 refused.add(target)
-            elif prefetch is Prefetch.ALWAYS or (via and prefetch is Prefetch.IF_REDIRECTED):
+            elif via and prefetch is not Prefetch.NEVER:
                 self._request(self._session.task(target, via), depth, is_ahead=True)
+            elif prefetch is Prefetch.ALWAYS:
+                self._request_ahead(target, depth, node)

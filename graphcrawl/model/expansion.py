@@ -99,8 +99,11 @@ class Expansion:
     files: list[tuple[Node, str]] = field(default_factory=list)
     #: Where a page tells a browser to go next, by a `Refresh` header or a meta refresh.
     refresh: Node | None = None
-    #: A hash of the page's text, by which the trap rules detect duplicates.
+    #: For the trap rules: a hash of the page's text, less what that echoes of its URL; a hash of
+    #: its links as they are written; and, if its URL has a query, a sample of its chunks' hashes.
     content_hash: int | None = None
+    hrefs_hash: int | None = None
+    chunks: Sequence[int] = ()
     #: For a store: the headers for a later conditional request, and the response itself.
     validators: dict[str, str] | None = None
     body: Body | None = None

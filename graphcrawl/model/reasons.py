@@ -24,8 +24,11 @@ ASSET: Final = "asset"
 REDIRECT_LOOP: Final = "redirect loop"
 TOO_MANY_REDIRECTS: Final = "too many redirects"
 
-# These codes have a detail: the kind of trap, the kind of link, or the error's type.
+REPEATING_PATH: Final = "trap: repeating path"
+
+# These codes have a detail: the kind of trap or link, the URL's shape, or an error's type.
 TRAP: Final = "trap"
+VIEW: Final = "view"
 SWITCHED_OFF: Final = "switched off"
 EXCEPTION: Final = "exception"
 UNKNOWN_ERROR: Final = "error"

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from graphcrawl.model.content import SOFT_404
 from graphcrawl.model.errors import check_count
 from graphcrawl.model.expansion import (
     CHECK_OK,
@@ -27,7 +28,7 @@ from graphcrawl.queries.table import Table
 
 
 def broken_links(crawled: Crawled) -> Table:
-    """Each link that ends at a failed page or check. For a seed, `page` is None."""
+    """Each link that ends at a failed page or check, or a soft 404. For a seed, `page` is None."""
     result = as_result(crawled)
     graph, finals = result.graph, final_targets(result.graph)
 
@@ -36,8 +37,10 @@ def broken_links(crawled: Crawled) -> Table:
         for target in graph:
             end = finals.get(target, target)
             data = graph.nodes[end]
-            if data["state"] == FAILED or data.get("check", CHECK_OK) != CHECK_OK:
-                fault = data.get("check") or data.get("reason"), None if end == target else end
+            is_broken = data["state"] == FAILED or data.get("check", CHECK_OK) != CHECK_OK
+            if is_broken or data.get(SOFT_404):
+                reason = data.get("check") or data.get("reason", "soft 404")
+                fault = reason, None if end == target else end
                 if target in seeds or not graph.pred[target]:
                     yield None, None, target, *fault
                 for page in _holders(graph, target):

@@ -75,6 +75,8 @@ class SourceSession(ABC, Generic[Payload]):
     executor: Executor | None = None
     #: Each sees every task before its step, and (in reverse order) every outcome after it.
     interceptors: Sequence[Interceptor] = ()
+    #: What may skip a queued node when its turn comes.
+    screen: Screen | None = None
     #: Gives what a remote worker needs to build the executor, if the steps can run on one.
     worker_spec: Callable[[], WorkerSpec] | None = None
     #: Given a number of further nodes, returns a warning if fetching them will hit a rate limit.
@@ -149,6 +151,25 @@ class Interceptor:
     def after(self, task: Task[Any], outcome: Expansion) -> Expansion | Continue:
         """Amend a task's outcome, or go on with another payload. An error stops the crawl."""
         return outcome
+
+
+class Screen(Protocol):
+    """Skips queued nodes, by what the pages committed since their discovery have shown."""
+
+    def skip_reason(self, node: Node) -> str | None:
+        """Why `node`, which is next, is skipped after all. It must depend only on commits."""
+
+    def readmitted(self) -> list[Node]:
+        """The nodes that can no longer be skipped, since the last call. Skipped ones are queued."""
+
+    def may_prefetch(self, node: Node, linked_from: Node | None) -> bool:
+        """Whether to fetch `node` ahead. `linked_from` is given if that is not yet committed."""
+
+    def observe(self, node: Node, expansion: Expansion) -> None:
+        """Called as each page arrives, in any order."""
+
+    def released(self) -> list[Node]:
+        """The nodes that may now be fetched ahead, of those that `may_prefetch` has refused."""
 
 
 class Fingerprint(NamedTuple):

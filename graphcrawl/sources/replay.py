@@ -31,7 +31,7 @@ from graphcrawl.traversal.direction import add_incoming, was_walked_backward
 from graphcrawl.util.sequences import listed
 
 # Skip reasons that are decided at discovery, so a replay must not queue such a node either.
-_REFUSALS = (*reasons.OUTSIDE, reasons.TRAP, reasons.SWITCHED_OFF, reasons.OTHER_SHARD)
+_REFUSALS = (*reasons.OUTSIDE, reasons.SWITCHED_OFF, reasons.OTHER_SHARD)
 
 
 class Replay(Source):
@@ -73,10 +73,8 @@ class _ReplaySession(SourceSession[None]):
 
     def scope(self, node: Node) -> Scope:
         recorded = self._nodes[node]
-        if (
-            recorded.get("state") == SKIPPED
-            and Reason.parse(recorded.get("reason")).code in _REFUSALS
-        ):
+        reason = recorded.get("reason") if recorded.get("state") == SKIPPED else None
+        if reason and (reason == reasons.REPEATING_PATH or Reason.parse(reason).code in _REFUSALS):
             return Scope(recorded["reason"])
         if self._needs_sites and isinstance(node, str) and node.startswith(("http://", "https://")):
             return Scope(site=urls.site(node))

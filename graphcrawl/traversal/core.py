@@ -205,6 +205,12 @@ class Traversal:
             self._added += added
         return added
 
+    def requeue(self, nodes: list[Node]) -> None:
+        """Queue again nodes that were committed as skipped."""
+        for node in nodes:
+            self._discovery.requeue(node)
+        self._offer(nodes)
+
     def _queue_unlinked(self) -> None:
         nodes, self._unlinked = [node for node in self._unlinked if node not in self._nodes], ()
         for node in nodes:

@@ -17,13 +17,22 @@ from dataclasses import dataclass, field
 
 import networkx as nx
 
+from graphcrawl.model.content import CONTENT_HASH, MINHASH
 from graphcrawl.model.expansion import QUEUED, SKIPPED, Attributes, Expansion, Graph, Node, Scope
 from graphcrawl.model.reasons import ACTION, TOO_DEEP
 from graphcrawl.traversal.compact import dict_maker
 from graphcrawl.traversal.digraph import dicts_of
 from graphcrawl.traversal.limits import Limits
 
-_LIKELY_ATTRIBUTES = ("depth", "parent", "order", "status", "content_type", "title")
+_LIKELY_ATTRIBUTES: tuple[str, ...] = (
+    "depth",
+    "parent",
+    "order",
+    "status",
+    "content_type",
+    "title",
+)
+_LIKELY_ATTRIBUTES += (CONTENT_HASH, MINHASH)
 
 
 def is_parked(attributes: Attributes) -> bool:
@@ -95,6 +104,11 @@ class Discovery:
         attributes.pop("parent", None)
         attributes.update(state=QUEUED, depth=0)
         return True
+
+    def requeue(self, node: Node) -> None:
+        self._committed.discard(node)
+        del self.nodes[node]["reason"]
+        self.nodes[node]["state"] = QUEUED
 
     def record(self, node: Node, expansion: Expansion) -> Change:
         """Store what became of `node`, add its edges and repair the depths that they shorten."""

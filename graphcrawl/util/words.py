@@ -10,6 +10,10 @@ from urllib.parse import unquote_plus
 from graphcrawl.model.errors import SettingError, brief
 
 #: The prefix of the node attribute that counts a term's occurrences, as in "mentions:moon".
+#: The node attribute with the start of a page's text. A scorer asks for it among its `terms`.
+EXCERPT = "excerpt"
+#: That term, which no word can equal.
+EXCERPT_TERM = f"({EXCERPT})"
 MENTIONS = "mentions:"
 
 _WORD = re.compile(r"[^\W_]+")

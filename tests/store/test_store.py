@@ -480,15 +480,23 @@ def test_a_file_that_is_no_store_is_left_as_it_was(site, store):
     assert not site.log
 
 
+def _without_hashes(graph):
+    """Pages that the first release stored have no hashes."""
+    for data in graph.nodes.values():
+        data.pop("content_hash", None)
+        data.pop("minhash", None)
+    return graph
+
+
 def test_a_store_of_format_1_opens_whole_and_resumes(tmp_path):
     """The fixture crawled a generated site through a downloader, so resuming needs no server."""
     from stores.format_1 import options
 
     (copy := tmp_path / "copy.db").write_bytes(FIXTURE.read_bytes())
     fresh = crawl(**options)
-    assert same_graph(load(copy, "whole").graph, fresh.graph)
+    assert same_graph(load(copy, "whole").graph, _without_hashes(fresh.graph))
     assert load(copy, "whole").items == fresh.items
     assert len(load(copy).order) == 2
     resumed = crawl(**options, store=copy)
-    assert same_graph(resumed.graph, fresh.graph)
+    assert same_graph(_without_hashes(resumed.graph), fresh.graph)
     assert resumed.items == fresh.items

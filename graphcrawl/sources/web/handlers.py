@@ -104,6 +104,7 @@ class Page:
         if not region:
             self._findings.expansion.attributes.update(found.attributes)
             self._findings.expansion.refresh = found.refresh
+            self._findings.expansion.hrefs_hash = found.hrefs_hash
         for url, edge in found.links.items():
             yield Link(_Resolved(url), *arguments, **options, edge=edge)
 

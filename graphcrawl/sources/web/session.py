@@ -15,7 +15,6 @@ from graphcrawl.model.expansion import FAILED, VISITED, Expansion, Node, Prefetc
 from graphcrawl.model.task import PAGE, Task
 from graphcrawl.sources.base import Context, Execution, Interceptor, SourceSession, WorkerSpec
 from graphcrawl.sources.error_log import ErrorLog
-from graphcrawl.sources.web import traps
 from graphcrawl.sources.web.access import Access
 from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.canonical import Canonicalizer
@@ -38,6 +37,10 @@ from graphcrawl.sources.web.script_scope import ScriptScope
 from graphcrawl.sources.web.settings import Handler, Login, WebSettings
 from graphcrawl.sources.web.shards import Shard
 from graphcrawl.sources.web.sitemap_index import MOST_SITEMAPS, listed_pages
+from graphcrawl.sources.web.soft_404 import Soft404s
+from graphcrawl.sources.web.traps import patterns
+from graphcrawl.sources.web.traps.learner import Learner
+from graphcrawl.sources.web.traps.screen import WebScreen
 from graphcrawl.sources.web.yields import Link
 from graphcrawl.util.sequences import listed
 from graphcrawl.util.tracebacks import redact
@@ -66,9 +69,14 @@ class WebSession(SourceSession[Any]):
         self._roots, self._starts = set(self.given), list(self.given)
         # None until the seeds' redirects have been followed.
         self._scope: ScopeRule | None = None
-        self._traps = traps.Traps() if web.cut_traps else None
-        # Why each of these nodes is skipped: it is a trap, or an action link in a sitemap.
-        self._refused: dict[Node, str] = {}
+        self._traps = None
+        if web.cut_traps:
+            self._traps = Learner(context.graph, self._may_be_cut, web.cut_views)
+            self.screen = WebScreen(self._traps)
+        self._soft_404s = Soft404s(context.graph)
+        # The pages that sitemaps list, and the action links among them.
+        self._listed: set[Node] = set()
+        self._listed_actions: set[Node] = set()
         self._has_handlers = bool(web.handler or web.on_error or self._first_links)
         self._hosts = HostAssigner(web)
         self._robots = RobotsCheck(self._hosts, web.product_token)
@@ -128,6 +136,8 @@ class WebSession(SourceSession[Any]):
         self._has_handlers |= not self._first_links.keys().isdisjoint(nodes)
         self._roots.update(nodes)
         self._starts += nodes
+        if self._traps:
+            self._traps.exempt(nodes)
         if self._scope and not all(map(self._scope.__contains__, nodes)):
             self._scope = ScopeRule(self._web.scope, [*self.given, *self._starts])
         return nodes
@@ -159,8 +169,8 @@ class WebSession(SourceSession[Any]):
         pages = listed_pages(self._first_sitemaps(), read, MOST_SITEMAPS * len(self.given))
         pages = list(dict.fromkeys(map(self._canonicalizer.canonical, pages)))
         if not self._web.follow_actions:
-            actions = filter(ActionRule(self._access.logged_in).action_id, pages)
-            self._refused.update(dict.fromkeys(actions, reasons.ACTION))
+            self._listed_actions.update(filter(ActionRule(self._access.logged_in).action_id, pages))
+        self._listed.update(pages)
         return pages
 
     def _first_sitemaps(self) -> list[str]:
@@ -191,7 +201,7 @@ class WebSession(SourceSession[Any]):
         if self._has_handlers:  # the link that is committed first chooses the handler
             if (rule or self._first_links) and node not in self._first_links:
                 prefetch = Prefetch.NEVER
-        elif self._traps and traps.is_counted(node):
+        elif self._traps and patterns.is_counted(node):
             prefetch = Prefetch.IF_REDIRECTED
         return Scope(None, rule.site(node) if rule else urls.site(node), None, prefetch)
 
@@ -204,7 +214,13 @@ class WebSession(SourceSession[Any]):
             return reasons.EXCLUDED
         if self._first_links and (kind := self._first_links.kind(node)) in self._filters.kinds:
             return str(reasons.Reason(reasons.SWITCHED_OFF, kind))
-        return self._refused.get(node) or (traps.repeats_itself(node) if self._traps else None)
+        if node in self._listed_actions:
+            return reasons.ACTION
+        return reasons.REPEATING_PATH if self._traps and patterns.has_repeating_path(node) else None
+
+    def _may_be_cut(self, node: Node) -> bool:
+        rule = self._scope
+        return rule is not None and node not in self._listed and not self._refusal(node, rule)
 
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[Any]:
         states = [state for state in map(chain_state, via) if state]
@@ -240,8 +256,9 @@ class WebSession(SourceSession[Any]):
             self._call_on_error(node, expansion, self._web.on_error)
         if self._has_handlers:
             self._first_links.commit(expansion, known)
-        if self._traps and is_page:
-            self._refused.update(self._traps.cut(node, expansion, known))
+        self._soft_404s.commit(node, expansion)
+        if self._traps:
+            self._traps.commit(node, expansion)
         if expansion.assets or expansion.files:
             self._downloads_and_checks.commit(node, expansion)
 

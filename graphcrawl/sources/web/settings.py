@@ -113,7 +113,11 @@ class WebSettings:
         leader_only=True)
     cut_traps: bool = setting(
         True, "Stop at calendars, session ids and other endless URLs.",
-        Option("--keep-traps", help="Do not cut calendars and other endless URLs."),
+        Option("--keep-traps", help="Cut no calendars or other endless URLs, and no views."),
+        leader_only=True)
+    cut_views: bool = setting(
+        True, "Learn which URLs are only views of pages, such as edit forms, and skip those.",
+        Option("--keep-views", help="Also visit every edit form, history and sorted copy."),
         leader_only=True)
     follow_actions: bool = setting(
         False, "Also follow links that log out, delete or change the site.", _SWITCH,

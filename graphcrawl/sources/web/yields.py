@@ -22,7 +22,7 @@ _PUBLIC_HEADER = re.compile("accept.*|content-type|origin|referer|x-requested-wi
 _OUR_ATTRIBUTES = frozenset(
     """status content_type check unchecked canonical robots in_sitemap file traceback words
     relevance duplicates deeper_links outside_links nofollow_links malformed_links
-    blocked_requests region_missing""".split()  # noqa: SIM905
+    blocked_requests region_missing content_hash minhash soft_404 login_form""".split()  # noqa: SIM905
 )
 
 

@@ -40,7 +40,8 @@ TRAPS = {
         "a?session_id=1",
         lambda path: f'<a href="?session_id={int(path[14:]) + 1}">Home</a>',
     ),
-    "repeating path": ("a/", lambda path: html("x/y/", "z/")),
+    "repeating path": ("a/", lambda path: words(path) + html("x/y/", "z/")),
+    "mirror": ("a/", lambda path: html(*(f"{number}/" for number in range(9)))),
     "query variants": ("shop", filters),
     "query variants, empty pages": (
         "list?page=1",

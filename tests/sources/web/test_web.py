@@ -13,6 +13,7 @@ from server import closed_port, html, scope_reasons
 
 from graphcrawl import Web, crawl
 from graphcrawl.http import connections, faults
+from graphcrawl.model.content import content_attributes
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 
@@ -32,6 +33,7 @@ def test_what_a_page_and_a_link_carry(site):
         "status": 200,
         "content_type": "text/html",
         "title": "Page",
+        **content_attributes(b"to /a\0to /a"),
     }
     assert graph.edges[site(), site("a")] == {"kind": "link", "count": 2, "anchor": "to /a"}
     assert graph.nodes[site("a")]["reason"] == "http 404"

@@ -11,7 +11,6 @@ from typing import Any
 from lxml import etree
 
 from graphcrawl.sources.web.extract.nesting import flattenings
-from graphcrawl.sources.web.extract.text import spaced_text_of
 
 #: libxml2 takes the square of a tag's attributes to add them to a tree, so the rest are dropped.
 MOST_ATTRIBUTES = 1000
@@ -54,9 +53,3 @@ class Document:
 
     def find(self, *tags: str) -> Iterator[Any]:
         return chain.from_iterable(top.iter(*tags) for top in self._tops)
-
-    def prose(self) -> str:
-        """The text that a browser shows, without menus, which this empties in the tree."""
-        for menu in list(self.find("nav")):
-            menu.clear(keep_tail=True)
-        return " ".join(map(spaced_text_of, self._tops))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from zlib import crc32
 
 from graphcrawl.http.urls import Resolver
 from graphcrawl.model.expansion import Attributes, Expansion
@@ -52,6 +53,7 @@ def add_links(
             edge["anchor"] = anchor
         if "nofollow" in edge and not (rel and has_word(rel[0], "nofollow")):
             del edge["nofollow"]
+    page.hrefs_hash = crc32("".join(edges).encode(errors="replace"))
     if malformed:
         page.attributes["malformed_links"] = malformed
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Container
+from functools import cache
 from itertools import pairwise
 from typing import Any, TypeAlias
 
+from graphcrawl.sources.web.extract.content import BODY_TEXTS, MAIN_TEXTS, may_have_main, without
 from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.nesting import is_too_deep, limit_nesting
 from graphcrawl.sources.web.extract.scanning import Plan, audit_schema
-from graphcrawl.sources.web.extract.text import text_of
+from graphcrawl.sources.web.extract.text import BLOCKS, text_of
 
 #: A link's href, texts, alts and rel. Each is a list, which is empty if it has none.
 Row: TypeAlias = list[list[str]]
@@ -41,6 +43,7 @@ _SAFE_LENGTH, _SAFE_TAGS = 150_000, 6000
 _COMPLEX_LINK = re.compile(
     r"<[aA]\s(?:[^<]*+</?(?:span|code|em|strong|b|i|img)[ >])*+[^<]*+<(?!/a>)"
 )
+_BLOCK_TAG = re.compile(rf"<(?=/?(?:{'|'.join(sorted(BLOCKS))})[\s/>])", re.IGNORECASE)
 _REFRESH_CONTENT = re.compile(
     r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
 )
@@ -54,19 +57,32 @@ def _none_of(attributes: list[str]) -> str:
     return "".join(f":not([{each}])" for each in attributes)
 
 
-_OUTLINE = Plan(
-    ["svg title::text", f"a:is({_any_of(_MAY_SEND + _ASKS)})::attr(href)", "a template ::text"],
-    [
-        (_HEAD, [(q, q) for q in _HEAD_FIELDS]),
-        (_LINKS, [(q, q) for q in _LINK_FIELDS]),
-        (f":is({_WITHOUT_HREF})", [(q, q) for q in _RARE_FIELDS]),
-    ],
-)
+_PASSWORD = "input[type=password i]:not([autocomplete=new-password i])::attr(type)"
+_SCRIPTED = f"a:is({_any_of(_MAY_SEND + _ASKS)})::attr(href)"
+
+
+@cache
+def _plan(has_main: bool) -> Plan:
+    texts = MAIN_TEXTS if has_main else BODY_TEXTS
+    return Plan(
+        ["svg title::text", _SCRIPTED, "a template ::text", _PASSWORD, *texts],
+        [
+            (_HEAD, [(q, q) for q in _HEAD_FIELDS]),
+            (_LINKS, [(q, q) for q in _LINK_FIELDS]),
+            (f":is({_WITHOUT_HREF})", [(q, q) for q in _RARE_FIELDS]),
+        ],
+    )
+
+
+@cache
+def _text_plan(has_main: bool) -> Plan:
+    return Plan(MAIN_TEXTS if has_main else BODY_TEXTS, [])
+
+
 _LINK_SOURCES = Plan([_LINKS], [])
 _GETS = Plan(
     [f"a{only}{_none_of(_SENDS)}::attr(href)" for only in ("", f":is({_any_of(_ASKS)})")], []
 )
-_PASSWORD = "input[type=password i]:not([autocomplete=new-password i])::attr(type)"
 _LOGIN_SIGNS = Plan([_PASSWORD, "a::attr(href)", "form::attr(action)", "a::attr(data-url)"], [])
 
 
@@ -80,8 +96,16 @@ class Outline:
         text = text.replace("\0", "\ufffd")  # as a browser does
         self.is_large = _is_large(text)
         text = self.text = limit_nesting(text) if self.is_large else text
-        values, [head, self.links, rare] = _OUTLINE.extract_grouped(text)
-        icon_titles, self._scripted, hidden = values
+        has_main = may_have_main(text)
+        values, groups = _plan(has_main).extract_grouped(text)
+        if has_main and not any(map(str.strip, values[-2])):
+            values, groups = _plan(has_main := False).extract_grouped(text)
+        self._has_main = has_main
+        head, self.links, rare = groups
+        icon_titles, self._scripted, hidden, passwords, texts, template_texts = values
+        self.asks_password = bool(passwords)
+        #: The text nodes of the page's own content.
+        self.content = without(texts, template_texts)
         if hidden or any(_may_join_words(row[1]) for row in self.links if len(row[1]) > 1):
             self._parse_anchors(every=bool(hidden))
         #: The rows among `links` that are a meta refresh.
@@ -122,6 +146,11 @@ class Outline:
         for row, source in zip(self.links, _LINK_SOURCES.extract(self.text)[0], strict=True):
             if (every or _may_join_words(row[1])) and _COMPLEX_LINK.match(source):
                 row[1] = [text_of(Document(source).root)]
+
+    def prose(self) -> str:
+        """The content as a browser shows it, where only a block sets words apart."""
+        spaced = _BLOCK_TAG.sub(" <", self.text)
+        return "".join(without(*_text_plan(self._has_main).extract(spaced)))
 
     def action_hrefs(self) -> set[str]:
         """The hrefs whose links ask for confirmation, or are never followed with a GET."""

@@ -13,9 +13,10 @@ from w3lib.encoding import html_to_unicode
 
 from graphcrawl.http.messages import HttpResponse
 from graphcrawl.http.urls import LONGEST_URL, Resolver, resolve
+from graphcrawl.model.content import LOGIN_FORM
 from graphcrawl.model.expansion import FAILED, Expansion
-from graphcrawl.sources.web import traps
 from graphcrawl.sources.web.actions import ActionRule
+from graphcrawl.sources.web.extract.content import describe_content
 from graphcrawl.sources.web.extract.directives import header_directives, split_directives
 from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.links import add_links
@@ -33,6 +34,7 @@ from graphcrawl.sources.web.yields import field_name
 from graphcrawl.util import words
 
 LONGEST_TITLE = 1000
+LONGEST_EXCERPT = 500
 # A tree takes some hundreds of bytes for each tag, and the graph a thousand for each new link.
 MOST_LINKS = 100_000
 MOST_TAGS = 1_000_000
@@ -136,7 +138,7 @@ class Html:
             _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(self._directives))
 
     def describe(self, page: Expansion) -> None:
-        """Add all but the links. This comes last, since reading the prose strips the tree."""
+        """Add all but the links."""
         parse_options = self._parse_options
         if title := self._outline.title:
             page.attributes["title"] = title[:LONGEST_TITLE]
@@ -150,8 +152,14 @@ class Html:
         if "assets" in parse_options.settings.checks:
             assets = _resolved(self.resolver, _asset_hrefs(self.document))
             page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
-        if parse_options.terms or traps.may_repeat(self._url):
-            _read_prose(page, self._url, self.document.prose(), parse_options.terms)
+        if self._outline.asks_password:
+            page.attributes[LOGIN_FORM] = True
+        if self._outline.text:
+            describe_content(page, self._url, self._outline.content, self._outline.title)
+        if parse_options.terms:
+            _count_words(
+                page, f"{self._outline.title} {self._outline.prose()}", parse_options.terms
+            )
 
     def _safe_id(self, url: str) -> str:
         return self._parse_options.actions.safe_id(url) if self._parse_options.actions else url
@@ -212,11 +220,13 @@ def _resolved(resolver: Resolver, hrefs: Iterable[str]) -> Iterator[str]:
                 yield target
 
 
-def _read_prose(page: Expansion, url: str, prose: str, terms: tuple[str, ...]) -> None:
-    if traps.may_repeat(url):
-        page.content_hash = traps.content_hash(url, prose)
-    if terms:
-        said = words.split(prose)
-        page.attributes["words"] = len(said)
-        for term, count in zip(terms, words.count(terms, said), strict=True):
-            page.attributes[words.MENTIONS + term] = count
+def _count_words(page: Expansion, text: str, terms: tuple[str, ...]) -> None:
+    if words.EXCERPT_TERM in terms:
+        page.attributes[words.EXCERPT] = " ".join(text[: 10 * LONGEST_EXCERPT].split())[
+            :LONGEST_EXCERPT
+        ]
+        terms = tuple(term for term in terms if term != words.EXCERPT_TERM)
+    said = words.split(text)
+    page.attributes["words"] = len(said)
+    for term, count in zip(terms, words.count(terms, said), strict=True):
+        page.attributes[words.MENTIONS + term] = count

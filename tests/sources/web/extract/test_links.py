@@ -64,12 +64,12 @@ def test_links(body, expected):
 def test_a_link_is_found_after(filler):
     page = read(f'<title>T</title><a href="a">A</a>{filler}<a href="b">B <i>b</i></a>')
     assert [edge["anchor"] for edge in page.links.values()] == ["A", "B b"]
-    assert page.attributes == {"title": "T"}
+    assert page.attributes["title"] == "T"
 
 
 def test_a_malformed_link_is_counted_and_the_others_stay():
     page = read('<a href="a"><a href="http://[host]/"><a href="http://h.test:99999/"><a href="b">')
-    assert (len(page.links), page.attributes) == (2, {"malformed_links": 2})
+    assert (len(page.links), page.attributes["malformed_links"]) == (2, 2)
 
 
 def test_repeats_make_one_edge_with_the_first_anchor_that_says_anything():
@@ -84,7 +84,7 @@ def test_repeats_make_one_edge_with_the_first_anchor_that_says_anything():
 
 
 def test_the_title_of_an_icon_is_not_the_title_of_the_page():
-    assert read("<body><svg><title>Icon</title></svg>").attributes == {}
+    assert "title" not in read("<body><svg><title>Icon</title></svg>").attributes
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,74 @@
+"""The hashes of a page's content, as the node attributes `content_hash` and `minhash` hold them.
+
+The text is cut into chunks at element boundaries and at certain characters, so that an edit changes
+only the chunks that it touches. White space is ignored.
+
+`content_hash` is 16 hex digits. The first 12 are the sum of the chunks' hashes, so they ignore the
+order of rows, and an edit that many pages share shifts them all by the same amount. The last 4
+depend on the order. `minhash` is the lowest chunk hashes, a sample by which pages are compared.
+"""
+
+from __future__ import annotations
+
+import heapq
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from typing import Final
+from zlib import crc32
+
+CONTENT_HASH: Final = "content_hash"
+MINHASH: Final = "minhash"
+#: The node attribute of a page that answers 200 but says that it was not found.
+SOFT_404: Final = "soft_404"
+#: The node attribute of a page that asks for a password.
+LOGIN_FORM: Final = "login_form"
+
+#: What separates the text of one element from the next.
+BOUNDARY: Final = "\0"
+MINHASH_SIZE: Final = 24
+SUM_MODULUS: Final = 1 << 48
+# Chunking costs more than parsing, so the rest of a long page is one chunk.
+_CHUNKED_BYTES = 16 * 1024
+# A chunk is some 20 bytes. The last two are parts of UTF-8 characters, for other scripts.
+_CUTS = b"\0.p\x82\xb2"
+_CUT_TO_SPACE = bytes.maketrans(_CUTS, b" " * len(_CUTS))
+_SPACES = b" \t\n\r\f\v"
+_BASE64_SIGNS = b"_."  # a spreadsheet reads a leading + as a formula
+
+
+def chunk_hashes(text: bytes) -> list[int]:
+    return list(map(crc32, text.translate(_CUT_TO_SPACE, _SPACES).split()))
+
+
+def content_attributes(text: bytes) -> dict[str, str]:
+    """`content_hash`, and `minhash` unless there is no text.
+
+    >>> one, other = (content_attributes(t)["content_hash"] for t in (b"a\\0b", b"b \\0 a"))
+    >>> one == other, chunk_sum(one) == chunk_sum(other)
+    (False, True)
+    """
+    text = text.translate(None, _SPACES).strip(b"\0")
+    hashes = chunk_hashes(text[:_CHUNKED_BYTES])
+    if len(text) > _CHUNKED_BYTES:
+        hashes.append(crc32(text[_CHUNKED_BYTES:]))
+    in_order = crc32(text.translate(None, b"\0")) & 0xFFFF
+    # Squares spread the sum over all 48 bits.
+    total = sum(map(int.__mul__, hashes, hashes)) % SUM_MODULUS
+    attributes = {CONTENT_HASH: f"{total:012x}{in_order:04x}"}
+    if hashes:
+        heapq.heapify(heap := list(set(hashes)))
+        lowest = [heapq.heappop(heap) >> 8 for _ in range(min(MINHASH_SIZE, len(heap)))]
+        packed = b"".join([each.to_bytes(3) for each in lowest])
+        attributes[MINHASH] = b64encode(packed, _BASE64_SIGNS).decode()
+    return attributes
+
+
+def chunk_sum(content_hash: str) -> int:
+    """The part of a `content_hash` that ignores order. It is 0 for a page with no text."""
+    return int(content_hash[:12], 16)
+
+
+def minhash_values(minhash: str) -> Sequence[int]:
+    """The hashes in a `minhash`, lowest first. Fewer than `MINHASH_SIZE` are all of a page's."""
+    packed = b64decode(minhash, _BASE64_SIGNS)
+    return [int.from_bytes(packed[at : at + 3]) for at in range(0, len(packed), 3)]

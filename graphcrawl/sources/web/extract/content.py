@@ -1,0 +1,100 @@
+"""A page's own text, without its template, and what a crawl records of it."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Iterable, Sequence
+from urllib.parse import unquote, unquote_plus
+
+from graphcrawl.http import urls
+from graphcrawl.model.content import BOUNDARY, SOFT_404, chunk_hashes, content_attributes
+from graphcrawl.model.expansion import Expansion
+from graphcrawl.sources.web.extract.not_found import says_not_found
+from graphcrawl.sources.web.traps.patterns import FIGURE_BITS, may_repeat
+
+_MAIN = ":is(main, [role=main])"
+_NEVER_CONTENT = "script, style, template, nav, [role=navigation]"
+_TEMPLATE_NAMES = "header", "footer", "sidebar", "menu", "nav", "navbar"
+_TEMPLATE = ", ".join(
+    [
+        _NEVER_CONTENT,
+        "aside, footer, [role=banner], [role=contentinfo], [role=complementary]",
+        *(f"#{name}, .{name}" for name in _TEMPLATE_NAMES),
+    ]
+)
+#: Selectors for all the text in a page's main element, and for the text to leave out of that.
+MAIN_TEXTS = [f"{_MAIN} ::text", f"{_MAIN} :is({_NEVER_CONTENT}) ::text"]
+#: The same for a page with no main element. An article's own header is content.
+BODY_TEXTS = [
+    "body ::text",
+    f"body :is({_TEMPLATE}) ::text, body > header ::text, body > div > header ::text",
+]
+
+_MOST_SAMPLED_BYTES = 1024 * 1024
+_SAMPLE_EVERY = 4
+_NUMBERED_WORD = re.compile(r"\d\w*")
+_NUMBER = re.compile(r"\d{1,9}")
+_NEARBY = range(-10, 11)
+# What changes on every visit: a clock, the time that the page took to make, or an age.
+_CLOCK = re.compile(
+    r"(?:\d{4}-\d\d-\d\d[ T])?\b\d\d?:\d\d:\d\d[.\d]*|\b\d+\.\d{2,} ?(?:s|ms|secs?|seconds)\b"
+)
+_AGE = re.compile(r"\b(?:\d{1,3}|an?) [a-z]{3,7}\.? ago\b")
+_FOOTER_LENGTH = 200
+
+
+def may_have_main(html: str) -> bool:
+    return "<main" in html or any(f"role={quote}main" in html for quote in ('"', "'", ""))
+
+
+def without(texts: list[str], left_out: list[str]) -> list[str]:
+    """`texts`, less `left_out`, which is a subsequence of it.
+
+    >>> without(["a", "b", "c", "b", "d"], ["c", "b"])
+    ['a', 'b', 'd']
+    """
+    kept: list[str] = []
+    start = 0
+    for text in left_out:
+        at = texts.index(text, start)
+        kept += texts[start:at]
+        start = at + 1
+    return kept + texts[start:] if start else texts
+
+
+def describe_content(page: Expansion, url: str, texts: Sequence[str], title: str) -> None:
+    """Record the hashes of a page's content, and whether it says that it was not found."""
+    text = BOUNDARY.join(texts).rstrip(BOUNDARY + " \t\r\n")
+    text = text[:-_FOOTER_LENGTH] + _CLOCK.sub("", text[-_FOOTER_LENGTH:])
+    encoded = (_AGE.sub("", text) if " ago" in text else text).encode(errors="replace")
+    page.attributes |= content_attributes(encoded)
+    if "?" in url:
+        hashes = chunk_hashes(encoded[:_MOST_SAMPLED_BYTES])
+        page.chunks = sorted({each for each in hashes if not each % _SAMPLE_EVERY})
+    if (is_certain := says_not_found(title, text)) is not None:
+        page.attributes[SOFT_404] = is_certain
+        path = url[len(urls.origin(url)) :]
+        for echo in url, path, unquote(path), path.rstrip("/").rpartition("/")[2]:
+            text = text.replace(echo, "") if len(echo) > 2 else text
+    if SOFT_404 in page.attributes or may_repeat(url):
+        page.content_hash = _hash_without_echoes(url, text.replace(BOUNDARY, " "))
+
+
+def _hash_without_echoes(url: str, text: str) -> int:
+    """A hash of a page's words, with a hash of its numbers in the low `FIGURE_BITS` bits.
+
+    Both ignore what the page echoes from its URL: query values, and nearby page numbers.
+    """
+    for pair in url.partition("?")[2].split("&")[:20]:
+        if len(value := unquote_plus(pair.partition("=")[2])) > 2:
+            text = text.replace(value, "")
+    numbers = _NUMBER.findall(url, len(urls.origin(url)))[-20:]
+    nearby = {str(int(number) + step) for number in numbers for step in _NEARBY}
+    figures = (each for each in _NUMBERED_WORD.findall(text) if each.lstrip("0") not in nearby)
+    words = _NUMBERED_WORD.sub("", text).split()
+    return _hash(words) << FIGURE_BITS | _hash(figures) % (1 << FIGURE_BITS)
+
+
+def _hash(words: Iterable[str]) -> int:
+    return zlib.crc32(" ".join(words).encode(errors="replace"))

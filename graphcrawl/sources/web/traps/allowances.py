@@ -1,0 +1,112 @@
+"""How many URLs of each shape are fetched.
+
+The URLs of a shape are numbered as they are discovered. Those within its allowance are always
+fetched, and the allowance only grows, so they can be fetched ahead with no waste. A visit that
+finds a view uses up one, and a real page earns many more. Once the allowance is used up, the
+shape's other URLs are cut, apart from a thin sample. A real page in that sample brings back all
+the URLs before it.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from graphcrawl.model.reasons import TRAP, VIEW, Reason
+
+# A URL is sampled if its number is this many times the last one fetched; or, for the shape's last
+# URL so far, the second of these.
+_SAMPLE_GAP, _LAST_SAMPLE_GAP = 2.5, 1.3
+# Samples that earn this much show that the shape was cut in error.
+_CONVINCING = 8
+
+
+class Kind(Enum):
+    """Why some URLs share an allowance, how large it starts, and what a real page adds to it."""
+
+    SHAPE = "they have the same shape", 8, 20
+    REFINEMENT = "only views link to them, as to the filters of a report", 8, 20
+    COMBINATION = "each joins a path and values that other URLs have", 8, 2
+    # A barren page repeats another, apart from numbers and what it echoes of its URL, and leads
+    # only to dated or query URLs.
+    BARREN = "only barren pages link to them, as in a calendar", 100, 1
+    MIRROR = "they are relative links on a copy of a page higher up", 100, 20
+    SESSION = "each is a known URL without its session id", 4, 20
+    ENDLESS = "their URLs alone show them to be traps", 0, 0
+
+    def __init__(self, _: str, allowance: int, reward: int) -> None:
+        self.allowance, self.reward = allowance, reward
+        #: If not, its URLs are views.
+        self.is_trap = self.name in ("BARREN", "MIRROR", "SESSION", "ENDLESS")
+
+    __hash__ = object.__hash__  # Enum's own is slow, and this is hashed for each URL
+
+
+@dataclass(slots=True, eq=False)
+class Shape:
+    kind: Kind
+    #: The pattern of its URLs, or the name of a trap.
+    name: str
+    allowance: float
+    size: int = 0
+    visits: int = 0
+    reals: int = 0
+    views: int = 0
+    last_sample: int = 0
+    #: How many more URLs are sampled in a row, because recent samples were real pages.
+    extra_samples: int = 0
+    #: Its URLs that are beyond the allowance, in order.
+    beyond: deque[str] = field(default_factory=deque)
+
+    @property
+    def reason(self) -> str:
+        return str(Reason(TRAP if self.kind.is_trap else VIEW, self.name))
+
+    def add(self, url: str) -> Member:
+        self.size += 1
+        if self.size > self.allowance:
+            self.beyond.append(url)
+        return Member(self, self.size)
+
+    def count_real(self, number: int) -> list[str]:
+        """Count a real page. Return the URLs that this admits."""
+        self.reals += 1
+        if number != self.last_sample:
+            return self.allow(self.kind.reward)
+        self.extra_samples += self.kind.reward
+        if self.extra_samples < _CONVINCING:
+            return []
+        self.extra_samples = 0
+        return self.allow(self.kind.reward, number)
+
+    def allow(self, more: float, through: int = 0) -> list[str]:
+        """Raise the allowance to `through`, and by `more`. Return the URLs that this admits."""
+        self.allowance = max(self.allowance, through) + more
+        count = len(self.beyond) - max(self.size - int(self.allowance), 0)
+        return [self.beyond.popleft() for _ in range(count)]
+
+
+class Member(NamedTuple):
+    """A URL's place in its shape."""
+
+    shape: Shape
+    number: int
+
+    @property
+    def is_allowed(self) -> bool:
+        return self.number <= self.shape.allowance
+
+    def take_turn(self) -> bool:
+        """Whether the URL is to be fetched, now that it is next."""
+        shape, number = self
+        if self.is_allowed or shape.visits < int(shape.allowance) or number == shape.last_sample:
+            return True
+        last = max(shape.last_sample, shape.allowance)
+        gap = _LAST_SAMPLE_GAP if number == shape.size else _SAMPLE_GAP
+        if shape.extra_samples or (last and number >= last * gap):
+            shape.extra_samples -= shape.extra_samples > 0
+            shape.last_sample = number
+            return True
+        return False

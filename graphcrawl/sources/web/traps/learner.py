@@ -1,0 +1,244 @@
+"""Learns which URL shapes of a site are views or traps, from what their pages turn out to be.
+
+All of this runs at commit, in visit order, so the same URLs are cut at any concurrency.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import filterfalse, starmap
+
+from graphcrawl.http import urls
+from graphcrawl.model.content import CONTENT_HASH
+from graphcrawl.model.expansion import VISITED, Expansion, Graph
+from graphcrawl.sources.web.traps import patterns, shapes
+from graphcrawl.sources.web.traps.allowances import Kind, Member, Shape
+from graphcrawl.sources.web.traps.evidence import (
+    Repeat,
+    SiteContent,
+    canonical_elsewhere,
+    is_nofollow,
+    is_noindex,
+)
+from graphcrawl.sources.web.traps.verdicts import Judge, Verdict
+from graphcrawl.traversal.digraph import dicts_of
+from graphcrawl.traversal.discovery import is_action
+
+# What a visit adds to its shape's allowance, having used up one. A real page adds a reward.
+_REFUNDS = {Verdict.NEUTRAL: 1, Verdict.COPY: 0.75, Verdict.VIEW: 0}
+# The same for a barren page whose figures are new, so that 2,000 of them use up 100.
+_NEW_FIGURES = 0.95
+
+#: A page's new links, each with its shape.
+NewLinks = dict[str, str]
+
+
+@dataclass
+class _Site:
+    content: SiteContent = field(default_factory=SiteContent)
+    endless: patterns.EndlessUrls = field(default_factory=patterns.EndlessUrls)
+    shapes: dict[tuple[Kind, str], Shape] = field(default_factory=dict)
+    #: The paths and values of its URLs that have a query.
+    parts: set[str] = field(default_factory=set)
+    #: By path and parameter names, its real pages less its others.
+    records: Counter[str] = field(default_factory=Counter)
+
+
+class Learner:
+    def __init__(self, graph: Graph, admits: Callable[[str], bool], cuts_views: bool) -> None:
+        """`admits` says whether a link is in scope, and not exempt from these rules."""
+        self._graph, self._admits, self._cuts_views = graph, admits, cuts_views
+        self.known = dicts_of(graph).nodes
+        self._judge = Judge(graph)
+        self._sites: defaultdict[str, _Site] = defaultdict(_Site)
+        #: The URLs that are queued or cut.
+        self.members: dict[str, Member] = {}
+        #: The URLs that can no longer be cut. The caller empties this.
+        self.admitted: list[str] = []
+        # The members that are under suspicion only for the page that linked to them.
+        self._suspects: set[str] = set()
+        self._visited_views: dict[str, Member] = {}
+        self._hrefs: dict[str, int | None] = {}
+
+    def skip_reason(self, url: str) -> str | None:
+        if (member := self.members.get(url)) is None or member.is_allowed:
+            return None
+        is_mixed = member.shape.kind in (Kind.COMBINATION, Kind.REFINEMENT)
+        if is_mixed and self._sites[urls.site(url)].records[_record_name(url)] > 1:
+            return None
+        return None if member.take_turn() else member.shape.reason
+
+    def exempt(self, pages: Iterable[str]) -> None:
+        self.admitted += [url for url in pages if self.members.pop(url, None)]
+
+    def commit(self, url: str, page: Expansion) -> None:
+        member = self.members.pop(url, None)
+        if page.redirect is not None:
+            self._count(member, self._judge.without_content(url, page))
+            return
+        new = {
+            link: shapes.shape_of(link, url)
+            for link in filterfalse(self.known.__contains__, page.links)
+            if link != url and not is_action(page.links[link]) and self._admits(link)
+        }
+        if page.state == VISITED and CONTENT_HASH in page.attributes:
+            kind = self._learn_from(url, page, member, new)
+        else:  # a page from a store of format 1 has no hash either, and so cuts nothing
+            kind = None
+            self._count(member, self._judge.without_content(url, page))
+        if self._suspects and not kind:
+            cleared = list(filter(self._suspects.__contains__, page.links))
+            self._suspects.difference_update(cleared)
+            self.exempt(cleared)
+        for link, shape in new.items():
+            self._add(link, shape, kind, url)
+
+    def _learn_from(
+        self, url: str, page: Expansion, member: Member | None, new: NewLinks
+    ) -> Kind | None:
+        """Count a page for or against its shape. Return what its links are suspected of being."""
+        content = self._sites[urls.site(url)].content
+        original, repeat = content.original_of(url, page), content.repeat_in(page)
+        is_barren = repeat is not Repeat.NO and _lead_nowhere(url, new)
+        if member and member.shape.kind is Kind.BARREN:
+            self._count(member, Verdict.VIEW if is_barren else Verdict.NEUTRAL)
+            if is_barren and repeat is Repeat.WORDS:
+                self.admitted += member.shape.allow(_NEW_FIGURES)
+        elif member and member.shape.kind.is_trap:
+            self._count(member, Verdict.VIEW if original else Verdict.REAL)
+        if member and member.shape.kind.is_trap:
+            member = None
+        is_view = self._cuts_views and self._count_view(url, page, member, original, new)
+        if original is None:
+            folder = url.rpartition("/")[0]
+            if any(link.startswith(folder) for link in new):
+                self._hrefs[url] = page.hrefs_hash
+        elif url.count("/") > original.count("/") and self._hrefs.get(original) == page.hrefs_hash:
+            return Kind.MIRROR
+        return Kind.BARREN if is_barren else Kind.REFINEMENT if is_view else None
+
+    def _count_view(
+        self, url: str, page: Expansion, member: Member | None, original: str | None, new: NewLinks
+    ) -> bool:
+        """Count the verdict on a page, and return whether it is a view."""
+        site = self._sites[urls.site(url)]
+        verdict = self._judge.verdict(url, page, member and member.shape, site.content, original)
+        if "?" in url:
+            site.records[_record_name(url)] += 1 if verdict is Verdict.REAL else -1
+        if is_view := verdict is Verdict.VIEW:
+            self._judge.views.add(url)
+            if member and _may_have_own_links(url, page):
+                self._visited_views[url] = member
+            if self._leads_on(url, page, new):
+                verdict = Verdict.NEUTRAL
+        elif verdict is Verdict.REAL and self._visited_views:
+            self._reward_views_before(url)
+        self._count(member, verdict)
+        return is_view
+
+    def _leads_on(self, url: str, page: Expansion, new: NewLinks) -> bool:
+        """Whether a view may be the way to real pages. If it is a pager, its next is never cut."""
+        next_pages = [link for link in new if shapes.is_next_page(link, url)]
+        is_archive = is_noindex(page.attributes) and not is_nofollow(page.attributes)
+        if (next_pages or is_archive) and self._lists_pages(url, page, new, is_archive):
+            for link in next_pages:
+                del new[link]
+            return True
+        others = ((link, shape) for link, shape in new.items() if not shapes.echoes(link, url))
+        return _may_have_own_links(url, page) and any(starmap(self._is_promising, others))
+
+    def _lists_pages(self, url: str, page: Expansion, new: NewLinks, or_its_like: bool) -> bool:
+        """Whether a page links to several real pages that the page before it does not."""
+        parent = self._judge.parent(url)
+        before = self._graph.succ[parent] if parent else ()
+        others = (link for link in page.links if link not in before and link not in (url, parent))
+        own = shapes.shape_of(url, parent) if or_its_like and parent else None
+        return sum(new[to] == own if to in new else self._seems_real(to) for to in others) >= 2
+
+    def _seems_real(self, url: str) -> bool:
+        if member := self.members.get(url):
+            return member.shape.reals > member.shape.views
+        return CONTENT_HASH in self.known.get(url, ()) and url not in self._judge.views
+
+    def _is_promising(self, link: str, shape: str) -> bool:
+        site = self._sites[urls.site(link)]
+        if (known := site.shapes.get((Kind.SHAPE, shape))) and known.visits:
+            return known.reals > known.views and not self._is_combination(site, link, shape)
+        return "?" not in link and ":" not in shape
+
+    def _reward_views_before(self, url: str) -> None:
+        """Reward the views that alone lead to a real page."""
+        while (parent := self._judge.parent(url)) and parent in self._visited_views:
+            if not self._judge.views.issuperset(self._graph.pred[url]):
+                return
+            shape, number = self._visited_views.pop(url := parent)
+            self.admitted += shape.allow(shape.kind.reward / 2, number)
+
+    def _count(self, member: Member | None, verdict: Verdict) -> None:
+        if member:
+            shape = member.shape
+            shape.visits += 1
+            shape.views += verdict is Verdict.VIEW
+            is_real = verdict is Verdict.REAL
+            self.admitted += (
+                shape.count_real(member.number) if is_real else shape.allow(_REFUNDS[verdict])
+            )
+
+    def _add(self, link: str, shape: str, suspicion: Kind | None, page: str) -> None:
+        site = self._sites[urls.site(link)]
+        key = kind, _ = self._group_of(site, link, shape, suspicion, page)
+        if kind.is_trap or self._cuts_views:
+            group = site.shapes.get(key) or site.shapes.setdefault(key, Shape(*key, kind.allowance))
+            self.members[link] = group.add(link)
+            if kind in (Kind.REFINEMENT, Kind.BARREN, Kind.MIRROR):
+                self._suspects.add(link)
+
+    def _group_of(
+        self, site: _Site, link: str, shape: str, suspicion: Kind | None, page: str
+    ) -> tuple[Kind, str]:
+        """Which allowance a new link on `page` counts against."""
+        if trap := site.endless.trap_of(link, self.known):
+            return Kind.ENDLESS, trap
+        if site.endless.has_twin_with_session(link):
+            return Kind.SESSION, patterns.SESSION_ID
+        if suspicion is Kind.MIRROR:
+            return suspicion, patterns.MIRROR
+        is_on_view = page in self._judge.views
+        if suspicion is Kind.BARREN and not is_on_view and patterns.may_repeat(link):
+            return suspicion, patterns.CALENDAR if patterns.is_dated(link) else patterns.VARIANTS
+        if "?" not in link:
+            is_its_subject = is_on_view and shapes.echoes(link, page)
+            return (Kind.REFINEMENT if is_its_subject else Kind.SHAPE), shape
+        is_combination = self._is_combination(site, link, shape)
+        site.parts.update(shapes.variables(link, shape))
+        path, _, query = shape.partition("?")
+        known = site.shapes.get((Kind.SHAPE, shape))
+        if is_on_view and "&" in query and not known and shapes.ANY not in path:
+            return Kind.REFINEMENT, f"{path}?*"
+        if is_combination and not (known and known.views > known.reals):
+            return Kind.COMBINATION, f"{shapes.folder_of(link)}?{query}"
+        return Kind.SHAPE, shape
+
+    def _is_combination(self, site: _Site, link: str, shape: str) -> bool:
+        parts = shapes.variables(link, shape) if "?" in link else ()
+        has_known_path = link.partition("?")[0] in self.known
+        return len(parts) > 1 and all(
+            part in site.parts or (has_known_path and "=" not in part) for part in parts
+        )
+
+
+def _may_have_own_links(url: str, view: Expansion) -> bool:
+    """Whether a view is known by what it says of itself. One known as a copy lists nothing new."""
+    return is_noindex(view.attributes) or bool(canonical_elsewhere(url, view.attributes))
+
+
+def _lead_nowhere(url: str, links: Iterable[str]) -> bool:
+    """Whether all the links of `url` within its site are dated or have a query."""
+    site = urls.site(url)
+    return all(patterns.may_repeat(link) for link in links if urls.site(link) == site)
+
+
+def _record_name(url: str) -> str:
+    return f"{url.partition('?')[0]}?{shapes.shape_of(url, url).partition('?')[2]}"

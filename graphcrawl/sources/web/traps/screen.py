@@ -1,0 +1,103 @@
+"""The web's `Screen`: the learner's decisions, and a guess at them for fetching ahead.
+
+The learner knows only committed pages, and waiting for those would make one host wait for another.
+So the pages of a shape are also fetched ahead while those that have arrived look real. That
+depends on timing, but a wrong guess costs only a request, and never changes the result.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+
+from graphcrawl.http import urls
+from graphcrawl.model.content import CONTENT_HASH, LOGIN_FORM, chunk_sum
+from graphcrawl.model.expansion import Expansion, Node
+from graphcrawl.sources.base import Screen
+from graphcrawl.sources.web.actions import is_login
+from graphcrawl.sources.web.traps.allowances import Kind
+from graphcrawl.sources.web.traps.evidence import canonical_elsewhere, is_noindex
+from graphcrawl.sources.web.traps.learner import Learner
+from graphcrawl.sources.web.traps.shapes import shape_of
+
+# How many pages of a shape may be fetched ahead at first, and how many more for each that arrives.
+_FIRST, _IF_REAL, _IF_VIEW = 3, 4, -8
+
+
+@dataclass(slots=True)
+class _Window:
+    room: int = _FIRST
+    waiting: deque[str] = field(default_factory=deque)
+
+
+class WebScreen(Screen):
+    def __init__(self, learner: Learner) -> None:
+        self.learner = learner
+        self._windows: defaultdict[tuple[str, str], _Window] = defaultdict(_Window)
+        self._in_flight: dict[str, _Window] = {}
+        self._released: list[str] = []
+        self._texts: set[int] = set()
+        self._sites_with_index: set[str] = set()
+        self._sites_without_login: set[str] = set()
+        # Pages that have arrived and look like views. Their links wait for their commit.
+        self._suspects: set[str] = set()
+
+    def skip_reason(self, node: Node) -> str | None:
+        return self.learner.skip_reason(node)
+
+    def readmitted(self) -> list[Node]:
+        nodes, self.learner.admitted = self.learner.admitted, []
+        self._released += nodes
+        return nodes
+
+    def may_prefetch(self, node: Node, linked_from: Node | None) -> bool:
+        if member := self.learner.members.get(node):
+            if member.shape.kind is not Kind.SHAPE:
+                return member.is_allowed
+            shape = member.shape.name
+        elif linked_from is None or node in self.learner.known:
+            return True
+        elif linked_from in self._suspects or ("?" in node and node.count("/") > 4):
+            return False
+        else:
+            shape = shape_of(node, linked_from)
+        window = self._windows[urls.site(node), shape]
+        if window.room <= 0 and not (member and member.is_allowed):
+            window.waiting.append(node)
+            return False
+        window.room -= window.room > 0
+        self._in_flight[node] = window
+        return True
+
+    def released(self) -> list[Node]:
+        nodes, self._released = self._released, []
+        return nodes
+
+    def observe(self, node: Node, expansion: Expansion) -> None:
+        if is_suspect := self._is_suspect(node, expansion):
+            self._suspects.add(node)
+        if window := self._in_flight.pop(node, None):
+            window.room += _IF_VIEW if is_suspect else _IF_REAL
+            while window.room > 0 and window.waiting:
+                window.room -= 1
+                self._released.append(url := window.waiting.popleft())
+                self._in_flight[url] = window
+
+    def _is_suspect(self, url: str, page: Expansion) -> bool:
+        if page.redirect is not None:
+            return is_login(page.redirect)
+        attributes, site = page.attributes, urls.site(url)
+        if CONTENT_HASH not in attributes or page.items:
+            return False
+        if not (noindex := is_noindex(attributes)):
+            self._sites_with_index.add(site)
+        if not (has_login := LOGIN_FORM in attributes):
+            self._sites_without_login.add(site)
+        count = len(self._texts)
+        self._texts.add(hash((site, text := chunk_sum(attributes[CONTENT_HASH]))))
+        return bool(
+            (text and len(self._texts) == count)
+            or (noindex and site in self._sites_with_index)
+            or (has_login and site in self._sites_without_login)
+            or canonical_elsewhere(url, attributes)
+        )
