@@ -54,8 +54,9 @@ class Shape:
     visits: int = 0
     reals: int = 0
     views: int = 0
+    has_cut: bool = False
     last_sample: int = 0
-    #: How many more URLs are sampled in a row, because recent samples were real pages.
+    #: How many more URLs are sampled in a row, because recent ones were no views.
     extra_samples: int = 0
     #: Its URLs that are beyond the allowance, in order.
     beyond: deque[str] = field(default_factory=deque)
@@ -80,6 +81,13 @@ class Shape:
             return []
         self.extra_samples = 0
         return self.allow(self.kind.reward, number)
+
+    def refund(self, amount: float) -> list[str]:
+        """Give back some of what a visit used up. Return the URLs that this admits."""
+        if not self.has_cut:
+            return self.allow(amount)
+        self.extra_samples += int(amount)  # bringing back a cut URL would disturb the order
+        return []
 
     def allow(self, more: float, through: int = 0) -> list[str]:
         """Raise the allowance to `through`, and by `more`. Return the URLs that this admits."""
@@ -109,4 +117,5 @@ class Member(NamedTuple):
             shape.extra_samples -= shape.extra_samples > 0
             shape.last_sample = number
             return True
+        shape.has_cut = True
         return False

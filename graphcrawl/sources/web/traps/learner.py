@@ -51,7 +51,7 @@ class Learner:
         """`admits` says whether a link is in scope, and not exempt from these rules."""
         self._graph, self._admits, self._cuts_views = graph, admits, cuts_views
         self.known = dicts_of(graph).nodes
-        self._judge = Judge(graph)
+        self.judge = Judge(graph)
         self._sites: defaultdict[str, _Site] = defaultdict(_Site)
         #: The URLs that are queued or cut.
         self.members: dict[str, Member] = {}
@@ -76,7 +76,7 @@ class Learner:
     def commit(self, url: str, page: Expansion) -> None:
         member = self.members.pop(url, None)
         if page.redirect is not None:
-            self._count(member, self._judge.without_content(url, page))
+            self._count(member, self.judge.without_content(url, page))
             return
         new = {
             link: shapes.shape_of(link, url)
@@ -87,7 +87,7 @@ class Learner:
             kind = self._learn_from(url, page, member, new)
         else:  # a page from a store of format 1 has no hash either, and so cuts nothing
             kind = None
-            self._count(member, self._judge.without_content(url, page))
+            self._count(member, self.judge.without_content(url, page))
         if self._suspects and not kind:
             cleared = list(filter(self._suspects.__contains__, page.links))
             self._suspects.difference_update(cleared)
@@ -105,7 +105,7 @@ class Learner:
         if member and member.shape.kind is Kind.BARREN:
             self._count(member, Verdict.VIEW if is_barren else Verdict.NEUTRAL)
             if is_barren and repeat is Repeat.WORDS:
-                self.admitted += member.shape.allow(_NEW_FIGURES)
+                self.admitted += member.shape.refund(_NEW_FIGURES)
         elif member and member.shape.kind.is_trap:
             self._count(member, Verdict.VIEW if original else Verdict.REAL)
         if member and member.shape.kind.is_trap:
@@ -124,11 +124,11 @@ class Learner:
     ) -> bool:
         """Count the verdict on a page, and return whether it is a view."""
         site = self._sites[urls.site(url)]
-        verdict = self._judge.verdict(url, page, member and member.shape, site.content, original)
+        verdict = self.judge.verdict(url, page, member and member.shape, site.content, original)
         if "?" in url:
             site.records[_record_name(url)] += 1 if verdict is Verdict.REAL else -1
         if is_view := verdict is Verdict.VIEW:
-            self._judge.views.add(url)
+            self.judge.views.add(url)
             if member and _may_have_own_links(url, page):
                 self._visited_views[url] = member
             if self._leads_on(url, page, new):
@@ -151,7 +151,7 @@ class Learner:
 
     def _lists_pages(self, url: str, page: Expansion, new: NewLinks, or_its_like: bool) -> bool:
         """Whether a page links to several real pages that the page before it does not."""
-        parent = self._judge.parent(url)
+        parent = self.judge.parent(url)
         before = self._graph.succ[parent] if parent else ()
         others = (link for link in page.links if link not in before and link not in (url, parent))
         own = shapes.shape_of(url, parent) if or_its_like and parent else None
@@ -160,7 +160,7 @@ class Learner:
     def _seems_real(self, url: str) -> bool:
         if member := self.members.get(url):
             return member.shape.reals > member.shape.views
-        return CONTENT_HASH in self.known.get(url, ()) and url not in self._judge.views
+        return CONTENT_HASH in self.known.get(url, ()) and url not in self.judge.views
 
     def _is_promising(self, link: str, shape: str) -> bool:
         site = self._sites[urls.site(link)]
@@ -170,8 +170,8 @@ class Learner:
 
     def _reward_views_before(self, url: str) -> None:
         """Reward the views that alone lead to a real page."""
-        while (parent := self._judge.parent(url)) and parent in self._visited_views:
-            if not self._judge.views.issuperset(self._graph.pred[url]):
+        while (parent := self.judge.parent(url)) and parent in self._visited_views:
+            if not self.judge.views.issuperset(self._graph.pred[url]):
                 return
             shape, number = self._visited_views.pop(url := parent)
             self.admitted += shape.allow(shape.kind.reward / 2, number)
@@ -183,7 +183,7 @@ class Learner:
             shape.views += verdict is Verdict.VIEW
             is_real = verdict is Verdict.REAL
             self.admitted += (
-                shape.count_real(member.number) if is_real else shape.allow(_REFUNDS[verdict])
+                shape.count_real(member.number) if is_real else shape.refund(_REFUNDS[verdict])
             )
 
     def _add(self, link: str, shape: str, suspicion: Kind | None, page: str) -> None:
@@ -205,7 +205,7 @@ class Learner:
             return Kind.SESSION, patterns.SESSION_ID
         if suspicion is Kind.MIRROR:
             return suspicion, patterns.MIRROR
-        is_on_view = page in self._judge.views
+        is_on_view = page in self.judge.views
         if suspicion is Kind.BARREN and not is_on_view and patterns.may_repeat(link):
             return suspicion, patterns.CALENDAR if patterns.is_dated(link) else patterns.VARIANTS
         if "?" not in link:

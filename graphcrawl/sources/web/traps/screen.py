@@ -52,7 +52,9 @@ class WebScreen(Screen):
 
     def may_prefetch(self, node: Node, linked_from: Node | None) -> bool:
         if member := self.learner.members.get(node):
-            if member.shape.kind is not Kind.SHAPE:
+            # Near copies look real until they are compared with committed pages.
+            may_be_copy = "?" in node and self.learner.judge.echoes_parent(node)
+            if may_be_copy or member.shape.kind is not Kind.SHAPE:
                 return member.is_allowed
             shape = member.shape.name
         elif linked_from is None or node in self.learner.known:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
+from graphcrawl.http import urls
 from graphcrawl.model.content import LOGIN_FORM, MINHASH, SOFT_404, minhash_values
 from graphcrawl.model.expansion import Attributes, Expansion, Graph
 from graphcrawl.sources.web.actions import is_login
@@ -74,7 +75,8 @@ class Judge:
         if source and not canonical and url.count("=") < source.count("="):
             return Verdict.REAL
         if shape and shape.kind is Kind.COMBINATION:
-            if canonical or is_excerpt:
+            drops_query = source == url.partition("?")[0] != f"{urls.origin(url)}/"
+            if drops_query or is_excerpt:
                 return Verdict.VIEW
             if source:
                 return Verdict.NEUTRAL if self._repeats(shape, source) else Verdict.VIEW
@@ -96,7 +98,7 @@ class Judge:
                 return True
         if is_noindex(attributes) and site.indexable >= _LEAST_UNMARKED:
             # Unlike the pages of a whole `noindex` section, a view is made for another page.
-            return self._is_command(url) or self._echoes_parent(url)
+            return self._is_command(url) or self.echoes_parent(url)
         return bool(attributes.get(SOFT_404)) and self._is_command(url)
 
     def _repeats(self, shape: Shape, source: str) -> bool:
@@ -106,7 +108,7 @@ class Judge:
 
     def _parent_if_alike(self, url: str, attributes: Attributes) -> str | None:
         """The page's parent, if this is that page with a query and a few words changed."""
-        if "?" not in url or not self._echoes_parent(url):
+        if "?" not in url or not self.echoes_parent(url):
             return None
         parent = self.parent(url)
         # What the parent shares with the page before it is the template.
@@ -121,7 +123,7 @@ class Judge:
             return False
         return parent in self.views or shapes.has_command(shapes.shape_of(url, parent))
 
-    def _echoes_parent(self, url: str) -> bool:
+    def echoes_parent(self, url: str) -> bool:
         return (parent := self.parent(url)) is not None and shapes.echoes(url, parent)
 
     def _has_login_form(self, url: str | None) -> bool:
