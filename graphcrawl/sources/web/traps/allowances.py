@@ -75,7 +75,8 @@ class Shape:
         """Count a real page. Return the URLs that this admits."""
         self.reals += 1
         if number != self.last_sample:
-            return self.allow(self.kind.reward)
+            # The first of many copies looks real too.
+            return self.allow(self.kind.reward if self.reals > 1 else 1)
         self.extra_samples += self.kind.reward
         if self.extra_samples < _CONVINCING:
             return []

@@ -114,7 +114,11 @@ def echoes(link: str, page: str) -> bool:
     segments, parameters = split(page)
     named = [value for _, value in parameters] or segments[-1:]
     segments, parameters = split(link)
-    parts = set(map(_plain, [*segments, *(value for _, value in parameters)]))
+    values = (_plain(value) for _, value in parameters)
+    parts = {
+        *map(_plain, segments),
+        *(part for value in values for part in (value, *value.split("/"))),
+    }
     return any(_plain(each) in parts for each in named if each)
 
 

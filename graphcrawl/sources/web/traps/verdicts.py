@@ -27,7 +27,7 @@ class Verdict(Enum):
     REAL = auto()
     #: It says nothing about its shape: a file, a redirect, a failure, a placeholder.
     NEUTRAL = auto()
-    #: A copy in another folder. It may be a translation or a version, in which other pages differ.
+    #: A copy that may have real pages beside it: an untranslated page, an empty list of comments.
     COPY = auto()
     VIEW = auto()
 
@@ -84,11 +84,18 @@ class Judge:
                 return Verdict.NEUTRAL
         if source is None:
             return Verdict.REAL
-        # Pages that all name the home page, or repeat each other, say nothing of the rest.
-        is_sibling = not canonical and shapes.shape_of(source, url) == shapes.shape_of(url, source)
-        if shape is None or self._repeats(shape, source) or is_sibling:
+        if shape is None:
             return Verdict.NEUTRAL if original else Verdict.REAL
-        return Verdict.VIEW if canonical or "?" in url else Verdict.COPY
+        # Pages that all name the home page, or repeat each other, say little of the rest.
+        is_sibling = not canonical and shapes.shape_of(source, url) == shapes.shape_of(url, source)
+        if self._repeats(shape, source) or is_sibling:
+            if not original:
+                return Verdict.REAL
+            has_its_title = page.attributes.get("title") == self._attributes(original).get("title")
+            return Verdict.COPY if has_its_title and self.echoes_parent(url) else Verdict.NEUTRAL
+        if canonical or "?" in url:
+            return Verdict.VIEW
+        return Verdict.COPY if source == self.parent(url) else Verdict.NEUTRAL
 
     def _says_it_is_a_view(self, url: str, attributes: Attributes, site: SiteContent) -> bool:
         if LOGIN_FORM in attributes and site.without_login >= _LEAST_UNMARKED:

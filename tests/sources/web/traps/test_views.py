@@ -84,6 +84,7 @@ VIEWS = {
         None,
     ),
     "a copy in another folder": ("/print/A{}", lambda _, html: html, "/print/*"),
+    "a copy of one page": ("/share?url=/wiki/A{}", lambda *_: page("Share"), "/share?url=*"),
     "a login form": (
         "/account?next=A{}",
         lambda n, _: page(f"Then to A{n} <input type=password>"),
@@ -210,6 +211,15 @@ def test_a_real_page_among_the_samples_brings_back_what_was_cut():
     assert set(visited(result)) == set(pages)
     assert {result.graph.nodes[ROOT + url]["depth"] for url in urls} == {1}
     assert crawl(ROOT, source=source_of(pages, per_host=1)).order == result.order
+
+
+def test_a_translation_with_few_pages_of_its_own_is_crawled_whole():
+    pages = {"/": page("Languages", "/en/", "/da/")}
+    for language in "en", "da":
+        texts = {f"/{language}/P{n}": prose((n, n == 70 and language)) for n in range(100)}
+        pages |= {url: page(text) for url, text in texts.items()}
+        pages[f"/{language}/"] = page(language, *texts)
+    assert set(visited(crawl(ROOT, source=source_of(pages)))) == set(pages)
 
 
 def test_sorted_listings_end():
