@@ -1,8 +1,9 @@
-"""Smaller graphs, in which several pages are one node."""
+"""Smaller graphs: several pages as one node, or only the links in content."""
 
 from __future__ import annotations
 
 import logging
+from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -23,6 +24,7 @@ from graphcrawl.model.expansion import (
 )
 from graphcrawl.model.reasons import ASSET
 from graphcrawl.queries.common import Crawled, as_result, edge_length, final_targets, links_of
+from graphcrawl.queries.menus import content_graph, find_menus
 from graphcrawl.result import Result
 from graphcrawl.sources.web.scope import Prefixes
 
@@ -93,6 +95,52 @@ def _absorb(site: Attributes, page: Attributes) -> None:
         site["depth"] = min(each["depth"] for each in (page, site) if "depth" in each)
 
 
+def without_menus(crawled: Crawled) -> Result:
+    """The content graph: the crawl without the links that a site's template repeats.
+
+    `depth` and `parent` follow the shortest paths by content links, so a page that only menus lead
+    to has neither. A node that was never requested is dropped if only menus linked to it.
+    """
+    result = as_result(crawled, any_graph=True)
+    menus = find_menus(result.graph)
+    content = content_graph(result.graph, menus)
+    items = list(getattr(result, "items", ()))
+    if not any(menus.values()):
+        return Result(content, items)
+    seeds = [seed for seed in result.seeds if seed in content]
+    content.remove_nodes_from(
+        {
+            node
+            for node, data in content.nodes(data=True)
+            if data.get("state") in (QUEUED, SKIPPED)
+            and result.graph.pred[node]
+            and not content.degree[node]
+        }.difference(seeds)
+    )
+    if seeds:
+        _set_depths(content, seeds)
+    return Result(content, items)
+
+
+def _set_depths(graph: Graph, seeds: list[Node]) -> None:
+    """Search breadth-first, where a redirect adds nothing to the depth."""
+    for data in graph.nodes.values():
+        data.pop("depth", None)
+        data.pop("parent", None)
+    queue: deque[tuple[Node, int, Node]] = deque((seed, 0, None) for seed in seeds)
+    while queue:
+        node, depth, parent = queue.popleft()
+        if "depth" in (data := graph.nodes[node]):
+            continue
+        data["depth"] = depth
+        if parent is not None:
+            data["parent"] = parent
+        for target, edge in graph.adj[node].items():
+            length = edge_length(node, target, edge)
+            if length is not None and "depth" not in graph.nodes[target]:
+                (queue.append if length else queue.appendleft)((target, depth + length, node))
+
+
 def merge_canonical(crawled: Crawled) -> Result:
     """Merge each page into the visited page that it names as canonical.
 
@@ -119,8 +167,10 @@ def merge_canonical(crawled: Crawled) -> Result:
             data["duplicates"] = data.get("duplicates", 0) + 1
     for position, page in enumerate(earliest):
         merged.nodes[page]["order"] = position
-    depths = nx.multi_source_dijkstra_path_length(merged, merged.graph["seeds"], weight=edge_length)
     seeds = set(merged.graph["seeds"])
+    depths = (
+        nx.multi_source_dijkstra_path_length(merged, seeds, weight=edge_length) if seeds else {}
+    )
     for node, data in merged.nodes(data=True):
         parent = graph.nodes[earliest.get(node, node)].get("parent")
         data.pop("parent", None)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from graphcrawl.cli.merging import menus_option, merged
 from graphcrawl.cli.orders import SCORES, read_score
 from graphcrawl.cli.output import (
     FILE,
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 @click.option("--max-depth", type=int, metavar="N", help="Stay within N links of a seed.")
 @click.option("--max-pages", type=int, metavar="N", help="Stop each order after N pages.")
 @click.option("--at", type=click.IntRange(1), metavar="N", help="Judge the first N pages. [10%]")
+@menus_option
 @output_option("FILE.csv", help="Write the table.")
 @click.option("--plot", type=FILE, multiple=True, metavar="PICTURE", help="Draw the curves.")
 @click.option(
@@ -58,6 +60,7 @@ def compare(
     outputs: tuple[Path, ...],
     plot: tuple[Path, ...],
     plot_orders: tuple[Path, ...],
+    without_menus: bool,
     **options: Any,
 ) -> None:
     """Compare strategies offline on the crawl saved in FILE, from its seeds or from SEED.
@@ -78,6 +81,7 @@ def compare(
             raise SettingError(f"{source} records no seeds, so name one after it")
     else:
         recording, seeds = _record([source, *seeds], orders, options), ()
+    recording = merged(recording, without_menus=without_menus)
     comparison = analysis.compare(
         recording, list(seeds) or None, orders or None, targets=targets or None, **options
     )

@@ -32,6 +32,7 @@ def crawl(
     items: tuple[str, ...],
     by: str | None,
     merge_canonical: bool,
+    without_menus: bool,
     **options: Any,
 ) -> int:
     """Crawl the sites of the SEED URLs, and write their link graph.
@@ -57,5 +58,5 @@ def crawl(
     return run_crawl(
         [*seeds, *columns] or theirs.get("seeds") or [],
         given | {"source": web, "pipelines": pipelines, "on": theirs.get("on")},
-        lambda result: merged(result, by, merge_canonical, columns),
+        lambda result: merged(result, by, merge_canonical, columns, without_menus=without_menus),
     )

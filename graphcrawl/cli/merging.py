@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from graphcrawl import Result
 
 
+menus_option = click.option(
+    "--without-menus", is_flag=True, help="Leave out the links that a site's template repeats."
+)
+
+
 def merging_options(command: Callable[..., Any]) -> Callable[..., Any]:
     by = click.option(
         "--by",
@@ -20,14 +25,23 @@ def merging_options(command: Callable[..., Any]) -> Callable[..., Any]:
     canonical = click.option(
         "--merge-canonical", is_flag=True, help="Merge pages into their rel=canonical."
     )
-    return by(canonical(command))
+    return by(canonical(menus_option(command)))
 
 
-def merged(result: Result, by: str | None, canonical: bool, columns: Any = None) -> Result:
-    if not (by or canonical):
+def merged(
+    result: Result,
+    by: str | None = None,
+    canonical: bool = False,
+    columns: Any = None,
+    *,
+    without_menus: bool = False,
+) -> Result:
+    if not (by or canonical or without_menus):
         return result
     from graphcrawl.analysis import merging
 
+    if without_menus:
+        result = merging.without_menus(result)
     if canonical:
         result = merging.merge_canonical(result)
     return merging.by_site(result, columns, paths=by == "path") if by else result

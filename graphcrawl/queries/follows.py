@@ -17,6 +17,7 @@ from graphcrawl.model.errors import SettingError, check_count
 from graphcrawl.model.expansion import LIST_ATTRIBUTES, VISITED, Graph, Node
 from graphcrawl.queries.common import Crawled, as_result
 from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.menus import without_web_menus
 from graphcrawl.queries.sampling import best_connected, neighbours, outward, plain_subgraph
 from graphcrawl.queries.table import Table
 
@@ -73,11 +74,13 @@ def community_of(result: CrawledGraph) -> dict[Node, int]:
     """Each account's community number, 0 being the largest.
 
     Louvain runs on a core of accounts. Any other joins the commonest community among its
-    neighbours.
+    neighbours. A site's menus join everything to everything, so they only place the pages that
+    no content link does.
     """
+    graph = without_web_menus(result.graph)
     # An account that was not expanded still connects the accounts that follow it.
-    shared = {node for node, degree in result.graph.degree if degree > 1}
-    core = _core(result, expanded(result.graph) | shared)
+    shared = {node for node, degree in graph.degree if degree > 1}
+    core = _core(graph, result.seeds, expanded(graph) | shared)
     groups = nx.community.louvain_communities(nx.convert_node_labels_to_integers(core), seed=1)
     names = list(core)
     # Drop one-account communities. Those accounts join their neighbours' below.
@@ -87,18 +90,21 @@ def community_of(result: CrawledGraph) -> dict[Node, int]:
         if len(each) > 1
         for n in sorted(each)
     }
-    for node, near in outward(result.graph, found):
-        found[node] = Counter(found[each] for each in near).most_common(1)[0][0] if near else -1
+    for links in dict.fromkeys([graph, result.graph]):
+        for node, near in outward(links, found):
+            if near:
+                found[node] = Counter(found[each] for each in near).most_common(1)[0][0]
+    found |= {node: -1 for node in graph if node not in found}
     by_size = {old: new for new, (old, _) in enumerate(Counter(found.values()).most_common())}
     return {node: by_size[found[node]] for node in result.graph}
 
 
-def _core(result: CrawledGraph, accounts: set[Node]) -> nx.Graph[Any]:
+def _core(graph: Graph, seeds: list[Node], accounts: set[Node]) -> nx.Graph[Any]:
     """An undirected subgraph of the best connected `accounts`, small enough for costly measures.
 
     A lone seed is left out, since the crawl's method alone connects it to everyone.
     """
-    graph, lone_seed = result.graph, result.seeds if len(result.seeds) == 1 else []
+    lone_seed = seeds if len(seeds) == 1 else []
     among, most = [n for n in graph if n in accounts and n not in lone_seed], _LARGEST_CORE
     while (
         core := plain_subgraph(graph, best_connected(graph, most, among))
@@ -120,7 +126,8 @@ def communities(crawled: Crawled) -> Table:
 def bridges(crawled: Crawled, count: int | None = 20) -> Table:
     """The expanded accounts that lie on most of the shortest paths between the others."""
     result = as_result(crawled, any_graph=True)
-    graph, core, found = result.graph, _core(result, expanded(result.graph)), community_of(result)
+    graph, found = result.graph, community_of(result)
+    core = _core(graph, result.seeds, expanded(graph))
     starts = max(_MOST_STEPS // (2 * core.size() + 1), 2)
     shares = nx.betweenness_centrality(core, starts if starts < len(core) else None, seed=1)
     rows = (

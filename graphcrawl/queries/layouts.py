@@ -5,13 +5,15 @@ from __future__ import annotations
 import cmath
 import math
 from collections import Counter
-from itertools import accumulate
+from itertools import accumulate, chain, product
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from graphcrawl.model.expansion import Graph, Node
 from graphcrawl.queries.common import Crawled, as_result, is_follow_graph
+from graphcrawl.queries.menus import without_web_menus
 from graphcrawl.queries.sampling import best_connected, outward, plain_subgraph
 from graphcrawl.queries.trees import preorder
 
@@ -27,20 +29,31 @@ def layout(crawled: Crawled) -> Positions:
 
     A small graph is laid out by springs. A large one, in linear time, as a disc: the seeds in the
     middle, a ring for each click further out, and each page's descendants in its sector.
+    A site's menus count as clicks, but only place a page that no link in content does.
     A follow graph is laid out by forces, with the best connected accounts standing for the rest.
     """
     result = as_result(crawled, any_graph=True)
     graph = result.graph
     if is_follow_graph(graph) and graph.number_of_edges():
         return _clusters(graph)
-    positions = _disc(graph, result.seeds)
-    if 2 < len(graph) <= _MOST_FOR_SPRINGS and nx.is_connected(
-        plain := graph.to_undirected(as_view=True)
-    ):
+    content = without_web_menus(graph)
+    positions = _disc(graph, content, result.seeds)
+    if 2 < len(graph) <= _MOST_FOR_SPRINGS and nx.is_connected(plain := _springs(graph, content)):
         springs = nx.kamada_kawai_layout(plain, pos=positions, weight=None)
         reach = max(math.hypot(*place) for place in springs.values())
         return {node: (float(x / reach), float(y / reach)) for node, (x, y) in springs.items()}
     return positions
+
+
+def _springs(graph: Graph, content: Graph) -> nx.Graph[Any]:
+    """The content's links, undirected, and just enough of the others to hold them together."""
+    plain = plain_subgraph(content, content)
+    parts: nx.utils.UnionFind[Node] = nx.utils.UnionFind()
+    for one, other in chain(content.edges, graph.edges):
+        if parts[one] != parts[other]:
+            parts.union(one, other)
+            plain.add_edge(one, other)
+    return plain
 
 
 def _clusters(graph: Graph) -> Positions:
@@ -65,8 +78,8 @@ def _clusters(graph: Graph) -> Positions:
     return {node: (places[node].real / furthest, places[node].imag / furthest) for node in graph}
 
 
-def _disc(graph: Graph, seeds: list[Node]) -> Positions:
-    children, rings = _shortest_paths(graph, seeds)
+def _disc(graph: Graph, content: Graph, seeds: list[Node]) -> Positions:
+    children, rings = _shortest_paths(graph, content, seeds)
     # A ring's area follows its share of the nodes, so the disc is evenly dense.
     sizes = [count for _, count in sorted(Counter(rings.values()).items())]
     inside = [0, *accumulate(sizes)]
@@ -86,7 +99,7 @@ def _disc(graph: Graph, seeds: list[Node]) -> Positions:
 
 
 def _shortest_paths(
-    graph: Graph, seeds: list[Node]
+    graph: Graph, content: Graph, seeds: list[Node]
 ) -> tuple[dict[Node | None, list[Node]], dict[Node, int]]:
     """A breadth-first forest, whatever order made the graph. What no seed reaches is outermost."""
     layer = [seed for seed in seeds if seed in graph] or list(graph)[:1]
@@ -95,9 +108,10 @@ def _shortest_paths(
     ring = 0
     while layer:
         ring += 1
-        for node in layer:
-            children[node] = [target for target in graph.adj[node] if target not in rings]
-            rings.update(dict.fromkeys(children[node], ring))
+        for links, node in product(dict.fromkeys([content, graph]), layer):
+            found = [target for target in links.adj[node] if target not in rings]
+            children.setdefault(node, []).extend(found)
+            rings.update(dict.fromkeys(found, ring))
         layer = [child for node in layer for child in children[node]]
     unreached = [node for node in graph if node not in rings]
     children[None] += unreached

@@ -23,6 +23,7 @@ from graphcrawl.model.expansion import (
 from graphcrawl.model.reasons import OUTSIDE, REDIRECT_LOOP, TOO_DEEP, TOO_MANY_REDIRECTS
 from graphcrawl.queries.common import Crawled, as_result, final_targets, links_of, redirect_chain
 from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.menus import without_web_menus
 from graphcrawl.queries.rank import pagerank
 from graphcrawl.queries.table import Table
 
@@ -121,17 +122,31 @@ def orphans(crawled: Crawled) -> Table:
 
 
 def top_pages(crawled: Crawled, count: int | None = 20) -> Table:
-    """The pages with the highest PageRank, or all of them in that order."""
+    """The pages with the highest PageRank, or all of them in that order.
+
+    `content_pagerank` is the same measure without the links of menus.
+    """
     if count is not None:
         check_count("count", count, 1)
     result = as_result(crawled, any_graph=True)
     graph, ranks = result.graph, pagerank(result)
     pages = sorted(ranks, key=lambda page: -ranks[page])[:count]
+    content = without_web_menus(graph)
+    in_content = ranks if content is graph else pagerank(content)
     rows = (
-        (page, data.get("title"), ranks[page], data.get("depth"), data.get("state"))
+        (
+            page,
+            data.get("title"),
+            ranks[page],
+            data.get("depth"),
+            data.get("state"),
+            in_content[page],
+        )
         for page, data in ((page, graph.nodes[page]) for page in pages)
     )
-    return _answer(result, ["page", "title", "pagerank", "depth", "state"], rows)
+    return _answer(
+        result, ["page", "title", "pagerank", "depth", "state", "content_pagerank"], rows
+    )
 
 
 def _visited(result: CrawledGraph) -> Iterator[tuple[Node, dict[str, Any]]]:
