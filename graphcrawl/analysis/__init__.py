@@ -3,7 +3,7 @@
 from graphcrawl.analysis.comparison import Comparison, compare
 from graphcrawl.analysis.curves import plot_curves
 from graphcrawl.analysis.joining import join
-from graphcrawl.analysis.merging import by_site, merge_canonical
+from graphcrawl.analysis.merging import by_site, merge_canonical, without_menus
 from graphcrawl.analysis.plots import plot_communities, plot_orders, plot_tree
 from graphcrawl.analysis.steps import Explanation, explain, trace
 from graphcrawl.queries.changes import diff
@@ -57,4 +57,5 @@ __all__ = [
     "trace",
     "tree",
     "whom_to_follow",
+    "without_menus",
 ]

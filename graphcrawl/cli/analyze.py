@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from graphcrawl.cli.merging import merged, merging_options
+from graphcrawl.cli.merging import menus_option, merged, merging_options
 from graphcrawl.cli.output import (
     check_paths,
     deliver_graph,
@@ -29,14 +29,18 @@ _RANKINGS = ("top-pages", "most-followed", "bridges", "whom-to-follow")
 @run_option
 @click.argument("question", type=click.Choice(_QUESTIONS))
 @output_option("FILE.csv", help="[default: stdout]")
-def analyze(file: str, run: str | None, question: str, outputs: tuple[Path, ...]) -> None:
+@menus_option
+def analyze(
+    file: str, run: str | None, question: str, outputs: tuple[Path, ...], without_menus: bool
+) -> None:
     """Answer a question about the crawl saved in FILE, and say how much went unchecked."""
     from graphcrawl import analysis, load
 
     check_paths(outputs, (".csv",))
     answer = getattr(analysis, question.replace("-", "_"))
     options = {"count": None} if question in _RANKINGS else {}
-    deliver_table(answer(load(file, run), **options), outputs)
+    result = merged(load(file, run), without_menus=without_menus)
+    deliver_table(answer(result, **options), outputs)
 
 
 @click.command(short_help="Say how a crawl reached a page, or why it did not.")
@@ -65,6 +69,7 @@ def export(
     outputs: tuple[Path, ...],
     by: str | None,
     merge_canonical: bool,
+    without_menus: bool,
     **appearance: Any,
 ) -> None:
     """Write the crawl saved in FILE again, or several as one graph.
@@ -83,16 +88,18 @@ def export(
         from graphcrawl.analysis.joining import join
 
         result = join([result, *others])
-    deliver_graph(merged(result, by, merge_canonical), outputs, **appearance)
+    result = merged(result, by, merge_canonical, without_menus=without_menus)
+    deliver_graph(result, outputs, **appearance)
 
 
 @click.command(short_help="Write a saved crawl as one HTML page that works offline.")
 @click.argument("file")
 @run_option
 @output_option("FILE.html", default=["report.html"], show_default=True)
-def report(file: str, run: str | None, outputs: tuple[Path, ...]) -> None:
+@menus_option
+def report(file: str, run: str | None, outputs: tuple[Path, ...], without_menus: bool) -> None:
     """Write a report on the crawl in FILE: its graph, search, charts and tables."""
     from graphcrawl import load
 
     check_paths(outputs, (".html",))
-    deliver_graph(load(file, run), outputs)
+    deliver_graph(merged(load(file, run), without_menus=without_menus), outputs)

@@ -12,6 +12,7 @@ from graphcrawl.queries.common import is_follow_graph
 from graphcrawl.queries.crawled_graph import CrawledGraph
 from graphcrawl.queries.follows import community_of, expanded
 from graphcrawl.queries.layouts import Positions, layout
+from graphcrawl.queries.menus import without_web_menus
 from graphcrawl.queries.sampling import best_connected
 
 MOST_NODES = 20_000
@@ -69,7 +70,7 @@ def scene_of(result: CrawledGraph, by_community: bool = False) -> Scene:
 
 
 def _by_community(result: CrawledGraph) -> Grouping:
-    graph, leaders = result.graph, dict[int, Node]()
+    graph, leaders = without_web_menus(result.graph), dict[int, Node]()
     numbers = {node: min(number, len(_HUES)) for node, number in community_of(result).items()}
     for node in sorted(
         graph, key=lambda node: (node not in result.seeds[:1], len(graph.pred[node]))

@@ -110,7 +110,8 @@ def _tables(result: CrawledGraph) -> list[tuple[str, Table, list[str], str]]:
                 "id",
             ),
         ]
-    tables = [("Top pages", top_pages(result), ["page", "title", "pagerank", "depth"], "page")]
+    columns = ["page", "title", "pagerank", "content_pagerank", "depth"]
+    tables = [("Top pages", top_pages(result), columns, "page")]
     try:
         broken = broken_links(result)
     except SettingError:  # the graph did not come from a crawl
