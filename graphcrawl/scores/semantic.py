@@ -142,8 +142,8 @@ class Semantic(Scorer):
         """Adopt what was learned. Until the next refresh, only new links change a score."""
         weights = self._ridge.weights
         self._word_weights = weights[:-2].astype(self._query.dtype)
-        self._link_weight, self._intercept = weights[-2:].tolist()
-        self._mean_verdict = self._verdict_sum / max(self._visits, 1)
+        self._link_weight, self._intercept = float(weights[-2]), float(weights[-1])
+        self._mean_verdict: float = self._verdict_sum / max(self._visits, 1)
         self._due = self._visits + max(1, int(self._visits * _GROWTH))
 
     def __repr__(self) -> str:
