@@ -12,9 +12,12 @@ if TYPE_CHECKING:
     from graphcrawl import Strategy
     from graphcrawl.scores import Scorer
 
-SCORES = "importance, indegree, opic, pagerank, random[:SEED], keywords:WORDS or topic:WORDS"
+SCORES = (
+    "importance, indegree, opic, pagerank, random[:SEED], keywords:WORDS, topic:WORDS"
+    " or semantic:WORDS"
+)
 
-_NAMES = "importance|in[-_]?degree|opic|pagerank|random|keywords|topic"
+_NAMES = "importance|in[-_]?degree|opic|pagerank|random|keywords|topic|semantic"
 _WEIGHT = r"(?:(-?\d*\.?\d+)\s*\*\s*)?"
 _TERM = re.compile(rf"\s*{_WEIGHT}({_NAMES})\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
 # Split only at a plus before another score, so that "topic:c++" stays whole.
@@ -51,6 +54,8 @@ def _read_term(text: str) -> Scorer:
         scorer = scores.Random(int(argument))
     elif name in ("keywords", "topic") and argument:
         scorer = scores.Keywords(argument) if name == "keywords" else scores.Topic(argument)
+    elif name == "semantic" and argument:
+        scorer = scores.Semantic(argument)
     else:
         raise SettingError(f"{brief(text.strip())} is not a score: use {SCORES}")
     return float(weight) * scorer if weight else scorer

@@ -6,6 +6,7 @@ from graphcrawl.scores.importance import Importance
 from graphcrawl.scores.keywords import Keywords
 from graphcrawl.scores.links import OPIC, InDegree, PageRank
 from graphcrawl.scores.random import Random
+from graphcrawl.scores.semantic import Semantic
 
 __all__ = [
     "OPIC",
@@ -16,5 +17,6 @@ __all__ = [
     "PageRank",
     "Random",
     "Scorer",
+    "Semantic",
     "Topic",
 ]

@@ -9,11 +9,11 @@ from urllib.parse import unquote_plus
 
 from graphcrawl.model.errors import SettingError, brief
 
-#: The prefix of the node attribute that counts a term's occurrences, as in "mentions:moon".
 #: The node attribute with the start of a page's text. A scorer asks for it among its `terms`.
 EXCERPT = "excerpt"
 #: That term, which no word can equal.
 EXCERPT_TERM = f"({EXCERPT})"
+#: The prefix of the node attribute that counts a term's occurrences, as in "mentions:moon".
 MENTIONS = "mentions:"
 
 _WORD = re.compile(r"[^\W_]+")
@@ -46,7 +46,8 @@ def known_of(node: object, attributes: Mapping[str, object]) -> str:
 def as_terms(words: str | Iterable[str]) -> tuple[str, ...]:
     """Normalise search terms. A string is split into words; a list's items may be phrases."""
     items = re.split(r"[\s,]+", words) if isinstance(words, str) else words
-    terms = tuple(dict.fromkeys(filter(None, (" ".join(split(item)) for item in items))))
+    normal = (item if item == EXCERPT_TERM else " ".join(split(item)) for item in items)
+    terms = tuple(dict.fromkeys(filter(None, normal)))
     if not terms:
         raise SettingError(f"there is no word to look for in {brief(words)}")
     return terms

@@ -17,7 +17,7 @@ from graphcrawl.sources.api.replies import DELETED, NOT_FOUND, SUSPENDED
 from graphcrawl.sources.api.settings import ServiceSettings
 from graphcrawl.sources.base import CachePolicy, Context, Interceptor, SourceSession
 from graphcrawl.util.sequences import listed
-from graphcrawl.util.words import MENTIONS, count, split
+from graphcrawl.util.words import EXCERPT_TERM, MENTIONS, count, split
 
 _DELAY = 0.1
 
@@ -78,7 +78,7 @@ class ApiSession(SourceSession[Listing], Interceptor):
     def scope(self, node: Node) -> Scope:
         """Allow every account, but prefetch none: its first committed mention sets its URL."""
         attributes = self._accounts[node].known() if node in self._accounts else {}
-        if terms := self._context.terms:
+        if terms := [term for term in self._context.terms if term != EXCERPT_TERM]:
             said = split(f"{attributes.get('name', '')} {attributes.get('bio', '')}")
             attributes["words"] = len(said)
             counts = zip(terms, count(terms, said), strict=True)
