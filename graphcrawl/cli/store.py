@@ -63,7 +63,7 @@ def runs(store: str) -> None:
 def diff(
     before: str, after: str | None, first: str | None, second: str | None, outputs: tuple[Path, ...]
 ) -> None:
-    """List the pages and links that were added, removed, broken or moved in depth.
+    """List the pages that were edited, and the pages and links added, removed, broken or moved.
 
     It compares two runs of one store, or two saved crawls.
     """

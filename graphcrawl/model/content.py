@@ -13,6 +13,7 @@ from __future__ import annotations
 import heapq
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
+from operator import mul
 from typing import Final
 from zlib import crc32
 
@@ -27,8 +28,8 @@ LOGIN_FORM: Final = "login_form"
 BOUNDARY: Final = "\0"
 MINHASH_SIZE: Final = 24
 SUM_MODULUS: Final = 1 << 48
-# Chunking costs more than parsing, so the rest of a long page is one chunk.
-_CHUNKED_BYTES = 16 * 1024
+# Chunking costs more than parsing, so the middle of a long page is one chunk.
+_HEAD_BYTES, _TAIL_BYTES, _SLACK = 10 * 1024, 2 * 1024, 2 * 1024
 # A chunk is some 20 bytes. The last two are parts of UTF-8 characters, for other scripts.
 _CUTS = b"\0.p\x82\xb2"
 _CUT_TO_SPACE = bytes.maketrans(_CUTS, b" " * len(_CUTS))
@@ -48,12 +49,14 @@ def content_attributes(text: bytes) -> dict[str, str]:
     (False, True)
     """
     text = text.translate(None, _SPACES).strip(b"\0")
-    hashes = chunk_hashes(text[:_CHUNKED_BYTES])
-    if len(text) > _CHUNKED_BYTES:
-        hashes.append(crc32(text[_CHUNKED_BYTES:]))
+    if len(text) <= _HEAD_BYTES + _TAIL_BYTES + 2 * _SLACK:
+        hashes = chunk_hashes(text)
+    else:
+        start, end = _cut_near(text, _HEAD_BYTES), _cut_near(text, len(text) - _TAIL_BYTES - _SLACK)
+        hashes = [*chunk_hashes(text[:start]), crc32(text[start:end]), *chunk_hashes(text[end:])]
     in_order = crc32(text.translate(None, b"\0")) & 0xFFFF
     # Squares spread the sum over all 48 bits.
-    total = sum(map(int.__mul__, hashes, hashes)) % SUM_MODULUS
+    total = sum(map(mul, hashes, hashes)) % SUM_MODULUS
     attributes = {CONTENT_HASH: f"{total:012x}{in_order:04x}"}
     if hashes:
         heapq.heapify(heap := list(set(hashes)))
@@ -63,9 +66,22 @@ def content_attributes(text: bytes) -> dict[str, str]:
     return attributes
 
 
+def _cut_near(text: bytes, start: int) -> int:
+    """A place after `start` that tends to stay put in the text when a header or footer changes."""
+    for mark in b"z", b"q", b".\0", b"\0", b".":  # the rarest is the steadiest
+        if (at := text.find(mark, start, start + _SLACK)) >= 0:
+            return at
+    return start
+
+
 def chunk_sum(content_hash: str) -> int:
     """The part of a `content_hash` that ignores order. It is 0 for a page with no text."""
     return int(content_hash[:12], 16)
+
+
+def sampled_as(text: str) -> set[int]:
+    """The values by which a `minhash` would show the chunks of `text`."""
+    return {each >> 8 for each in chunk_hashes(text.encode(errors="replace"))}
 
 
 def minhash_values(minhash: str) -> Sequence[int]:

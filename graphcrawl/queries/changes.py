@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from graphcrawl.model.expansion import CHECK_OK, FAILED, QUEUED, REDIRECT, VISITED, Graph, Node
-from graphcrawl.queries.common import Crawled, as_result, final_targets, redirect_target
+from graphcrawl.model.content import CONTENT_HASH, SOFT_404
+from graphcrawl.model.expansion import (
+    CHECK_OK,
+    FAILED,
+    QUEUED,
+    REDIRECT,
+    VISITED,
+    Attributes,
+    Graph,
+    Node,
+)
+from graphcrawl.queries.common import Crawled, as_result, final_targets, printable, redirect_target
 from graphcrawl.queries.coverage import Coverage
 from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.edits import Edits
+from graphcrawl.queries.listings import Listings
 from graphcrawl.queries.site import broken_links
 from graphcrawl.queries.table import Table
+from graphcrawl.queries.views import origin, steady
 
 Row = tuple[str, str, Node, Node | None, Any, Any]
 
@@ -20,9 +33,10 @@ _CHANGES = ("broken", "fixed", "added", "removed", "redirected", "changed", "mov
 
 
 def diff(before: Crawled, after: Crawled) -> Table:
-    """Pages and links that were added, removed, broken, fixed, redirected or moved in depth.
+    """Pages that were edited, then pages and links that were added, removed, broken or moved.
 
-    A change is listed only where both crawls could see it.
+    An edit is a change of content, title or fields. A change is listed only where both crawls could
+    see it. Views, and links that lead somewhere new on each visit, make no rows.
 
     >>> import networkx as nx
     >>> from graphcrawl import crawl
@@ -30,21 +44,70 @@ def diff(before: Crawled, after: Crawled) -> Table:
     >>> [(row["change"], row["page"], row["target"]) for row in diff(old, new)]
     [('moved', 'B', None), ('added', 'S', 'B'), ('removed', 'A', 'B')]
     """
-    old, new = as_result(before), as_result(after)
-    by_old, by_new = Coverage(old, new), Coverage(new, old)
-    pages = sorted(_page_changes(old.graph, new.graph, by_old, by_new), key=_rank)
-    links = sorted(_link_changes(old, new, by_old, by_new), key=_rank)
+    old, new, views, random = steady(as_result(before).graph, as_result(after).graph)
+    crawls = CrawledGraph(old), CrawledGraph(new)
+    by_old, by_new = Coverage(*crawls), Coverage(*reversed(crawls))
+    edits = Edits(old, new, views)
+    found = (row for row in _page_changes(old, new, by_old, by_new) if row[2] not in views)
+    pages = _with_edits(sorted(found, key=_rank), old, new, edits, views)
+    found = _link_changes(*crawls, by_old, by_new)
+    links = sorted((row for row in found if row[3] not in views or row[0] == "broken"), key=_rank)
+    links, in_menus = _without_menus(links, edits)
+    unchecked = len({*_uncompared(old, new, by_new), *_uncompared(new, old, by_old)} - views)
+    notes = []
+    if template := list(dict.fromkeys(edits.in_template + in_menus)):
+        notes.append(f"The template changed on {len(template):,} pages, such as {template[0]}.")
+    if random:
+        notes.append(
+            f"Temporary redirects that lead elsewhere now: {len(random):,}, such as {random[0]}."
+        )
+    if edits.unhashed:
+        notes.append(f"Pages with a content hash in only one crawl: {edits.unhashed:,}.")
+    if unchecked:
+        notes.append(f"Pages not compared, since a crawl did not get to them: {unchecked:,}.")
     counts = Counter(row[:2] for row in pages + links)
     parts = [f"{n:,} {what}{'s' * (n > 1)} {change}" for (change, what), n in counts.items()]
-    unchecked = len(
-        {*_uncompared(old.graph, new.graph, by_new), *_uncompared(new.graph, old.graph, by_old)}
-    )
-    note = f"{', '.join(parts) or ('No change was seen' if unchecked else 'Nothing changed')}."
-    if unchecked:
-        note += f" Pages not compared, since a crawl did not get to them: {unchecked:,}."
+    nothing = "No change was seen" if unchecked or edits.unhashed else "Nothing changed"
+    lead = ", ".join(parts) or ("No page's own content changed" if template else nothing)
+    note = printable(" ".join([f"{lead}.", *notes]))
     return Table(
         ["change", "what", "page", "target", "before", "after"], pages + links, note, unchecked
     )
+
+
+def _with_edits(
+    rows: list[Row], old: Graph, new: Graph, edits: Edits, views: set[Node]
+) -> list[Row]:
+    """The edited pages, then `rows`, with the pages that only echo a change before the moves."""
+    if not edits.pages:
+        return rows
+    listings = Listings(old, new, edits.pages, views)
+    came_or_went = {
+        page
+        for change, _, page, *_ in rows
+        if change != "moved"
+        and any(CONTENT_HASH in each.nodes.get(page, ()) for each in (old, new))
+    }
+    edited: list[Row] = []
+    echoes: list[Row] = []
+    for page in sorted(edits.pages, key=listings.likeness):
+        edit = edits.pages[page]
+        row = "changed", "page", page, None, edit.describe(0), edit.describe(1)
+        (echoes if listings.is_echo(page, came_or_went) else edited).append(row)
+    first_move = sum(row[0] != "moved" for row in rows)
+    return edited + rows[:first_move] + echoes + rows[first_move:]
+
+
+def _without_menus(links: list[Row], edits: Edits) -> tuple[list[Row], list[Node]]:
+    """Keep one row for a link that most of a site gained or lost. Also return those pages."""
+    alike = defaultdict(list)
+    for change, _, page, target, *_ in links:
+        if change != "broken" and page in edits.compared:
+            alike[change, target, origin(page)].append(page)
+    menus = {key: pages for key, pages in alike.items() if edits.is_site_wide(pages)}
+    repeats = {(*key[:2], page) for key, pages in menus.items() for page in pages[1:]}
+    kept = [row for row in links if (row[0], row[3], row[2]) not in repeats]
+    return kept, [page for pages in menus.values() for page in pages]
 
 
 def _rank(row: Row) -> int:
@@ -53,7 +116,20 @@ def _rank(row: Row) -> int:
 
 def _outcome(graph: Graph, node: Node) -> Any:
     data = graph.nodes[node]
-    return redirect_target(graph, node) or data.get("reason", data["state"])
+    outcome = "soft 404" if data.get(SOFT_404) else data["state"]
+    return redirect_target(graph, node) or data.get("reason", outcome)
+
+
+def _state(data: Attributes) -> str:
+    return FAILED if data.get(SOFT_404) else str(data["state"])
+
+
+def _is_same_reply(then: Attributes, now: Attributes) -> bool:
+    """Whether a page is as it was, though only one crawl may have known it for a soft 404."""
+    if not then.get("state") == now.get("state") == VISITED:
+        return False
+    name = CONTENT_HASH if CONTENT_HASH in then and CONTENT_HASH in now else "title"
+    return then.get(name) == now.get(name)
 
 
 def _was_answered(graph: Graph, node: Node) -> bool:
@@ -79,8 +155,9 @@ def _page_changes(old: Graph, new: Graph, by_old: Coverage, by_new: Coverage) ->
         if (then := old.nodes.get(node)) is None:
             continue
         outcomes = _outcome(old, node), _outcome(new, node)
-        if outcomes[0] != outcomes[1] and _was_answered(old, node) and _was_answered(new, node):
-            yield _change_of(then["state"], now["state"]), "page", node, None, *outcomes
+        differs = outcomes[0] != outcomes[1] and not _is_same_reply(then, now)
+        if differs and _was_answered(old, node) and _was_answered(new, node):
+            yield _change_of(_state(then), _state(now)), "page", node, None, *outcomes
         is_deeper = by_new.least_depths[node] > then.get("depth", math.inf)
         if is_deeper or by_old.least_depths[node] > now.get("depth", math.inf):
             yield "moved", "page", node, None, then.get("depth"), now.get("depth")
@@ -106,7 +183,9 @@ def _link_changes(
     for row in broken_links(new):
         page, target = row["page"], row["target"]
         then = old.graph.nodes.get(finals.get(target, target), {})
-        worked = then.get("state") == VISITED or then.get("check") == CHECK_OK
+        now = new.graph.nodes[row["redirects_to"] or target]
+        was_page = then and _state(then) == VISITED and not _is_same_reply(then, now)
+        worked = was_page or then.get("check") == CHECK_OK
         if page is not None and (worked or (page, target) in added):
             yield "broken", "link", page, target, None, row["reason"]
 
@@ -117,6 +196,10 @@ def _links_only_in(one: Graph, other: Graph, by_other: Coverage) -> dict[tuple[N
         (page, target): edge.get("anchor")
         for page, target, edge in one.edges(data=True)
         if ((page, target) in by_other.lacks or page not in by_other.least_depths)
-        # A page that became a redirect, or ceased to be one, has its own row.
-        and REDIRECT not in (graph.nodes.get(page, {}).get("state") for graph in (one, other))
+        and not any(_stands_in(graph.nodes.get(page, {})) for graph in (one, other))
     }
+
+
+def _stands_in(data: Attributes) -> bool:
+    """A page that became a redirect or a soft 404, or ceased to be one, has its own row."""
+    return data.get("state") == REDIRECT or bool(data.get(SOFT_404))

@@ -10,6 +10,7 @@ from itertools import count
 
 import networkx as nx
 
+from graphcrawl.model.content import SOFT_404
 from graphcrawl.model.expansion import LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, VISITED, Graph, Node
 from graphcrawl.model.reasons import ASSET, EXCLUDED, OUTSIDE
 from graphcrawl.queries.common import edge_length, final_targets
@@ -59,7 +60,8 @@ class Coverage:
             return False
         edge = self._other.edges[page, target]
         is_nofollow = edge.get("nofollow") or "nofollow" in data.get("robots", "")
-        if "region_missing" in data or (is_nofollow and "nofollow_links" in data):
+        is_unread = "region_missing" in data or data.get(SOFT_404)
+        if is_unread or (is_nofollow and "nofollow_links" in data):
             return False
         return self._has_assets if edge.get("kind") == ASSET else self._would_keep(holder, target)
 

@@ -42,7 +42,7 @@ def test_a_removal_is_seen_beside_a_failure_and_a_new_outside_link(serve):
     site.raw("x", "", 500)
     site.page("", "hub", "http://elsewhere.test/")
     assert changes(old, crawl(site()), site()) == [
-        *("broken /x", "removed /a", "removed /b"),
+        *("broken /x", "removed /a", "removed /b", "changed /"),
         *("broken /hub /x", "removed / /a", "removed /a /b", "removed /b /y"),
     ]
 

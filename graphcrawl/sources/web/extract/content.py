@@ -41,6 +41,8 @@ _CLOCK = re.compile(
     r"(?:\d{4}-\d\d-\d\d[ T])?\b\d\d?:\d\d:\d\d[.\d]*|\b\d+\.\d{2,} ?(?:s|ms|secs?|seconds)\b"
 )
 _AGE = re.compile(r"\b(?:\d{1,3}|an?) [a-z]{3,7}\.? ago\b")
+# Under the heading "Age" or "Idle", a cell needs no "ago". Elsewhere "3 days" is data.
+_AGE_CELL = re.compile(r"\0\d{1,3} (?:sec|min|hour|day|week|month)[a-z]{0,4}\.?(?=\0|$)")
 _FOOTER_LENGTH = 200
 
 
@@ -67,7 +69,9 @@ def describe_content(page: Expansion, url: str, texts: Sequence[str], title: str
     """Record the hashes of a page's content, and whether it says that it was not found."""
     text = BOUNDARY.join(texts).rstrip(BOUNDARY + " \t\r\n")
     text = text[:-_FOOTER_LENGTH] + _CLOCK.sub("", text[-_FOOTER_LENGTH:])
-    encoded = (_AGE.sub("", text) if " ago" in text else text).encode(errors="replace")
+    ageless = _AGE.sub("", text) if " ago" in text else text
+    ageless = _AGE_CELL.sub("", ageless) if "Age\0" in text or "Idle\0" in text else ageless
+    encoded = ageless.encode(errors="replace")
     page.attributes |= content_attributes(encoded)
     if "?" in url:
         hashes = chunk_hashes(encoded[:_MOST_SAMPLED_BYTES])

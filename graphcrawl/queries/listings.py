@@ -1,0 +1,105 @@
+"""Tells the pages that were edited from the listings that only repeat an edit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+
+from graphcrawl.model.content import BOUNDARY, MINHASH, minhash_values, sampled_as
+from graphcrawl.model.expansion import Graph, Node
+from graphcrawl.queries.common import final_targets
+from graphcrawl.queries.duplicates import without_template
+from graphcrawl.queries.edits import TITLE, Edit
+from graphcrawl.queries.views import is_noindex
+
+# A page that quotes this many of the pages that it links to may be a listing.
+_LEAST_QUOTED = 2
+_PAGE_NUMBER = re.compile(r"[/?&;](?:paged?|offset|ofs|start)[/=]\d+")
+
+
+class Listings:
+    def __init__(self, old: Graph, new: Graph, edits: dict[Node, Edit], views: set[Node]) -> None:
+        self._old, self._new, self._edits = old, new, edits
+        self._finals = final_targets(new)
+        pages = [n for n, data in new.nodes(data=True) if MINHASH in data and n not in views]
+        samples = without_template([minhash_values(new.nodes[page][MINHASH]) for page in pages])
+        self._texts = {page: each.values for page, each in zip(pages, samples, strict=True)}
+        self._has_canonicals = any(new.nodes[page].get("canonical") == page for page in pages)
+        self._shares: dict[Node, float] = {}
+        self._signs = {page: self._count_signs(page) for page in edits}
+
+    def likeness(self, page: Node) -> tuple[int, int]:
+        """A sort key, by which the pages most like listings come last."""
+        return self._signs[page], len(self._new.pred[page])
+
+    def is_echo(self, page: Node, came_or_went: Container[Node]) -> bool:
+        """Whether a page's change follows from that of a page that it links to."""
+        edit, old, new = self._edits[page], self._old, self._new
+        if TITLE in edit.fields or edit.shift is None:
+            return False
+        signs = self._signs[page]
+        for link in old.adj[page].keys() | new.adj[page].keys():
+            target = self._finals.get(link, link)
+            anchors = [each.adj[page].get(link, {}).get("anchor") for each in (old, new)]
+            has_new_anchor = anchors[0] != anchors[1]
+            if target in came_or_went and (signs or has_new_anchor):
+                return True
+            if target == page or (other := self._edits.get(target)) is None:
+                continue
+            if has_new_anchor and TITLE in other.fields and None not in anchors:
+                return True
+            if signs > self._signs[target]:
+                return True
+            # A page joined or left a category, whose members all link back to it.
+            is_member = self._is_relinked(page, target) and self._is_relinked(target, page)
+            if is_member and self._share_linking_back(page) > self._share_linking_back(target):
+                return True
+            if other.shift == edit.shift and signs == self._signs[target]:
+                # The same edit is on both. Listings link to a post, and more pages link to them.
+                is_mutual = new.has_edge(target, page)
+                if self.likeness(page) > self.likeness(target) or not is_mutual:
+                    return True
+        # It has the same rows in another order, or other rows since those before it changed.
+        return (edit.shift == 0 and not edit.fields) or self._is_paged(page)
+
+    def _count_signs(self, page: Node) -> int:
+        data = self._new.nodes[page]
+        # Blogs give posts a canonical link, and often not their archives.
+        lacks_canonical = self._has_canonicals and "canonical" not in data
+        marks = is_noindex(data) + self._is_paged(page) + lacks_canonical
+        # Quotes count for less, since posts also share phrases.
+        return 2 * marks + (self._count_quoted(page) >= _LEAST_QUOTED)
+
+    def _is_relinked(self, page: Node, target: Node) -> bool:
+        return self._old.has_edge(page, target) != self._new.has_edge(page, target)
+
+    def _share_linking_back(self, page: Node) -> float:
+        if page not in self._shares:
+            targets = [each for each in self._new.adj[page] if each in self._texts]
+            back = sum(self._new.has_edge(each, page) for each in targets)
+            self._shares[page] = back / max(len(targets), 1)
+        return self._shares[page]
+
+    def _is_paged(self, page: Node) -> bool:
+        """Whether it has a page number, or links to itself with one."""
+        url = str(page)
+        numbered = (str(each) for each in self._new.adj[page] if str(each).startswith(url))
+        return any(
+            _PAGE_NUMBER.sub("", each).rstrip("/") == url.rstrip("/") != each.rstrip("/")
+            for each in numbered
+        ) or bool(_PAGE_NUMBER.search(url))
+
+    def _count_quoted(self, page: Node) -> int:
+        """How many linked pages it takes to account for the text that the page shares with them.
+
+        A post shares the same excerpt with all of its listings, so it counts only one.
+        """
+        anchors = (str(edge.get("anchor", "")) for edge in self._new.adj[page].values())
+        left = set(self._texts.get(page, ())) - sampled_as(BOUNDARY.join(anchors))
+        targets = (self._finals.get(link, link) for link in self._new.adj[page])
+        shared = [left & self._texts.get(each, frozenset()) for each in targets if each != page]
+        count = 0
+        for values in sorted(shared, key=len, reverse=True):
+            count += not left.isdisjoint(values)
+            left -= values
+        return count
