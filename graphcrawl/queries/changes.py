@@ -50,8 +50,10 @@ def diff(before: Crawled, after: Crawled) -> Table:
     edits = Edits(old, new, views)
     found = (row for row in _page_changes(old, new, by_old, by_new) if row[2] not in views)
     pages = _with_edits(sorted(found, key=_rank), old, new, edits, views)
-    found = _link_changes(*crawls, by_old, by_new)
-    links = sorted((row for row in found if row[3] not in views or row[0] == "broken"), key=_rank)
+    relinked = _link_changes(*crawls, by_old, by_new)
+    links = sorted(
+        (row for row in relinked if row[3] not in views or row[0] == "broken"), key=_rank
+    )
     links, in_menus = _without_menus(links, edits)
     unchecked = len({*_uncompared(old, new, by_new), *_uncompared(new, old, by_old)} - views)
     notes = []
