@@ -7,6 +7,7 @@ from graphcrawl.analysis.merging import by_site, merge_canonical, without_menus
 from graphcrawl.analysis.plots import plot_communities, plot_orders, plot_tree
 from graphcrawl.analysis.steps import Explanation, explain, trace
 from graphcrawl.queries.changes import diff
+from graphcrawl.queries.duplicates import duplicates
 from graphcrawl.queries.follows import (
     bridges,
     communities,
@@ -39,6 +40,7 @@ __all__ = [
     "compare",
     "dead_ends",
     "diff",
+    "duplicates",
     "explain",
     "join",
     "layout",

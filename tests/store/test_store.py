@@ -395,6 +395,7 @@ def test_a_recrawl_is_conditional_and_diff_lists_the_changes(site, database, cap
         "broken b",
         "added new",
         "removed c",
+        "changed ",
         "moved deep",
         "broken  b",
         "added  deep",
@@ -402,7 +403,7 @@ def test_a_recrawl_is_conditional_and_diff_lists_the_changes(site, database, cap
         "removed  c",
     ]
     assert cli(["diff", database]) == 0
-    assert len(capsys.readouterr().out.splitlines()) == 9
+    assert len(capsys.readouterr().out.splitlines()) == 10
 
 
 def test_diff_does_not_take_an_early_stop_for_a_removal(site):
