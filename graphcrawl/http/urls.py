@@ -46,6 +46,20 @@ def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
     return f"{scheme}//{authority.rpartition('@')[2]}/{path}"
 
 
+def route_of(href: str) -> str:
+    """The fragment of `href` if it is a route of a single-page application, or else nothing.
+
+    The root route is the page itself, and a second # names a section.
+
+    >>> [route_of(each) for each in ("a#/café#top", "#!/b?c=1", "#/", "#top")]
+    ['#/caf%C3%A9', '#!/b?c=1', '', '']
+    """
+    fragment = href.strip().partition("#")[2].partition("#")[0].removesuffix("?")
+    if not fragment.startswith(("/", "!/")) or fragment in ("/", "!/"):
+        return ""
+    return "#" + _RESPELLED.sub(_respell, quote(fragment, string.punctuation, errors="replace"))
+
+
 def _respell(match: re.Match[str]) -> str:
     text = match[0]
     if len(text) == 1:
@@ -163,7 +177,8 @@ def read_seed(seed: object) -> tuple[str, tuple[str, str] | None]:
 
 def url_variants(typed: str, seed: object) -> Iterator[str | None]:
     """The ids that `typed` may stand for: a URL as a seed is typed, or a path from `seed`."""
-    with suppress(SettingError):
-        yield read_seed(typed)[0]
-    with suppress(ValueError):
-        yield resolve(str(seed), typed)
+    for route in dict.fromkeys([route_of(typed), ""]):
+        with suppress(SettingError):
+            yield read_seed(typed)[0] + route
+        with suppress(ValueError):
+            yield (url := resolve(str(seed), typed)) and url + route

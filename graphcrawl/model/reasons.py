@@ -6,6 +6,7 @@ A graph holds each reason as text: a code, perhaps followed by a detail. Decisio
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import Final, NamedTuple
 
 TOO_DEEP: Final = "depth"
@@ -21,6 +22,8 @@ ROBOTS: Final = "robots"
 ACTION: Final = "action"
 #: The reason of an image, script or stylesheet, and the kind of an edge to one.
 ASSET: Final = "asset"
+#: The server sent a test for browsers, such as a CAPTCHA, in place of the page.
+BOT_CHALLENGE: Final = "bot challenge"
 REDIRECT_LOOP: Final = "redirect loop"
 TOO_MANY_REDIRECTS: Final = "too many redirects"
 
@@ -63,3 +66,16 @@ class Reason(NamedTuple):
         text = "" if text is None else str(text)
         match = _TEXT.fullmatch(text)
         return cls(match[1], match[2] or match[3]) if match else cls(text)
+
+
+def grouped(reasons: Counter[str]) -> Counter[str]:
+    """Counts by reason, with all views as one and all traps as one, since a site has many.
+
+    >>> grouped(Counter(["view: /*/edit", "view: /*/log", "http 404"]))
+    Counter({'view': 2, 'http 404': 1})
+    """
+    groups: Counter[str] = Counter()
+    for reason, count in reasons.items():
+        code = Reason.parse(reason).code
+        groups[code if code in (VIEW, TRAP) else reason] += count
+    return groups

@@ -16,6 +16,8 @@ from graphcrawl.model.expansion import (
     Graph,
     Node,
 )
+from graphcrawl.model.reasons import grouped
+from graphcrawl.queries.hints import hints
 from graphcrawl.queries.lookup import find_node
 
 _REASONS_SHOWN = 5
@@ -72,11 +74,15 @@ class CrawledGraph:
                 problems.append(f"{node}: moved to {data['moved_to']}")
         return problems
 
+    def hints(self) -> list[str]:
+        """Why a web crawl ended early, what it cut and what fills its queue, with what to try."""
+        return hints(self.graph, self.seeds)
+
     def summary(self) -> str:
-        """What became of the nodes, and why the crawl stopped."""
+        """What became of the nodes, why the crawl stopped, and any hints."""
         head, rows = self.overview()
         lines = (f"  {name:<9}{count:>8,}" + (why and f"  ({why})") for name, count, why in rows)
-        return "\n".join([head, *lines])
+        return "\n".join([head, *lines, *self.hints()])
 
     def overview(self) -> tuple[str, list[tuple[str, int, str]]]:
         """The summary's first line, and each outcome with its count and its reasons."""
@@ -96,11 +102,12 @@ class CrawledGraph:
         groups["lists"] = Counter(filter(None, lists)) if "service" in record else Counter()
         groups["items"] = +Counter({"": record.get("items", 0)})
         groups["left out"] = Counter(record.get("left_out", {}))
+        groups["requests"] = +Counter({"": record.get("requests", 0)})
         return head, [(name, why.total(), _by_reason(why)) for name, why in groups.items() if why]
 
 
 def _by_reason(reasons: Counter[str]) -> str:
-    parts = [f"{name}: {count:,}" for name, count in reasons.most_common() if name]
+    parts = [f"{name}: {count:,}" for name, count in grouped(reasons).most_common() if name]
     if len(parts) > _REASONS_SHOWN:
         parts[_REASONS_SHOWN:] = ["..."]
     return ", ".join(parts)

@@ -39,6 +39,9 @@ def summary_table(result: CrawledGraph) -> str:
     )
     # The classes keep Jupyter from reading $...$ in a reason as mathematics.
     body = f"<p>{escape(head)}</p><table>{cells}</table>"
+    body += "".join(
+        f'<pre style="white-space:pre-wrap">{escape(hint)}</pre>' for hint in result.hints()
+    )
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 

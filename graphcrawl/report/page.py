@@ -44,6 +44,7 @@ def write_report(result: CrawledGraph, file: TextIO) -> None:
             f"<li><b>{count:,}</b> {name}<small>{escape(why)}</small></li>"
             for name, count, why in outcomes
         ),
+        hints="".join(f'<pre class="hint">{escape(hint)}</pre>' for hint in result.hints()),
         note=escape(scene.note),
         charts=charts.depths(result) + charts.order(result),
         tables="".join(_table(*each, numbers) for each in _tables(result)),

@@ -25,6 +25,11 @@ T = TypeVar("T")
 MOST_REQUESTS = 200
 #: A page is done when it has loaded, and has then asked for nothing for this long.
 QUIET_SECONDS = 0.5
+_LONGEST_SETTLING = 5
+# In ten turns, so that the page's own timers run in between however slow it is.
+_PAUSE = """async ms => {
+    for (let turn = 0; turn < 10; turn++) await new Promise(done => setTimeout(done, ms / 10));
+}"""
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _WANTED = ("script", "xhr", "fetch")
 _HOP_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "connection")
@@ -140,6 +145,8 @@ class Tab:
         self._asked = 0
         self._seconds = 0.0
         self._route: Any = None
+        # The requests whose answers may not have reached the page yet.
+        self._unsettled: list[Any] = []
 
     def advance(self, seconds: float) -> HttpRequest | None:
         """Run the page until it makes a request, and return that.
@@ -167,16 +174,10 @@ class Tab:
         if self._context is None:
             await self._open()
         while self._asked < MOST_REQUESTS:
-            loaded = self._loading.done()
-            try:
-                route = await asyncio.wait_for(
-                    self._routes.get(), QUIET_SECONDS if loaded else 0.02
-                )
-            except TimeoutError:
-                if loaded:
-                    break
-                continue
+            if (route := await self._next_route()) is None:
+                break
             request = route.request
+            self._unsettled.append(request)
             if request.resource_type == "script" and (known := self._browser.script(request.url)):
                 await _fulfil(route, known)
                 continue
@@ -186,6 +187,36 @@ class Tab:
         self.response.set_text(await self._page.content())
         await self._close()
         return None
+
+    async def _next_route(self) -> Any:
+        """The page's next request, or None if it has gone quiet."""
+        if not self._routes.empty():
+            return self._routes.get_nowait()
+        waits = asyncio.create_task(self._routes.get()), asyncio.create_task(self._settle())
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            if waits[0].done():
+                return waits[0].result()
+            return None if self._routes.empty() else self._routes.get_nowait()
+        finally:
+            for each in waits:
+                each.cancel()
+
+    async def _settle(self) -> None:
+        """Wait until the page has loaded, has received its answers, and has had time to use them.
+
+        The page itself counts that time. On a busy machine, ours could pass before it had run.
+        """
+        await asyncio.shield(self._loading)
+        try:
+            async with asyncio.timeout(_LONGEST_SETTLING):
+                while self._unsettled:
+                    await asyncio.shield(self._unsettled[-1].response())
+                    self._unsettled.pop()
+                await asyncio.shield(self._page.evaluate(_PAUSE, QUIET_SECONDS * 1000))
+        except Exception:  # a script has broken the page's timers, or is navigating
+            self._unsettled.clear()
+            await asyncio.sleep(QUIET_SECONDS)
 
     async def _open(self) -> None:
         self._routes: asyncio.Queue[Any] = asyncio.Queue()

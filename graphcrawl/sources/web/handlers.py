@@ -118,8 +118,8 @@ class Page:
 
     def _resolve(self, url: Any) -> str | None:
         if isinstance(url, _Resolved):
-            return str(url)
-        href = url.get("href", url.get("src")) if etree.iselement(url) else url
+            return url.partition("#")[0] if "#" in url else str(url)
+        href = _href(url)
         if href is None:
             return None
         if not isinstance(href, str):
@@ -130,6 +130,10 @@ class Page:
             attributes = self._findings.expansion.attributes
             attributes["malformed_links"] = attributes.get("malformed_links", 0) + 1
             return None
+
+
+def _href(url: Any) -> Any:
+    return url.get("href", url.get("src")) if etree.iselement(url) else url
 
 
 class _Resolved(str):
@@ -170,6 +174,8 @@ def handle(page: Page, handler: Handler) -> Findings:
 def _add_target(page: Page, target: Target, handler: Handler) -> None:
     if (url := page._resolve(target.url)) is None:
         return
+    if "#" in (href := _href(target.url)):
+        url += target.route(href, page._parse_options.settings.render)
     if isinstance(target, More):
         params = dict(page.params if target.params is None else target.params)
         chosen = target.handler or handler

@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlencode
 
 from graphcrawl.http.messages import Downloader
+from graphcrawl.http.urls import route_of
 from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.model.expansion import TRAVERSAL_ATTRIBUTES, Attributes
 from graphcrawl.model.secrets import Sensitive, secret_fields
@@ -22,7 +23,8 @@ _PUBLIC_HEADER = re.compile("accept.*|content-type|origin|referer|x-requested-wi
 _OUR_ATTRIBUTES = frozenset(
     """status content_type check unchecked canonical robots in_sitemap file traceback words
     relevance duplicates deeper_links outside_links nofollow_links malformed_links
-    blocked_requests region_missing content_hash minhash soft_404 login_form""".split()  # noqa: SIM905
+    blocked_requests region_missing content_hash minhash soft_404 login_form
+    script_links""".split()  # noqa: SIM905
 )
 
 
@@ -73,6 +75,11 @@ class Target(Sensitive):
         return next(
             (f"a link's field {name}" for name, _ in secret_fields([self.form, self.json])), None
         )
+
+    def route(self, href: str, renders: bool) -> str:
+        """The `#/route` of `href`, if this is a GET that is rendered. `renders` is the default."""
+        route = route_of(href) if (renders if self.render is None else self.render) else ""
+        return route if route and self.content()[:2] == ("GET", None) else ""
 
     def identity(self, url: str) -> str:
         """The node's id. A body is hashed, since it may hold a password.

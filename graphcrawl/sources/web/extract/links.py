@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from zlib import crc32
 
 from graphcrawl.http.urls import Resolver
@@ -13,8 +13,13 @@ LONGEST_ANCHOR = 200
 
 
 def add_links(
-    page: Expansion, rows: Iterable[Row], resolver: Resolver, in_page_jumps: bool
+    page: Expansion,
+    rows: Iterable[Row],
+    resolver: Resolver,
+    in_page_jumps: bool,
+    route_of: Callable[[str], str | None] | None = None,
 ) -> None:
+    """`route_of` gives the fragment that an href's node keeps, or None if it is not a route."""
     links, resolve, known = page.links, resolver.resolve, resolver.known
     # Repeats far outnumber targets, so each href is resolved once. None: it is no link.
     edges: dict[str, Attributes | None] = {"#": None} if in_page_jumps else {}
@@ -22,11 +27,14 @@ def add_links(
     for hrefs, texts, alts, rel in rows:
         if not hrefs:
             continue
-        href = hrefs[0]
+        href, route = hrefs[0], None
         if "#" in href:
+            route = route_of(href) if route_of else None
             href = href.partition("#")[0]
             if href[-1:] <= " ":  # it would be trimmed, were it last
                 href += "#"
+            if route is not None:
+                href = f"{href.removesuffix('#')}{route or '#/'}"
         if href in edges:
             if (edge := edges[href]) is None:
                 continue
@@ -39,6 +47,8 @@ def add_links(
             if target is None:
                 edges[href] = None
                 continue
+            if route:
+                target += route
             if (edge := links.get(target)) is None:
                 edges[href] = links[target] = edge = {"kind": "link", "count": 1}
                 if rel and has_word(rel[0], "nofollow"):

@@ -22,7 +22,7 @@ LINK_TAGS = ("a", "area", "frame", "iframe")
 _REFRESH = "meta[http-equiv=refresh i]"
 _WITHOUT_HREF = f"frame[src], iframe[src], {_REFRESH}"
 _LINKS = f":is(a[href], area[href], {_WITHOUT_HREF})"
-_HEAD = ":is(title, base[href], link[rel*=canonical i], meta[name])"
+_HEAD = ":is(title, base[href], link[rel*=canonical i], link[rel~=next i], meta[name])"
 _TEXTS = ":not(script):not(style)::text"
 _LINK_FIELDS = ["./@href", _TEXTS, ".//@alt", "./@rel"]
 # Each field adds a tenth to a scan, so those that few links have are in a group of their own.
@@ -115,6 +115,8 @@ class Outline:
         self.title = ""
         self.bases: list[str] = []
         self.canonicals: list[str] = []
+        #: The hrefs of `<link rel=next>`.
+        self.next_pages: list[str] = []
         #: Each meta tag's name, in lower case, and its content.
         self.metas: list[tuple[str, str]] = []
         icons = Counter(icon_titles) if icon_titles else {}
@@ -123,6 +125,7 @@ class Outline:
                 self.metas.append((name[0].strip().lower(), "".join(content)))
             elif rel:
                 self.canonicals += href if has_word(rel[0], "canonical") else ()
+                self.next_pages += href if has_word(rel[0], "next") else ()
             elif href:
                 self.bases += href
             elif texts and icons.get(texts[0]):

@@ -13,7 +13,7 @@ from w3lib.encoding import html_to_unicode
 
 from graphcrawl.http.messages import HttpResponse
 from graphcrawl.http.urls import LONGEST_URL, Resolver, resolve
-from graphcrawl.model.content import LOGIN_FORM
+from graphcrawl.model.content import LOGIN_FORM, SCRIPT_LINKS
 from graphcrawl.model.expansion import FAILED, Expansion
 from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.extract.content import describe_content
@@ -28,6 +28,7 @@ from graphcrawl.sources.web.extract.outline import (
     refresh_href,
     rows_within,
 )
+from graphcrawl.sources.web.extract.scripts import Routes, has_script_links
 from graphcrawl.sources.web.extract.selectors import selector
 from graphcrawl.sources.web.settings import WebSettings
 from graphcrawl.sources.web.yields import field_name
@@ -85,6 +86,7 @@ class Html:
         parse_options: ParseOptions,
         headers: HTTPHeaderDict,
     ) -> None:
+        self._node, url = url, url.partition("#")[0]
         self._url, self._parse_options = url, parse_options
         outline = self._outline = Outline(text)
         self._document: Document | None = None
@@ -128,7 +130,12 @@ class Html:
             for url in _resolved(Resolver(self._url, "utf-8"), [refresh_href(self._refresh)]):
                 header: Row = [[url], [], [], []]
                 rows, refreshes = [header, *rows], [header, *refreshes]
-        add_links(page, rows, self.resolver, in_page_jumps=self._base == self._url)
+        renders = self._parse_options.settings.render
+        route_of = Routes(self._node, outline.text).route_of if renders else None
+        add_links(page, rows, self.resolver, self._base == self._url, route_of)
+        if outline.next_pages and not region:
+            for url in _resolved(self.resolver, outline.next_pages):
+                page.links.setdefault(url, {"kind": "link", "count": 1})
         if refreshes:
             hrefs = (href for row in refreshes for href in row[0])
             page.refresh = next(_resolved(self.resolver, hrefs), None)
@@ -143,7 +150,8 @@ class Html:
         if title := self._outline.title:
             page.attributes["title"] = title[:LONGEST_TITLE]
         for target in _resolved(self.resolver, self._outline.canonicals[:1]):
-            page.attributes["canonical"] = self._safe_id(target)
+            if self._node == self._url:  # all routes share one head, which speaks of none of them
+                page.attributes["canonical"] = self._safe_id(target)
         if self._directives:
             page.attributes["robots"] = ", ".join(dict.fromkeys(self._directives))
         for name, query in (parse_options.settings.extract or {}).items():
@@ -154,8 +162,10 @@ class Html:
             page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
         if self._outline.asks_password:
             page.attributes[LOGIN_FORM] = True
+        if not parse_options.settings.render and has_script_links(self._outline, len(page.links)):
+            page.attributes[SCRIPT_LINKS] = True
         if self._outline.text:
-            describe_content(page, self._url, self._outline.content, self._outline.title)
+            describe_content(page, self._node, self._outline.content, self._outline.title)
         if parse_options.terms:
             _count_words(
                 page, f"{self._outline.title} {self._outline.prose()}", parse_options.terms

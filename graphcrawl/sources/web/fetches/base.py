@@ -10,11 +10,12 @@ from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 from graphcrawl.http import faults, urls
+from graphcrawl.http.challenges import is_challenge
 from graphcrawl.http.client import Exchange, HttpClient
 from graphcrawl.http.cookies import Cookies, cookie_header, pair_of, values_of
 from graphcrawl.http.messages import Downloader, HttpRequest, HttpResponse, Limit
 from graphcrawl.model.expansion import FAILED, SKIPPED, Attributes, Expansion, Node
-from graphcrawl.model.reasons import ACTION, TOO_MANY_REDIRECTS
+from graphcrawl.model.reasons import ACTION, BOT_CHALLENGE, TOO_MANY_REDIRECTS
 from graphcrawl.model.secrets import Sensitive
 from graphcrawl.model.task import MAX_REDIRECTS, Answer, Continue, DeferredParse, Retry, Task
 from graphcrawl.sources.web.actions import ActionRule
@@ -74,7 +75,7 @@ def chain_state(expansion: Expansion) -> ChainState | None:
 class Fetch(Sensitive):
     """One HTTP request. The fields after `hops` are filled in just before it is sent."""
 
-    #: The node's id: its URL, plus a fragment if the request is not a plain GET.
+    #: The node's id: its URL, plus a fragment for a route or a request that is not a plain GET.
     url: str
     #: Whether a private address is refused.
     public_only: bool = False
@@ -183,13 +184,19 @@ class Fetch(Sensitive):
 
     def interpret(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
         if response.status in _REDIRECTS and "Location" in response.headers:
-            answer = self.redirect(tools, _location(self.address, response), response.status, state)
+            answer = self.redirect(tools, self.location(tools, response), response.status, state)
         else:
             answer = self.read(tools, response, state)
         if not isinstance(answer, Continue):
             expansion = answer.failure if isinstance(answer, Retry) else answer
             expansion.meta = expansion.meta or state
         return answer
+
+    def location(self, tools: FetchContext, response: HttpResponse) -> str | None:
+        """Where a redirect leads, or None if that is not an HTTP URL."""
+        with suppress(ValueError):
+            return urls.resolve(self.address, location_header(response))
+        return None
 
     def redirect(
         self, tools: FetchContext, target: str | None, status: int, state: ChainState
@@ -258,6 +265,8 @@ def is_transient(response: HttpResponse) -> bool:
 
 
 def failure_in(response: HttpResponse) -> Expansion | Retry | None:
+    if is_challenge(response):  # no use trying again now, but a resumed crawl may have a cookie
+        return Expansion(FAILED, BOT_CHALLENGE, response_attributes(response), transient=True)
     if not is_success(response):
         retry_after, date = map(response.headers.get, ("Retry-After", "Date"))
         return faults.from_status(response.status, retry_after, response_attributes(response), date)
@@ -273,10 +282,7 @@ def _logged_in_rule(cookies: Cookies) -> ActionRule:
     return ActionRule(True, tuple(v for v in values_of(cookies) if len(v) >= _SHORTEST_SESSION_ID))
 
 
-def _location(url: str, response: HttpResponse) -> str | None:
+def location_header(response: HttpResponse) -> str:
     # Headers are read as Latin-1, and browsers escape each of their bytes as it is.
     raw = response.headers.getlist("Location")[0]
-    location = "".join(each if each.isascii() else f"%{ord(each):02X}" for each in raw)
-    with suppress(ValueError):
-        return urls.resolve(url, location)
-    return None
+    return "".join(each if each.isascii() else f"%{ord(each):02X}" for each in raw)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
-from graphcrawl.http import urls
+from graphcrawl.http import challenges, urls
 from graphcrawl.http.client import Exchange
 from graphcrawl.http.messages import HttpRequest, HttpResponse, checked
 from graphcrawl.model.errors import function_name
@@ -25,6 +25,7 @@ from graphcrawl.sources.web.fetches.base import (
     FetchContext,
     failure_in,
     is_success,
+    location_header,
     response_attributes,
 )
 from graphcrawl.sources.web.fetches.rendering import RenderStep
@@ -69,6 +70,11 @@ class PageFetch(Fetch):
         return super().idempotent if self.link.idempotent is None else self.link.idempotent
 
     @property
+    def routed_address(self) -> str:
+        """The URL that a browser would show: the address, and any `#/route`."""
+        return self.address + urls.route_of(self.url) if "#" in self.url else self.url
+
+    @property
     def body_key(self) -> str:
         """The key under which a store keeps its reply."""
         return self.url if "#" in self.url else self.link.identity(self.url)
@@ -105,7 +111,7 @@ class PageFetch(Fetch):
     def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         largest = tools.settings.max_bytes
         if not is_success(response):
-            return 0
+            return challenges.bytes_needed(response)
         if response.media_type in HTML_TYPES:
             return largest
         if self._is_sitemap(tools, response):
@@ -122,6 +128,13 @@ class PageFetch(Fetch):
         if tools.is_stored:
             self._note_for_store(tools, answer, exchange.response, state)
         return answer
+
+    def location(self, tools: FetchContext, response: HttpResponse) -> str | None:
+        if (target := super().location(tools, response)) is None:
+            return None
+        # As in a browser, a location with no fragment inherits that of the request.
+        header, link = location_header(response), self._link_to(target, response.status)
+        return target + link.route(header if "#" in header else self.url, tools.settings.render)
 
     def redirect(
         self, tools: FetchContext, target: str | None, status: int, state: ChainState
@@ -162,11 +175,11 @@ class PageFetch(Fetch):
             tools.settings, tools.terms, self.link.encoding, self.action_rule(tools)
         )
         if handler := self._handler(tools):
-            page = Page(self.address, response, self.link.params, reading)
+            page = Page(self.routed_address, response, self.link.params, reading)
             return self._handle(tools, handler, page, response, state)
         if is_html:
             with cpu_lock.held():
-                expansion = read_page(self.address, response, reading)
+                expansion = read_page(self.routed_address, response, reading)
         else:
             expansion = self._read_file(tools, response, reading)
         expansion.attributes = response_attributes(response) | expansion.attributes
@@ -239,7 +252,9 @@ class PageFetch(Fetch):
             extend(progress.expansion, findings)
         else:
             findings.expansion.attributes.update(findings.fields)
-            progress = ContinuationState(findings.expansion, [], {self.link.identity(self.address)})
+            progress = ContinuationState(
+                findings.expansion, [], {self.link.identity(self.routed_address)}
+            )
         # Pass cookies on, so that a login made by a seed's continuations lasts for the crawl.
         inherited, first = self.inherited(state), progress.expansion.meta or state
         progress.expansion.meta = first._replace(
@@ -266,7 +281,7 @@ class PageFetch(Fetch):
             tools.browser = tools.browser or Browser(settings.chromium, settings.agent)
         forced = self.link.encoding or settings.encoding
         text = decode(self.address, response.body, content_type, forced)[1]
-        tab = Tab(tools.browser, self.address, response, text)
+        tab = Tab(tools.browser, self.routed_address, response, text)
         inherited: dict[str, Any] = self.inherited(state) | {"public_only": not state.is_private}
         return Continue(
             RenderStep(

@@ -23,6 +23,9 @@ _DEEPEST_SCRIPT = 3
 def split(url: str) -> tuple[list[str], list[tuple[str, str]]]:
     """A URL's path segments, and the names and values of its parameters."""
     address, _, query = url.partition("#")[0].partition("?")
+    if "#" in url and (route := urls.route_of(url)):  # it continues the path and the query
+        path, _, more = route.partition("?")
+        address, query = f"{address}/{path}", f"{query}&{more}".strip("&")
     segments = list(filter(None, address.split("/", _MOST_PARTS)[3:]))
     if not query:
         return segments, []

@@ -1,0 +1,55 @@
+"""Links that work only with scripts: `#/routes`, and the signs that a page needs rendering."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import unquote
+
+from graphcrawl.http import urls
+from graphcrawl.sources.web.extract.outline import Outline
+
+_ROUTE_STARTS = ("/", "!/")
+_HEADING_ID = re.compile(r'<h[1-6](?: [^<>]*?)? id="([^"<>]*+)"')
+_MOST_LINKS, _LONGEST_PAGE = 5, 200_000
+_NEEDS_SCRIPTS = re.compile(
+    # The empty element that a framework fills, or a script that makes links or navigates.
+    r"""<(?:div|main) id=["']?(?:app|root|__next|__nuxt)\b[^<>]*+>\s*+(?:Loading[^<]*+)?</"""
+    r"""|<app-root|createElement\(["']a["']\)|onclick=["'](?:\w++\.)?location\b"""
+    r"""|<script[^<>]*+>[^<]*?["'`]<a\s"""
+)
+
+
+class Routes:
+    """Tells the routes among the hrefs of a rendered page."""
+
+    def __init__(self, url: str, html: str) -> None:
+        self._own_path = urls.route_of(url).partition("?")[0]
+        self._headings = set(_HEADING_ID.findall(html))
+
+    def route_of(self, href: str) -> str | None:
+        """The fragment that the link's node keeps, or None if `href` only names a section."""
+        if not href.partition("#")[2].startswith(_ROUTE_STARTS):
+            return None
+        route = urls.route_of(href)
+        # The fragment is taken, so applications such as docsify name a section by ?id=.
+        path, has_id, section = route.partition("?id=")
+        if has_id and unquote(section) in self._headings and urls.route_of(path) == self._own_path:
+            return None
+        return route
+
+
+def has_script_links(outline: Outline, links: int) -> bool:
+    """Whether a page that was not rendered has few `links`, and would likely have more if it were.
+
+    A script alone is no sign, since the smallest sites have one to count their visitors.
+    """
+    html = outline.text
+    if links > _MOST_LINKS or "<script" not in html:
+        return False
+    hrefs = {row[0][0] for row in outline.links if row[0]}
+    if any(map(urls.route_of, hrefs)):
+        return True
+    if len(hrefs) > _MOST_LINKS:
+        return False
+    is_blank = not (hrefs or "<img" in html or any(map(str.strip, outline.content)))
+    return is_blank or bool(_NEEDS_SCRIPTS.search(html, 0, _LONGEST_PAGE))
