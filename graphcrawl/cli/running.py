@@ -109,7 +109,7 @@ def _report(result: Result, quiet: bool) -> None:
         problems[_PROBLEMS_SHOWN:] = [f"{len(problems) - _PROBLEMS_SHOWN:,} more seeds"]
     if not result.reasons("visited"):
         cause = "; ".join(problems) or f"{result.stopped} was reached first"
-        raise GraphcrawlError(f"nothing could be crawled: {cause}")
+        raise GraphcrawlError("\n".join([f"nothing could be crawled: {cause}", *result.hints()]))
     for problem in problems:
         say(f"graphcrawl: could not crawl {problem}")
     if not quiet:

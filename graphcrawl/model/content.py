@@ -23,6 +23,8 @@ MINHASH: Final = "minhash"
 SOFT_404: Final = "soft_404"
 #: The node attribute of a page that asks for a password.
 LOGIN_FORM: Final = "login_form"
+#: The node attribute of a page with few links, whose scripts seem to make the others.
+SCRIPT_LINKS: Final = "script_links"
 
 #: What separates the text of one element from the next.
 BOUNDARY: Final = "\0"

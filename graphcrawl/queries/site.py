@@ -20,7 +20,7 @@ from graphcrawl.model.expansion import (
     Graph,
     Node,
 )
-from graphcrawl.model.reasons import OUTSIDE, REDIRECT_LOOP, TOO_DEEP, TOO_MANY_REDIRECTS
+from graphcrawl.model.reasons import OUTSIDE, REDIRECT_LOOP, TOO_DEEP, TOO_MANY_REDIRECTS, grouped
 from graphcrawl.queries.common import Crawled, as_result, final_targets, links_of, redirect_chain
 from graphcrawl.queries.crawled_graph import CrawledGraph
 from graphcrawl.queries.menus import without_web_menus
@@ -173,7 +173,9 @@ def _answer(
         links = sum(data.get(LEFT_OUT_DEEP, 0) + data.get(LEFT_OUT_OUTSIDE, 0) for data in nodes)
         unchecked += Counter({"links to targets left out": links})
     if unchecked:
-        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in unchecked.most_common())
+        reasons = ", ".join(
+            f"{reason}: {count:,}" for reason, count in grouped(unchecked).most_common()
+        )
         note = f"Checked: {checked:,}. Unchecked: {unchecked.total():,} ({reasons})."
     else:
         note = "Nothing went unchecked."

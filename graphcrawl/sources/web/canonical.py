@@ -32,6 +32,10 @@ class Canonicalizer:
             url = ";".join([f"{folder}/{name}", *filter(self._keeps, in_path)])
             if query := "&".join(filter(self._keeps, query.split("&"))):
                 url += f"?{query}"
+            if "?" in method:  # a route has a query of its own
+                route, _, query = method.partition("?")
+                query = "&".join(filter(self._keeps, query.split("&")))
+                mark, method = "", urls.route_of(f"#{route}?{query}")
         if self._normalize:
             with blaming("normalize", url):
                 spelled = self._normalize(url)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from graphcrawl.model.expansion import CHECK_OK, QUEUED, SKIPPED, Expansion, Node
-from graphcrawl.model.reasons import ACTION, ASSET, OUT_OF_SCOPE
+from graphcrawl.model.reasons import ACTION, ASSET, BOT_CHALLENGE, OUT_OF_SCOPE
 from graphcrawl.model.task import Task
 from graphcrawl.sources.base import Context
 from graphcrawl.sources.web.fetches.auxiliary import Download
@@ -92,7 +92,7 @@ class DownloadsAndChecks:
     def _note(self, node: Node, outcome: Expansion) -> None:
         attributes = self._context.graph.nodes[node]
         attributes.update(outcome.attributes)
-        if outcome.state == SKIPPED:
+        if outcome.state == SKIPPED or outcome.reason == BOT_CHALLENGE:
             attributes["unchecked"] = outcome.reason
         else:
             attributes["check"] = outcome.reason or CHECK_OK

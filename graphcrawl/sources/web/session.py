@@ -123,6 +123,7 @@ class WebSession(SourceSession[Any]):
         link = _as_link(seed)
         url = self._canonicalizer.canonical(urls.read_seed(link.url)[0])
         self._access.add_seed(url)
+        url += link.route(link.url, self._web.render)
         if not link.is_plain:
             self._first_links.setdefault(link.identity(url), replace(link, url=url))
         return link.identity(url)

@@ -6,10 +6,10 @@ from collections import Counter
 from enum import Enum, auto
 
 from graphcrawl.http import urls
+from graphcrawl.http.shapes import is_same_page
 from graphcrawl.model.content import CONTENT_HASH, LOGIN_FORM, chunk_sum
 from graphcrawl.model.expansion import Attributes, Expansion
 from graphcrawl.sources.web.traps.patterns import FIGURE_BITS
-from graphcrawl.sources.web.traps.shapes import is_same_page
 
 # A chunk of text that more pages than this have is part of a template.
 _MOST_COPIES = 8

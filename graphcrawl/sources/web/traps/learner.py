@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import filterfalse, starmap
 
-from graphcrawl.http import urls
+from graphcrawl.http import shapes, urls
 from graphcrawl.model.content import CONTENT_HASH
 from graphcrawl.model.expansion import VISITED, Expansion, Graph
-from graphcrawl.sources.web.traps import patterns, shapes
+from graphcrawl.sources.web.traps import patterns
 from graphcrawl.sources.web.traps.allowances import Kind, Member, Shape
 from graphcrawl.sources.web.traps.evidence import (
     Repeat,

@@ -11,6 +11,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 from graphcrawl.http import urls
+from graphcrawl.http.shapes import shape_of
 from graphcrawl.model.content import CONTENT_HASH, LOGIN_FORM, chunk_sum
 from graphcrawl.model.expansion import Expansion, Node
 from graphcrawl.sources.base import Screen
@@ -18,7 +19,6 @@ from graphcrawl.sources.web.actions import is_login
 from graphcrawl.sources.web.traps.allowances import Kind
 from graphcrawl.sources.web.traps.evidence import canonical_elsewhere, is_noindex
 from graphcrawl.sources.web.traps.learner import Learner
-from graphcrawl.sources.web.traps.shapes import shape_of
 
 # How many pages of a shape may be fetched ahead at first, and how many more for each that arrives.
 _FIRST, _IF_REAL, _IF_VIEW = 3, 4, -8

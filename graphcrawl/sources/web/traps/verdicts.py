@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
-from graphcrawl.http import urls
+from graphcrawl.http import shapes, urls
 from graphcrawl.model.content import LOGIN_FORM, MINHASH, SOFT_404, minhash_values
 from graphcrawl.model.expansion import Attributes, Expansion, Graph
 from graphcrawl.sources.web.actions import is_login
-from graphcrawl.sources.web.traps import shapes
 from graphcrawl.sources.web.traps.allowances import Kind, Shape
 from graphcrawl.sources.web.traps.evidence import SiteContent, canonical_elsewhere, is_noindex
 
