@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from graphcrawl.export.columns import to_json
+from graphcrawl.model.attributes import RECORDED_ATTRIBUTES
 from graphcrawl.model.content import CONTENT_HASH, SOFT_404, SUM_MODULUS, chunk_sum
 from graphcrawl.model.expansion import (
     LIST_ATTRIBUTES,
@@ -19,15 +20,14 @@ from graphcrawl.model.expansion import (
 )
 from graphcrawl.queries.common import is_follow_graph
 from graphcrawl.queries.views import origin
+from graphcrawl.util.words import EXCERPT
 
 CONTENT, TITLE = "content", "title"
 # What the crawl and the analyses record. Any other attribute is a field.
 _NOT_FIELDS = TRAVERSAL_ATTRIBUTES.union(
     LIST_ATTRIBUTES,
-    """status content_type check unchecked canonical robots in_sitemap file traceback words
-    relevance duplicates deeper_links outside_links nofollow_links malformed_links
-    blocked_requests region_missing content_hash minhash soft_404 login_form
-    pagerank community in_degree out_degree""".split(),  # noqa: SIM905
+    RECORDED_ATTRIBUTES,
+    (EXCERPT, "pagerank", "community", "in_degree", "out_degree"),
 )
 # An account's counts are left out, since they drift and its links show them.
 _PROFILE = "label", "name", "bio", "url", "account_type", "moved_to"

@@ -13,19 +13,13 @@ from urllib.parse import urlencode
 
 from graphcrawl.http.messages import Downloader
 from graphcrawl.http.urls import route_of
+from graphcrawl.model.attributes import RECORDED_ATTRIBUTES
 from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.model.expansion import TRAVERSAL_ATTRIBUTES, Attributes
 from graphcrawl.model.secrets import Sensitive, secret_fields
 from graphcrawl.sources.web.settings import Handler
 
 _PUBLIC_HEADER = re.compile("accept.*|content-type|origin|referer|x-requested-with", re.IGNORECASE)
-# Attributes that the crawl sets and its analyses rely on. A field may override `title`.
-_OUR_ATTRIBUTES = frozenset(
-    """status content_type check unchecked canonical robots in_sitemap file traceback words
-    relevance duplicates deeper_links outside_links nofollow_links malformed_links
-    blocked_requests region_missing content_hash minhash soft_404 login_form
-    script_links""".split()  # noqa: SIM905
-)
 
 
 @dataclass
@@ -138,4 +132,4 @@ def field_name(name: object) -> str:
     """The node attribute for a user's field. A name that graphcrawl uses gets a trailing "_"."""
     if not isinstance(name, str) or name in TRAVERSAL_ATTRIBUTES:
         raise SettingError(f"a field cannot be named {brief(name)}")
-    return f"{name}_" if name in _OUR_ATTRIBUTES else name
+    return f"{name}_" if name in RECORDED_ATTRIBUTES else name
