@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphcrawl.model.errors import SettingError
 from graphcrawl.model.expansion import Graph, Node
 from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.path import answer_in, describe
 from graphcrawl.util import files
 
 if TYPE_CHECKING:
@@ -23,6 +25,22 @@ class Result(CrawledGraph):
         super().__init__(graph)
         #: What handlers yielded, in visit order, unless a pipeline keeps it elsewhere.
         self.items = [] if items is None else items
+
+    @property
+    def path(self) -> list[Node] | None:
+        """The nodes of the path that `shortest_path` found, from start to goal; or else None."""
+        answer = answer_in(self.graph)
+        return answer.path if answer else None
+
+    @property
+    def proven(self) -> bool:
+        """Whether `path` is proven to be a shortest one; or if it is None, that there is none."""
+        answer = answer_in(self.graph)
+        return bool(answer and answer.proven)
+
+    def summary(self) -> str:
+        """A path search's answer, what became of the nodes, and why the crawl stopped."""
+        return "\n".join([*describe(self.graph), super().summary()])
 
     @property
     def nodes(self) -> pandas.DataFrame:
@@ -89,4 +107,5 @@ class Result(CrawledGraph):
     def _repr_html_(self) -> str:
         from graphcrawl.report.notebook import summary_table
 
-        return summary_table(self)
+        answer = escape("\n".join(describe(self.graph)))
+        return (answer and f"<pre>{answer}</pre>") + summary_table(self)

@@ -9,12 +9,22 @@ from click import option
 
 from graphcrawl.cli.running import run_crawl, traversal_options
 
-_SERVICES = {"github": "GitHub", "mastodon": "Mastodon", "bluesky": "Bluesky"}
-_SETTINGS = ("direction", "max_follows", "api_url", "delay", "timeout", "retries")
+SERVICES = {"github": "GitHub", "mastodon": "Mastodon", "bluesky": "Bluesky"}
+SETTINGS = ("direction", "max_follows", "api_url", "delay", "timeout", "retries")
+
+
+def take_service(service: str, given: dict[str, Any]) -> Any:
+    """Remove a service's settings from `given`, and make the source."""
+    import graphcrawl
+
+    settings = {name: given.pop(name) for name in SETTINGS if name in given}
+    if settings.get("max_follows") == 0:
+        settings["max_follows"] = None
+    return getattr(graphcrawl.follows, SERVICES[service])(**settings)
 
 
 @click.command(short_help="Crawl who follows whom on GitHub, Mastodon or Bluesky.")
-@click.argument("service", type=click.Choice(list(_SERVICES), case_sensitive=False))
+@click.argument("service", type=click.Choice(list(SERVICES), case_sensitive=False))
 @click.argument("accounts", nargs=-1, metavar="ACCOUNT...")
 @option("--direction", type=click.Choice(["following", "followers", "both"]), help="[following]")
 @option("--max-follows", type=int, metavar="N", help="Read N accounts of a list; 0 for all. [1000]")
@@ -28,13 +38,9 @@ def follows(service: str, accounts: tuple[str, ...], seed_file: str | None, **op
 
     A token comes from GH_TOKEN or GITHUB_TOKEN, or from MASTODON_ACCESS_TOKEN.
     """
-    import graphcrawl
     from graphcrawl.seeds import read_handles
 
     given = {name: value for name, value in options.items() if value is not None}
-    settings = {name: given.pop(name) for name in _SETTINGS if name in given}
-    if settings.get("max_follows") == 0:
-        settings["max_follows"] = None
-    source = getattr(graphcrawl.follows, _SERVICES[service])(**settings)
+    source = take_service(service, given)
     listed = read_handles(seed_file) if seed_file else []
     return run_crawl([*accounts, *listed], given | {"source": source})

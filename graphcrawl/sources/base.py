@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol
 from graphcrawl.model.expansion import Expansion, Graph, Node, Route, Scope
 from graphcrawl.model.task import Answer, Continue, DeferredParse, Payload, Task
 from graphcrawl.sources.validation import checked_seeds
+from graphcrawl.traversal.direction import ListSize
 
 _IN_SCOPE = Scope()
 
@@ -81,6 +82,8 @@ class SourceSession(ABC, Generic[Payload]):
     worker_spec: Callable[[], WorkerSpec] | None = None
     #: Given a number of further nodes, returns a warning if fetching them will hit a rate limit.
     forecast: Callable[[int], str | None] | None = None
+    #: Whether a node may be a redirect. If none can, a path is proven shortest with fewer reads.
+    has_redirects = True
 
     def __init__(self, seeds: Any) -> None:
         #: The seeds as far as they are known without a request. A store picks its run by them.
@@ -112,6 +115,17 @@ class SourceSession(ABC, Generic[Payload]):
         It is not called if the session has an `executor`.
         """
         raise NotImplementedError(f"{type(self).__name__} has no step")
+
+    def search(self, is_backward: Callable[[], bool]) -> bool:
+        """Called before a path search reads any node. Return whether nodes can be read backward.
+
+        If so, `task` must read a node against the source's direction while `is_backward()`.
+        """
+        return False
+
+    def list_size(self, node: Node, backward: bool) -> ListSize:
+        """A guess at what reading `node` would give and cost, by which a search picks its next."""
+        return ListSize()
 
     def commit(self, node: Node, expansion: Expansion) -> None:
         """Called just before an expansion joins the graph. It may amend the expansion.

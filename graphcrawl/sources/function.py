@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from hashlib import sha256
 from typing import Any, NamedTuple, TypeAlias
 
 from graphcrawl.model.errors import SettingError, brief, check_count, check_seconds, function_name
@@ -16,10 +17,12 @@ from graphcrawl.model.expansion import (
 )
 from graphcrawl.model.task import Answer, Continue, Host, Task, TryAgain
 from graphcrawl.serialization.user_code import UserCode
+from graphcrawl.sources.backward import Directions
 from graphcrawl.sources.base import CachePolicy, Context, Execution, Executor, Source, SourceSession
 from graphcrawl.sources.error_log import ErrorLog
 from graphcrawl.sources.validation import RESERVED_FOR_NODES, checked_id, renamed
-from graphcrawl.traversal.direction import add_incoming
+from graphcrawl.traversal.direction import add_incoming, mark_both_ends, opposite
+from graphcrawl.traversal.path_record import NEIGHBORS_READ
 from graphcrawl.util.sequences import listed
 from graphcrawl.util.tracebacks import failure_of
 
@@ -90,24 +93,47 @@ class _Progress(NamedTuple):
 
     calls: int
     found: Expansion
+    #: In a path search, the direction in which to read this node.
+    direction: str | None = None
 
 
 class _FunctionSession(SourceSession[_Progress]):
+    has_redirects = False
+
     def __init__(self, source: Neighbors, seeds: Any, context: Context) -> None:
         super().__init__(seeds)
         self._host = Host("the source", source.concurrency, source.delay, source.retries)
         functions = {name: getattr(source, name) for name in source.calls}
-        self.executor = _Caller(functions)
+        self._source, self._graph, self._is_search = source, context.graph, False
+        self._directions, self._is_stored = Directions(source.direction), context.is_stored
+        self.executor = self._caller = _Caller(functions, source.direction)
         is_serial = source.concurrency == 1
         self.execution = Execution.INLINE if is_serial else Execution.PROCESSES_IF_ASKED
-        self.interceptors = [ErrorLog(context)]
+        self.interceptors = [ErrorLog(context), self._directions]
         if source.direction != "successors":
             context.graph.graph["direction"] = source.direction
         if context.is_stored:
             self.cache_policy = _FunctionCachePolicy(functions, self.given)
 
+    def search(self, is_backward: Callable[[], bool]) -> bool:
+        if self._source.successors is None or self._source.predecessors is None:
+            return False
+        both = replace(self._source, direction="both")  # which checks the other function
+        self._caller.functions = {name: getattr(both, name) for name in both.calls}
+        self._directions.is_backward, self._is_search = is_backward, True
+        if self._is_stored:  # the run's settings hold only the code of the usual direction
+            other = getattr(both, _DIRECTIONS[opposite(self._source.direction)][0])
+            self._directions.mark = sha256(repr(_code_of(other)).encode()).hexdigest()[:16]
+        mark_both_ends(self._graph)
+        return True
+
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[_Progress]:
-        return Task(node, _Progress(0, Expansion()), self._host)
+        progress = _Progress(0, Expansion(), self._directions.of(node) if self._is_search else None)
+        return self._directions.marked(Task(node, progress, self._host))
+
+    def commit(self, node: Node, expansion: Expansion) -> None:
+        if self._is_search:
+            expansion.attributes[NEIGHBORS_READ] = self._directions.of(node)
 
 
 class _FunctionCachePolicy(CachePolicy):
@@ -115,27 +141,30 @@ class _FunctionCachePolicy(CachePolicy):
         # With its class named, an id such as a named tuple comes out of the store as it went in.
         classes = [c for c in dict.fromkeys(map(type, seeds)) if c.__module__ != "builtins"]
         self._named = UserCode([*functions.values(), *classes]).named
-        # A library's function has no code of the user's to compare, so its name stands in.
-        code = {
-            name: UserCode([function]).digests
-            or UserCode.name_of(getattr(function, "func", function))
-            for name, function in functions.items()
-        }
+        code = {name: _code_of(function) for name, function in functions.items()}
         super().__init__("Neighbors", calls=list(functions), **code)
 
     def names(self) -> dict[str, Any]:
         return self._named | {"function.Progress": _Progress}
 
 
+def _code_of(function: Any) -> object:
+    # A library's function has no code of the user's to compare, so its name stands in.
+    return UserCode([function]).digests or UserCode.name_of(getattr(function, "func", function))
+
+
 class _Caller(Executor):
     """Makes one call for each step, so that the delay and the retries hold for each."""
 
-    def __init__(self, functions: dict[str, Any]) -> None:
-        self._calls = list(functions.items())
+    def __init__(self, functions: dict[str, Any], direction: str) -> None:
+        self.functions, self._direction = dict(functions), direction
 
     def step(self, task: Task[_Progress]) -> Answer:
-        calls, found = task.payload
-        name, function = self._calls[calls]
+        calls, found, direction = task.payload
+        names = ("attributes",) * ("attributes" in self.functions)
+        names += _DIRECTIONS[direction or self._direction]
+        name = names[calls]
+        function = self.functions[name]
         try:
             if name == "attributes":
                 found.attributes.update(_node_attributes(function(task.node)))
@@ -148,7 +177,7 @@ class _Caller(Executor):
             found.state, found.reason = FAILED, failure.reason
             found.attributes.update(failure.attributes)
             return found
-        return Continue(_Progress(calls + 1, found)) if calls + 1 < len(self._calls) else found
+        return Continue(_Progress(calls + 1, found, direction)) if calls + 1 < len(names) else found
 
 
 def _node_attributes(given: object) -> Attributes:

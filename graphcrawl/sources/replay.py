@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, cast
 
 import networkx as nx
@@ -12,7 +13,7 @@ from graphcrawl.model import reasons
 from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.model.expansion import (
     FAILED,
-    QUEUED,
+    LIST_ATTRIBUTES,
     REDIRECT,
     SKIPPED,
     TRAVERSAL_ATTRIBUTES,
@@ -23,36 +24,57 @@ from graphcrawl.model.expansion import (
     Route,
     Scope,
 )
-from graphcrawl.model.reasons import ASSET, NOT_RECORDED, SITE_BUDGET, TOO_DEEP, Reason
+from graphcrawl.model.reasons import ASSET, NOT_RECORDED, Reason
 from graphcrawl.model.task import Task
 from graphcrawl.queries.lookup import find_node
+from graphcrawl.sources.backward import Directions
 from graphcrawl.sources.base import Context, Execution, Source, SourceSession
-from graphcrawl.traversal.direction import add_incoming, was_walked_backward
+from graphcrawl.sources.recorded_gaps import RecordedGaps, is_unrecorded
+from graphcrawl.traversal.direction import (
+    BOTH_ENDS,
+    add_incoming,
+    mark_both_ends,
+    was_walked_backward,
+)
+from graphcrawl.traversal.path_record import NEIGHBORS_READ, OMITTED, PATH_ATTRIBUTES, PATH_STEP
 from graphcrawl.util.sequences import listed
 
 # Skip reasons that are decided at discovery, so a replay must not queue such a node either.
 _REFUSALS = (*reasons.OUTSIDE, reasons.SWITCHED_OFF, reasons.OTHER_SHARD)
+_NOT_REPLAYED = TRAVERSAL_ATTRIBUTES | PATH_ATTRIBUTES
 
 
+@dataclass(frozen=True)
 class Replay(Source):
-    def __init__(self, graph: nx.Graph[Node]) -> None:
-        self.graph = graph
+    graph: nx.Graph[Node]
+    #: "successors", "predecessors" or "both". By default, the way that the graph was crawled.
+    direction: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.direction not in (None, "successors", "predecessors", "both"):
+            raise SettingError(
+                f"direction is successors, predecessors or both, not {brief(self.direction)}"
+            )
 
     def open(self, seeds: Any, context: Context) -> SourceSession[None]:
         record, recording = context.graph.graph, cast("Graph", self.graph)
-        is_backward = recording.is_directed() and was_walked_backward(recording)
-        if is_backward and "service" not in recording.graph:
-            record["direction"] = recording.graph["direction"]
-        return _ReplaySession(
-            recording, seeds, "max_pages_per_site" in record, record.get("direction")
-        )
+        direction = self.direction
+        if not direction and "service" not in recording.graph and was_walked_backward(recording):
+            direction = recording.graph["direction"]
+        if recording.is_directed() and direction not in (None, "successors", BOTH_ENDS):
+            record["direction"] = direction
+        return _ReplaySession(recording, seeds, context.graph)
 
 
 class _ReplaySession(SourceSession[None]):
     execution = Execution.INSTANT
 
-    def __init__(self, graph: Any, seeds: Any, needs_sites: bool, direction: str | None) -> None:
-        self._graph, self._needs_sites, self._direction = graph, needs_sites, direction
+    def __init__(self, graph: Any, seeds: Any, walked: Graph) -> None:
+        self._graph, self._walked = graph, walked
+        self._needs_sites = "max_pages_per_site" in walked.graph
+        self._directions = Directions(walked.graph.get("direction", "successors"))
+        # Set for a path search.
+        self._gaps: RecordedGaps | None = None
         super().__init__(self.seeds(seeds))
         self._nodes = dict(graph.nodes(data=True))
         self._successors: dict[Node, Any] = dict(graph.adjacency())
@@ -64,6 +86,9 @@ class _ReplaySession(SourceSession[None]):
 
     def _find(self, seed: Any) -> Node:
         if (node := find_node(self._graph, seed)) is None:
+            titled = [node for node, title in self._graph.nodes(data="title") if title == seed]
+            if len(titled) == 1 and seed is not None:
+                return titled[0]
             first = f", whose first node is {brief(next(iter(self._graph)))}" if self._graph else ""
             raise SettingError(f"the seed {brief(seed)} is not in the graph{first}")
         return node
@@ -72,13 +97,23 @@ class _ReplaySession(SourceSession[None]):
         return [node for node, attributes in self._nodes.items() if attributes.get("in_sitemap")]
 
     def scope(self, node: Node) -> Scope:
-        recorded = self._nodes[node]
-        reason = recorded.get("reason") if recorded.get("state") == SKIPPED else None
-        if reason and (reason == reasons.REPEATING_PATH or Reason.parse(reason).code in _REFUSALS):
+        if _is_refused(recorded := self._nodes[node]):
             return Scope(recorded["reason"])
         if self._needs_sites and isinstance(node, str) and node.startswith(("http://", "https://")):
             return Scope(site=urls.site(node))
         return super().scope(node)
+
+    def search(self, is_backward: Callable[[], bool]) -> bool:
+        self._gaps = RecordedGaps(self._graph)
+        lone_links = (self._links(n) for n, edges in self._successors.items() if len(edges) == 1)
+        self.has_redirects = any(e["kind"] == REDIRECT for one in lone_links for e in one.values())
+        # Like the site itself, a saved site or a part of a graph is best searched from the start.
+        is_site = self.has_redirects or any(map(_is_refused, self._nodes.values()))
+        if is_site or not self._gaps.knows_predecessors:
+            return False
+        self._directions.is_backward = is_backward
+        mark_both_ends(self._walked)
+        return True
 
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[None]:
         return Task(node, None)
@@ -89,27 +124,49 @@ class _ReplaySession(SourceSession[None]):
         attributes = {
             name: value
             for name, value in recorded.items()
-            if name not in TRAVERSAL_ATTRIBUTES and value is not None
+            if name not in _NOT_REPLAYED and value is not None
         }
-        if state == QUEUED or (state == SKIPPED and reason in (TOO_DEEP, SITE_BUDGET)):
+        direction = self._directions.of(task.node)
+        if self._gaps:
+            # A search takes every edge that the graph has, even of a list that was not read.
+            for name in (*LIST_ATTRIBUTES, *OMITTED):
+                attributes.pop(name, None)
+            attributes[NEIGHBORS_READ] = direction
+            if (gap := self._gaps.of(task.node, direction)) and gap != reason:
+                state, reason = SKIPPED, gap
+        elif is_unrecorded(recorded):
             return Expansion(SKIPPED, NOT_RECORDED, attributes)
-        links = {} if self._direction == "predecessors" else self._links(task.node)
-        if self._direction:
-            add_incoming(links, {n: dict(edge) for n, edge in self._graph.pred[task.node].items()})
+        links = {} if direction == "predecessors" else self._links(task.node)
+        if direction != "successors":
+            add_incoming(links, self._links(task.node, incoming=True))
         # Detect a redirect by its edge: in a loop, which node fails depends on the entry point.
         if len(links) == 1:
             [(target, edge)] = links.items()
-            if edge["kind"] == REDIRECT:
+            if edge["kind"] == REDIRECT and not (self._gaps and direction != "successors"):
                 return Expansion(REDIRECT, None, attributes, links, target)
         if state in (FAILED, SKIPPED):
             return Expansion(state, reason, attributes, links)
         return Expansion(attributes=attributes, links=links)
 
-    def _links(self, node: Node) -> dict[Node, Attributes]:
-        edges = self._successors[node].items()
+    def finish(self, stopped: str) -> None:
+        """Name the nodes of a path that was found without reading them."""
+        for node, data in self._walked.nodes(data=True) if self._gaps else ():
+            if PATH_STEP in data:
+                recorded = self._nodes[node]
+                data.update({k: recorded[k] for k in ("label", "title") if recorded.get(k)})
+
+    def _links(self, node: Node, incoming: bool = False) -> dict[Node, Attributes]:
+        is_turned = incoming and self._graph.is_directed()
+        edges = (self._graph.pred if is_turned else self._successors)[node].items()
         if self._has_parallel_edges:
             return {
                 target: {"kind": "link", **next(iter(parallel.values())), "count": len(parallel)}
                 for target, parallel in edges
             }
         return {to: {"kind": "link", **edge} for to, edge in edges if edge.get("kind") != ASSET}
+
+
+def _is_refused(recorded: Attributes) -> bool:
+    if recorded.get("state") != SKIPPED or not (reason := recorded.get("reason")):
+        return False
+    return reason == reasons.REPEATING_PATH or Reason.parse(reason).code in _REFUSALS

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 import networkx as nx
 
-from graphcrawl.model.expansion import Attributes, Graph, Node
+from graphcrawl.model.expansion import REDIRECT, Attributes, Graph, Node
 from graphcrawl.traversal.digraph import dicts_of
 
 # The kinds of step from an account to one on its lists. Only the first is a kind of edge.
@@ -17,6 +17,34 @@ MUTUAL: Final = "mutual"
 # step that holds that edge's attributes.
 _BACKWARD, _INCOMING = "(backward)", "(incoming)"
 _ONLY_BACKWARD = ("followers", "predecessors")
+#: The `direction` of a path search that read some nodes along the edges, and others against them.
+BOTH_ENDS: Final = "from both ends"
+_OPPOSITES = {"successors": "predecessors", "following": "followers", "both": "both"}
+_OPPOSITES |= {backward: forward for forward, backward in _OPPOSITES.items()}
+
+
+class ListSize(NamedTuple):
+    """A guess at a list that has not been read."""
+
+    #: 0 if that is unknown.
+    entries: int = 0
+    #: At least 1.
+    requests: int = 1
+
+
+def opposite(direction: str) -> str:
+    return _OPPOSITES[direction]
+
+
+def mark_both_ends(graph: Graph) -> None:
+    """Record that `graph` will hold steps of both directions, so that `oriented` turns them."""
+    if graph.graph.get("direction") != "both":
+        graph.graph["direction"] = BOTH_ENDS
+
+
+def step_length(step: Attributes) -> int:
+    """0 for a step along or against a redirect, and 1 for any other."""
+    return int(REDIRECT not in (step.get("kind"), step.get(_INCOMING, step).get("kind")))
 
 
 def add_incoming(links: dict[Node, Attributes], edges: dict[Node, Attributes]) -> None:
@@ -26,7 +54,7 @@ def add_incoming(links: dict[Node, Attributes], edges: dict[Node, Attributes]) -
 
 
 def was_walked_backward(graph: Graph) -> bool:
-    return graph.graph.get("direction") in (*_ONLY_BACKWARD, "both")
+    return graph.graph.get("direction") in (*_ONLY_BACKWARD, "both", BOTH_ENDS)
 
 
 def oriented(walked: Graph) -> Graph:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from graphcrawl.http import urls
@@ -14,8 +14,10 @@ from graphcrawl.sources.api.executor import BAD_TOKEN, ApiExecutor
 from graphcrawl.sources.api.forecast import Forecast
 from graphcrawl.sources.api.listing import HOME, RECORDS, SEED, Listing
 from graphcrawl.sources.api.replies import DELETED, NOT_FOUND, SUSPENDED
-from graphcrawl.sources.api.settings import ServiceSettings
+from graphcrawl.sources.api.settings import ServiceSettings, lists_of
+from graphcrawl.sources.backward import Directions
 from graphcrawl.sources.base import CachePolicy, Context, Interceptor, SourceSession
+from graphcrawl.traversal.direction import ListSize, mark_both_ends, opposite
 from graphcrawl.util.sequences import listed
 from graphcrawl.util.words import EXCERPT_TERM, MENTIONS, count, split
 
@@ -32,6 +34,7 @@ class ApiCachePolicy(CachePolicy):
 
 class ApiSession(SourceSession[Listing], Interceptor):
     executor: ApiExecutor
+    has_redirects = False
 
     def __init__(self, service: ServiceSettings, seeds: Any, context: Context) -> None:
         self._service, self._context = service, context
@@ -41,7 +44,8 @@ class ApiSession(SourceSession[Listing], Interceptor):
             self._trusted.append("*")
         name, direction = type(service).__name__, service.direction
         context.graph.graph.update(service=name, direction=direction)
-        self.executor, self.interceptors = ApiExecutor(service), [self]
+        self._directions = Directions(direction)
+        self.executor, self.interceptors = ApiExecutor(service), [self._directions, self]
         self.cache_policy = ApiCachePolicy(
             name, api_url=service.api, direction=direction, max_follows=service.max_follows
         )
@@ -90,13 +94,34 @@ class ApiSession(SourceSession[Listing], Interceptor):
         )
         return Scope(None, site, attributes, Prefetch.NEVER)
 
+    def search(self, is_backward: Callable[[], bool]) -> bool:
+        for handle, lookup in self._missing.items():
+            kind = GraphcrawlError if lookup.transient else SettingError
+            raise kind(f"could not look up the account {brief(handle)}: {lookup.reason}")
+        self._directions.is_backward = is_backward
+        self.forecast = None  # it assumes that every queued account will be read
+        mark_both_ends(self._context.graph)
+        return True
+
+    def list_size(self, node: Node, backward: bool) -> ListSize:
+        service, account = self._service, self._accounts[node]
+        known, entries, requests = account.known(), 0, int(bool(account.home))
+        for which in lists_of(opposite(service.direction) if backward else service.direction):
+            stated = 0 if account.hides(which) else known.get(f"{which}_count", 0)
+            stated = min(stated, service.max_follows or stated)
+            entries += stated
+            requests += 1 + max(stated - 1, 0) // service.page_size
+        return ListSize(entries, requests)
+
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[Listing]:
         if node in self._missing:
             return Task(node, self._lookup(node))
         account = self._accounts[node]
-        listing = Listing(account.home or "", HOME, self._trusted, account, self._service.lists)
+        lists = lists_of(self._directions.of(node))
+        listing = Listing(account.home or "", HOME, self._trusted, account, lists)
         # Ask the home server first: the account may be suspended only on the other server.
-        return Task(node, listing if account.home else self._first_page(node, listing))
+        task = Task(node, listing if account.home else self._first_page(node, listing))
+        return self._directions.marked(task)
 
     def _first_page(self, node: Node, listing: Listing) -> Listing:
         """Begin an account's next list, at the server that first mentioned the account."""

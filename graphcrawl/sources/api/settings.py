@@ -14,6 +14,10 @@ from graphcrawl.model.errors import SettingError, brief, check_count, check_seco
 from graphcrawl.sources.api.replies import FOLLOWERS, FOLLOWING, NOT_FOUND, Account, Reply
 
 
+def lists_of(direction: str) -> list[str]:
+    return [FOLLOWING, FOLLOWERS] if direction == "both" else [direction]
+
+
 @dataclass(frozen=True, kw_only=True)
 class ServiceSettings(ABC):
     """A social network's API as a source.
@@ -119,7 +123,7 @@ class ServiceSettings(ABC):
     @property
     def lists(self) -> list[str]:
         """The lists to read for each account: "following", "followers" or both."""
-        return [FOLLOWING, FOLLOWERS] if self.direction == "both" else [self.direction]
+        return lists_of(self.direction)
 
     def variables(self) -> Sequence[str]:
         """The environment variables whose token belongs to `api`."""

@@ -1,0 +1,113 @@
+"""`graphcrawl path`."""
+
+from __future__ import annotations
+
+from signal import SIGINT
+from typing import TYPE_CHECKING, Any
+
+import click
+from click import option
+
+from graphcrawl.cli.follows import SERVICES, take_service
+from graphcrawl.cli.orders import read_score
+from graphcrawl.cli.output import deliver_graph, print_text
+from graphcrawl.cli.running import traversal_options
+from graphcrawl.cli.status import DONE, SIGNALLED
+from graphcrawl.cli.store import take_store
+from graphcrawl.cli.web import take_web, web_options
+from graphcrawl.crawler.interrupt import Interrupt
+from graphcrawl.model.errors import GraphcrawlError, SettingError
+from graphcrawl.util.stderr import say
+
+if TYPE_CHECKING:
+    from graphcrawl import Result
+
+#: The exit status of a search that found no path.
+NO_PATH = 3
+_IN_A_FILE = {"following": "successors", "followers": "predecessors", "both": "both"}
+_ONLY_FOR_CRAWLS = ("seed_file", "strategy", "batch", "rim")
+
+
+@click.command(short_help="Find the shortest path between two pages, accounts or nodes.")
+@click.argument("start")
+@click.argument("goal")
+@option("--on", type=click.Choice(list(SERVICES), case_sensitive=False), help="A follow service.")
+@option("--in", "file", metavar="FILE", help="A saved graph or a store.")
+@option(
+    "--direction",
+    type=click.Choice(list(_IN_A_FILE)),
+    help="Along the edges, against them, or either way. [following]",
+)
+@option("--max-follows", type=int, metavar="N", help="Read N accounts of a list; 0 for all. [1000]")
+@option("--api-url", metavar="URL", help="Another server; for Mastodon, your own.")
+@traversal_options
+@web_options
+def path(start: str, goal: str, on: str | None, file: str | None, **options: Any) -> int:
+    """Print a shortest path from START to GOAL, and whether that is proven.
+
+    They are URLs, or accounts with --on, or nodes with --in. --score guides the search, which then
+    proves nothing, and --max-depth is the longest path to look for. With no path, the status is 3.
+    """
+    from graphcrawl import Crawler
+    from graphcrawl.export.formats import check_output
+    from graphcrawl.paths import search_arguments
+
+    given = {name: value for name, value in options.items() if value is not None}
+    outputs, quiet, score = given.pop("outputs"), given.pop("quiet"), given.pop("score", None)
+    source = _take_source(on, file, given)
+    given |= {"store": take_store(given), "progress": False if quiet else None}
+    arguments = search_arguments(source, None, read_score(score) if score else None, given)
+    crawler = Crawler([start, goal], **arguments)
+    for output in outputs:
+        check_output(output)
+    try:
+        crawler.run()
+    finally:
+        # As for a crawl, a search that read nothing does not overwrite earlier outputs.
+        if crawler.result.path or crawler.result.reasons("visited"):
+            with Interrupt(deferring=True):
+                deliver_graph(crawler.result, outputs, quiet)
+    result = crawler.result
+    _report(result, quiet, is_file=bool(file))
+    if result.stopped == "interrupted":
+        return SIGNALLED + (crawler.signal or SIGINT)
+    return DONE if result.path else NO_PATH
+
+
+path.params = [each for each in path.params if each.name not in _ONLY_FOR_CRAWLS]
+
+
+def _take_source(service: str | None, file: str | None, given: dict[str, Any]) -> Any:
+    """Remove the source's options from `given`, and refuse those of another kind of source."""
+    from graphcrawl import Web, load
+    from graphcrawl.sources.replay import Replay
+
+    if service and file:
+        raise SettingError("give --on or --in, not both")
+    source: Any = take_service(service, given) if service else None
+    if file:
+        source = Replay(load(file).graph, _IN_A_FILE.get(given.pop("direction", "")))
+    for name in "direction", "max_follows", "api_url":
+        if name in given:
+            places = "--on or --in" if name == "direction" else "--on"
+            raise SettingError(f"--{name.replace('_', '-')} goes with {places}")
+    before = dict(given)
+    web = take_web(given, None)
+    if source is not None and web != Web():
+        name = next(name for name, value in before.items() if name not in given and value)
+        raise SettingError(f"--{name.replace('_', '-')} is for a website")
+    return source or web
+
+
+def _report(result: Result, quiet: bool, is_file: bool) -> None:
+    from graphcrawl.queries.crawled_graph import CrawledGraph
+    from graphcrawl.queries.path import describe
+
+    problems = [] if is_file else result.seed_problems()
+    if problems and not (result.path or result.reasons("visited")):
+        raise GraphcrawlError(f"nothing could be crawled: {'; '.join(problems)}")
+    for problem in problems:
+        say(f"graphcrawl: could not crawl {problem}")
+    print_text("\n".join(describe(result.graph, whole=True)) or "No path was found.")
+    if not quiet:
+        say(CrawledGraph.summary(result))
