@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from graphcrawl.model.errors import GraphcrawlError as GraphcrawlError
     from graphcrawl.model.errors import LoginError as LoginError
     from graphcrawl.model.task import TryAgain as TryAgain
+    from graphcrawl.paths import shortest_path as shortest_path
     from graphcrawl.result import Result as Result
     from graphcrawl.seeds import read_seeds as read_seeds
     from graphcrawl.sources.function import Neighbors as Neighbors
@@ -65,6 +66,7 @@ _HOMES = {
     "TryAgain": "model.task",
     "read_seeds": "seeds",
     "load": "loading",
+    "shortest_path": "paths",
     "Store": "store.settings",
     "runs": "store.reader",
 }

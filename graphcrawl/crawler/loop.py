@@ -40,6 +40,7 @@ class Loop:
         #: Edges point in the direction of traversal, which may be the reverse of the result's.
         self.graph, self.known = self.traversal.graph, self.traversal.known
         self.graph.graph.update(seeds=[], strategy=repr(strategy), **limits.given())
+        self._fetches_ahead = strategy.fetches_ahead
         self.terms, self.is_stored = tuple(strategy.terms), is_stored
         self.session = source.open(seeds, self)
         if not self.session.given:
@@ -92,6 +93,7 @@ class Loop:
         self._has_begun = True
         if (
             isinstance(fetcher, Prefetcher)
+            and self._fetches_ahead
             and limits.max_pages is limits.max_pages_per_site is None
         ):
             fetcher.follow_links(limits.max_depth)
@@ -99,7 +101,8 @@ class Loop:
             self._controls.check()
             if self._controls.additions:  # seeds added during a pause may come before `node`
                 continue
-            fetcher.want(traversal.certain(), traversal.depth)
+            if self._fetches_ahead:
+                fetcher.want(traversal.certain(), traversal.depth)
             if session.forecast and (warning := session.forecast(self._unrequested())):
                 self.notify(warning)
             yield self._commit(self._route(resolver, node))
@@ -138,6 +141,7 @@ class Loop:
         """Complete the graph and tell the source that the crawl has ended, at most once."""
         if not self._has_finished:
             self._has_finished = True
+            self.traversal.finish()
             self.traversal.add_listed()
             self.session.finish(stopped)
 

@@ -21,6 +21,7 @@ from graphcrawl.model.expansion import (
     Node,
 )
 from graphcrawl.model.task import Answer, Continue, Retry
+from graphcrawl.traversal.path_record import PATH_ATTRIBUTES
 from graphcrawl.util.sequences import listed
 
 # Attributes that steer a traversal, a summary or a diff, so that the user's must not pose as them.
@@ -28,6 +29,7 @@ RESERVED_FOR_NODES = TRAVERSAL_ATTRIBUTES.union(
     (LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, "traceback", "check", "in_sitemap", "region_missing"),
     ("robots", "nofollow_links", *LIST_ATTRIBUTES, "unlisted_accounts"),
     (CONTENT_HASH, MINHASH, SOFT_404, LOGIN_FORM),
+    PATH_ATTRIBUTES,
 )
 
 

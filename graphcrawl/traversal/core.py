@@ -103,6 +103,8 @@ class Traversal:
 
     @property
     def has_more(self) -> bool:
+        if self._frontier.is_done:
+            return False
         return bool(self.queued) or any(node not in self._nodes for node in self._unlinked)
 
     @property
@@ -133,6 +135,8 @@ class Traversal:
 
     def seeds_needed(self) -> float:
         """How many seed pages must be resolved before the traversal can begin."""
+        if not self._frontier.resolves_seeds:
+            return 0
         if self._budget is not None and (self._frontier.first_in_first_out or not self._budget):
             return self._budget
         return math.inf
@@ -159,7 +163,7 @@ class Traversal:
 
     def next(self) -> Node | None:
         """The node to commit next, or None when the frontier or the budget is spent."""
-        while self.pages != self._budget:
+        while self.pages != self._budget and not self._frontier.is_done:
             if self._frontier.first_in_first_out:
                 self._take(math.inf)
             elif self._next == len(self._taken):
@@ -278,6 +282,10 @@ class Traversal:
             return []
         nodes = dict.fromkeys([*self._passed, *self._taken[self._next :], *self._frontier.peek()])
         return [node for node in nodes if node in self._open]
+
+    def finish(self) -> None:
+        if hasattr(self, "_frontier"):  # else the crawl ended before its seeds were known
+            self._frontier.finish()
 
     def add_listed(self) -> None:
         """At the end, mark the nodes that the source listed, and add any that were not reached."""

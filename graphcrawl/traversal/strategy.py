@@ -39,6 +39,10 @@ class Strategy(ABC):
     batch: int = 1
     #: Terms that the source should count in each page's text.
     terms: tuple[str, ...] = ()
+    #: False if the crawl may end before a queued node's turn, so that none is fetched ahead.
+    fetches_ahead: ClassVar[bool] = True
+    #: Whether the seeds are all fetched first, to follow their redirects.
+    resolves_seeds: bool = True
 
     #: The graph so far.
     graph: Graph
@@ -71,6 +75,14 @@ class Strategy(ABC):
 
     def observe(self, node: Node, nearer: Sequence[Node]) -> None:  # noqa: B027
         """Called between committing `node` and `offer`. `nearer` are nodes now at less depth."""
+
+    @property
+    def is_done(self) -> bool:
+        """Whether the crawl is finished, though nodes may still be queued."""
+        return False
+
+    def finish(self) -> None:  # noqa: B027
+        """Called when the crawl ends, for any reason. It may add attributes to the graph."""
 
     def peek(self) -> Iterable[Node]:
         """The nodes in the frontier, next first, for display. By default, in order of discovery."""
