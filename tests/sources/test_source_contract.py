@@ -11,9 +11,10 @@ import networkx as nx
 import pytest
 from server import Site
 from toy_source import ToySource
+from wiki_api import Wiki, asked
 from worlds import same_graph
 
-from graphcrawl import BestFirst, Crawler, Neighbors, Web, demo, follows, load
+from graphcrawl import BestFirst, Crawler, MediaWiki, Neighbors, Web, demo, follows, load
 from graphcrawl.demo import services
 
 # s-a-s is a cycle and g-c a cross link. Depth-first finds d by s-a-c-d before it finds s-b-d.
@@ -47,7 +48,7 @@ class Served:
     def crawler(self, strategy="bfs", seed="s", **options):
         if strategy == "best":
             strategy = BestFirst(lambda node, graph: SCORES[self.name(node, graph)])
-        options["max_time"] = 60  # with no limit at all, a follow crawl ends at depth 1
+        options["max_time"] = 60  # with no limit at all, a crawl of an API ends at depth 1
         return Crawler(self.seed(seed), source=self.source, strategy=strategy, **options)
 
     def crawl(self, strategy="bfs", **options):
@@ -114,6 +115,26 @@ def service(kind):
 
 
 @contextmanager
+def wiki():
+    # A page's links come in the order of their titles, so the titles must sort as LINKS has them.
+    title = {name: f"{rank:02} {name}" for rank, name in enumerate("hcsjabgfxdei")}
+    pages = {title[name]: [title[each] for each in LINKS[name]] for name in LINKS}
+
+    def page(query):
+        """None for a request about the wiki or the seeds."""
+        return query["titles"][-1] if "generator" in query else None
+
+    with Wiki(pages, page_size=2) as site:
+        site.fail(title["x"], "accessdenied", times=99)
+        yield Served(
+            MediaWiki(site()),
+            lambda: [(page(asked(hit)), hit.path) for hit in site.log],
+            seed=title.get,
+            name=lambda node, graph: node[-1],
+        )
+
+
+@contextmanager
 def toy():
     source = ToySource(LINKS, concurrency=4, failing=frozenset("x"))
     yield Served(source, source.requests.copy)
@@ -128,6 +149,7 @@ SOURCES = [
     pytest.param((partial(service, "GitHub"), ()), id="GitHub"),
     pytest.param((partial(service, "Mastodon"), ()), id="Mastodon"),
     pytest.param((partial(service, "Bluesky"), ()), id="Bluesky"),
+    pytest.param((wiki, ()), id="MediaWiki"),
     pytest.param((toy, ()), id="toy"),
 ]
 

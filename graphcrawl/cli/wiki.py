@@ -1,0 +1,59 @@
+"""`graphcrawl wiki`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click import option
+
+from graphcrawl.cli.running import run_crawl, traversal_options
+from graphcrawl.model.errors import InputError
+from graphcrawl.util.files import read_text
+
+_SETTINGS = ("direction", "max_backlinks", "contact", "delay", "timeout", "retries")
+
+
+@click.command(short_help="Crawl the links between the pages of a wiki, such as Wikipedia.")
+@click.argument("url")
+@click.argument("titles", nargs=-1, metavar="TITLE...")
+@option("--direction", type=click.Choice(["links", "backlinks", "both"]), help="[links]")
+@option(
+    "--namespace",
+    "namespaces",
+    multiple=True,
+    metavar="NAME",
+    help="A name, a number or 'all'. May be repeated. [articles]",
+)
+@option("--max-backlinks", type=int, metavar="N", help="Read N for a page; 0 for all. [5000]")
+@option("--contact", metavar="TEXT", help="Your email address or URL. Wikimedia asks for it.")
+@option("--delay", type=float, metavar="S", help="Between requests. [0.3]")
+@option("--timeout", type=float, metavar="S", help="For a first try, in all. [30]")
+@option("--retries", type=int, metavar="N", help="Further tries after a fault. [2]")
+@traversal_options
+def wiki(url: str, titles: tuple[str, ...], seed_file: str | None, **options: Any) -> int:
+    """Crawl a MediaWiki through its API, from each TITLE. With no limit, it goes one step out.
+
+    URL is the wiki's host, its api.php or any of its pages. With no TITLE, that page is the seed.
+    """
+    from graphcrawl.sources.wiki.source import MediaWiki
+
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = {name: given.pop(name) for name in _SETTINGS if name in given}
+    if settings.get("max_backlinks") == 0:
+        settings["max_backlinks"] = None
+    if namespaces := given.pop("namespaces"):
+        settings["namespaces"] = None if "all" in namespaces else namespaces
+    source = MediaWiki(url, **settings)
+    seeds = [*titles, *(_read_titles(seed_file) if seed_file else ())]
+    return run_crawl(seeds or [source.address], given | {"source": source})
+
+
+def _read_titles(path: str) -> list[str]:
+    """One title to a line. The file is not read as a table, since titles hold commas and quotes."""
+    try:
+        lines = [line.strip() for line in read_text(Path(path).expanduser()).splitlines()]
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+    return [line for line in lines if line and not line.startswith("#")]
