@@ -102,7 +102,7 @@ class SiteSearch(NamedTuple):
     def read(self, reply: Reply) -> SiteSearch | Expansion:
         place, code = self.places[0], error_code(reply)
         if code == "readapidenied":
-            return _failed(f"the wiki at {place} is private: it must be logged in to, to be read")
+            return _failed(f"the wiki at {place} is private, and only public wikis can be read")
         if code:
             return _failed(f"the wiki at {place} answered with the error {code}")
         if isinstance(reply.data, dict) and "general" in reply.data.get("query", ()):

@@ -21,7 +21,7 @@ from graphcrawl.sources.base import (
     WorkerSpec,
 )
 from graphcrawl.sources.wiki.executor import RECORDS, WikiExecutor
-from graphcrawl.sources.wiki.links import PageLinks
+from graphcrawl.sources.wiki.links import BACKLINKS_LIST, PageLinks
 from graphcrawl.sources.wiki.query import Query
 from graphcrawl.sources.wiki.settings import BACKLINKS, BOTH, LINKS, WikiSettings
 from graphcrawl.sources.wiki.site import Site, SiteSearch
@@ -65,6 +65,7 @@ class _WikiSession(SourceSession[Query], Interceptor):
         self._pages: dict[str, Node] = {}
         #: The pages that fail without a request, such as the targets of red links.
         self._failures: dict[Node, Expansion] = {}
+        self._has_cut_a_list = False
         if wiki.direction != LINKS:
             context.graph.graph["direction"] = BOTH if wiki.direction == BOTH else "predecessors"
         self.executor, self.interceptors = WikiExecutor(wiki), [self]
@@ -146,6 +147,12 @@ class _WikiSession(SourceSession[Query], Interceptor):
         return outcome
 
     def commit(self, node: Node, expansion: Expansion) -> None:
+        if BACKLINKS_LIST in expansion.attributes and not self._has_cut_a_list:
+            self._has_cut_a_list = True
+            self._context.notify(
+                f"only {self._wiki.max_backlinks:,} backlinks of {node} were read (max_backlinks)."
+                f" Each such page has {BACKLINKS_LIST}=cut"
+            )
         for target, problem in expansion.link_data.items():
             if target not in self._context.known:
                 self._failures[target] = Expansion(FAILED, problem)

@@ -191,6 +191,11 @@ def test_a_store_goes_on_in_the_middle_of_a_list(start, tmp_path):
     assert wiki.reads.count("Earth") <= 4 + 1  # one was in flight
 
 
+def test_a_result_finds_a_page_as_it_is_typed(start):
+    result = crawl("Earth", source=MediaWiki(start()()))
+    assert result.find("red_link") == result.find("http://wiki.test/wiki/Red_link") == "Red link"
+
+
 def test_a_topic_is_judged_by_titles(start):
     strategy = BestFirst(scores.Topic("sun"))
     result = crawl("Earth", source=MediaWiki(start()()), strategy=strategy, max_pages=2)
