@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click import option
@@ -11,6 +11,9 @@ from click import option
 from graphcrawl.cli.running import run_crawl, traversal_options
 from graphcrawl.model.errors import InputError
 from graphcrawl.util.files import read_text
+
+if TYPE_CHECKING:
+    from graphcrawl.sources.wiki.source import MediaWiki
 
 _SETTINGS = ("direction", "max_backlinks", "contact", "delay", "timeout", "retries")
 
@@ -37,17 +40,22 @@ def wiki(url: str, titles: tuple[str, ...], seed_file: str | None, **options: An
 
     URL is the wiki's host, its api.php or any of its pages. With no TITLE, that page is the seed.
     """
+    given = {name: value for name, value in options.items() if value is not None}
+    source = take_wiki(url, given)
+    seeds = [*titles, *(_read_titles(seed_file) if seed_file else ())]
+    return run_crawl(seeds or [source.address], given | {"source": source})
+
+
+def take_wiki(url: str, given: dict[str, Any]) -> MediaWiki:
+    """Remove the wiki's options from `given`, and return the source that they describe."""
     from graphcrawl.sources.wiki.source import MediaWiki
 
-    given = {name: value for name, value in options.items() if value is not None}
     settings = {name: given.pop(name) for name in _SETTINGS if name in given}
     if settings.get("max_backlinks") == 0:
         settings["max_backlinks"] = None
-    if namespaces := given.pop("namespaces"):
+    if namespaces := given.pop("namespaces", ()):
         settings["namespaces"] = None if "all" in namespaces else namespaces
-    source = MediaWiki(url, **settings)
-    seeds = [*titles, *(_read_titles(seed_file) if seed_file else ())]
-    return run_crawl(seeds or [source.address], given | {"source": source})
+    return MediaWiki(url, **settings)
 
 
 def _read_titles(path: str) -> list[str]:

@@ -9,15 +9,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphcrawl.model.expansion import Attributes, Expansion
+from graphcrawl.model.expansion import FAILED, VISITED, Attributes, Expansion
 from graphcrawl.model.reasons import REDIRECT_LOOP
 from graphcrawl.sources.api.listing import CUT
 from graphcrawl.sources.api.replies import NOT_FOUND, Reply
 from graphcrawl.sources.wiki.query import final_title, is_missing, query_url, refusal
 from graphcrawl.traversal.direction import add_incoming
-
-#: The node attribute that is "cut" if a page has more backlinks than were read.
-BACKLINKS_LIST = "backlinks_list"
+from graphcrawl.traversal.path_record import BACKLINKS_LIST
 
 
 @dataclass
@@ -29,10 +27,11 @@ class PageLinks:
     #: None for all.
     namespaces: list[int] | None
     max_backlinks: int | None
+    is_missing: bool = False
     #: Whether the page's own links are still to be read. They come first.
-    wants_links: bool
+    wants_links: bool = False
     #: Whose backlinks are still to be read: the page, then redirects that have their own.
-    targets: list[str]
+    targets: list[str] = field(default_factory=list)
     #: The parameters with which the API said to continue.
     resume: dict[str, Any] = field(default_factory=dict)
     #: By each page at the other end, the redirect that the link goes through, or "".
@@ -41,6 +40,11 @@ class PageLinks:
     problems: dict[str, str] = field(default_factory=dict)
     #: The redirects that have been added to `targets`.
     followed: set[str] = field(default_factory=set)
+
+    @property
+    def is_done(self) -> bool:
+        is_full = self.max_backlinks is not None and len(self.backlinks) >= self.max_backlinks
+        return not self.wants_links and (is_full or not self.targets)
 
     @property
     def url(self) -> str:
@@ -75,8 +79,7 @@ class PageLinks:
             if not resume:
                 del self.targets[0]
         self.resume = resume
-        is_full = self.max_backlinks is not None and len(self.backlinks) >= self.max_backlinks
-        return self if self.wants_links or (self.targets and not is_full) else self._outcome()
+        return self._outcome() if self.is_done else self
 
     def _read_links(self, query: dict[str, Any]) -> None:
         redirects = {each["from"]: each["to"] for each in query.get("redirects", ())}
@@ -115,7 +118,8 @@ class PageLinks:
         links = {title: _edge(self.links[title]) for title in sorted(self.links)}
         add_incoming(links, {title: _edge(self.backlinks[title]) for title in sorted(kept)})
         attributes = {BACKLINKS_LIST: CUT} if is_cut else {}
-        return Expansion(attributes=attributes, links=links, link_data=self.problems)
+        state, reason = (FAILED, NOT_FOUND) if self.is_missing else (VISITED, None)
+        return Expansion(state, reason, attributes, links, link_data=self.problems)
 
 
 def _note(found: dict[str, str], title: str, redirect: str) -> None:

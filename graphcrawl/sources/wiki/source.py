@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -12,6 +12,8 @@ from graphcrawl.http import urls
 from graphcrawl.model.errors import GraphcrawlError, SettingError, brief
 from graphcrawl.model.expansion import FAILED, VISITED, Expansion, Node, Prefetch, Scope
 from graphcrawl.model.task import PAGE, Host, Task
+from graphcrawl.sources.api.replies import NOT_FOUND
+from graphcrawl.sources.backward import Directions
 from graphcrawl.sources.base import (
     CachePolicy,
     Context,
@@ -21,11 +23,13 @@ from graphcrawl.sources.base import (
     WorkerSpec,
 )
 from graphcrawl.sources.wiki.executor import RECORDS, WikiExecutor
-from graphcrawl.sources.wiki.links import BACKLINKS_LIST, PageLinks
+from graphcrawl.sources.wiki.links import PageLinks
 from graphcrawl.sources.wiki.query import Query
 from graphcrawl.sources.wiki.settings import BACKLINKS, BOTH, LINKS, WikiSettings
 from graphcrawl.sources.wiki.site import Site, SiteSearch
 from graphcrawl.sources.wiki.titles import checked_title, lookups
+from graphcrawl.traversal.direction import mark_both_ends
+from graphcrawl.traversal.path_record import BACKLINKS_LIST, NEIGHBORS_READ
 from graphcrawl.util.sequences import listed
 
 # Wikimedia allows 200 requests a minute to a client that gives a contact.
@@ -35,6 +39,7 @@ _WIKIMEDIA = re.compile(
     r"|wiki(pedia|media|books|data|functions|news|quote|source|versity|voyage))\.org"
 )
 _SITE, _LOOKUP = "site", "lookup"
+_DIRECTIONS = {LINKS: "successors", BACKLINKS: "predecessors", BOTH: "both"}
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class _WikiCachePolicy(CachePolicy):
 
 
 class _WikiSession(SourceSession[Query], Interceptor):
+    has_redirects = False  # none is a node
+
     def __init__(self, wiki: MediaWiki, seeds: Any, context: Context) -> None:
         self._wiki, self._context = wiki, context
         name = urls.site(wiki.address)
@@ -63,12 +70,13 @@ class _WikiSession(SourceSession[Query], Interceptor):
         self._search = SiteSearch.starting_at(wiki.address)
         #: The page that each seed's title stands for.
         self._pages: dict[str, Node] = {}
-        #: The pages that fail without a request, such as the targets of red links.
+        #: The pages that are known to fail, such as the targets of red links.
         self._failures: dict[Node, Expansion] = {}
-        self._has_cut_a_list = False
+        self._has_cut_a_list = self._is_search = False
+        self._directions = Directions(_DIRECTIONS[wiki.direction])
         if wiki.direction != LINKS:
-            context.graph.graph["direction"] = BOTH if wiki.direction == BOTH else "predecessors"
-        self.executor, self.interceptors = WikiExecutor(wiki), [self]
+            context.graph.graph["direction"] = _DIRECTIONS[wiki.direction]
+        self.executor, self.interceptors = WikiExecutor(wiki), [self._directions, self]
         sent = {"url": wiki.address, "contact": wiki.contact}
         self.worker_spec = lambda: WorkerSpec(WikiExecutor.__module__, sent, {}, RECORDS)
         self.cache_policy = _WikiCachePolicy(
@@ -125,19 +133,30 @@ class _WikiSession(SourceSession[Query], Interceptor):
         attributes = {"title": node, "url": self._site.url_of(node)}
         return Scope(None, self._host.name, attributes, Prefetch.NEVER)
 
+    def search(self, is_backward: Callable[[], bool]) -> bool:
+        for page, lookup in self._failures.items():
+            kind = GraphcrawlError if lookup.transient else SettingError
+            raise kind(f"could not look up the page {brief(page)}: {lookup.reason}")
+        self._directions.is_backward, self._is_search = is_backward, True
+        mark_both_ends(self._context.graph)
+        return True
+
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[Query]:
-        wiki = self._wiki
-        wants_links, targets = wiki.direction != BACKLINKS, [node] * (wiki.direction != LINKS)
-        query = PageLinks(
-            self._site.api, node, self._namespaces, wiki.max_backlinks, wants_links, targets
-        )
-        return self._task(node, query, PAGE)
+        direction, failure = self._directions.of(node), self._failures.get(node)
+        query = PageLinks(self._site.api, node, self._namespaces, self._wiki.max_backlinks)
+        # A missing page has no links, but it may have backlinks.
+        query.is_missing = failure is not None and failure.reason == NOT_FOUND
+        query.wants_links = direction != "predecessors" and not failure
+        if direction != "successors" and (query.is_missing or not failure):
+            query.targets = [node]
+        return self._directions.marked(self._task(node, query, PAGE))
 
     def _task(self, name: str, query: Query, purpose: str) -> Task[Query]:
         return Task(name, query, self._host, purpose, timeout=self._wiki.timeout)
 
     def before(self, task: Task[Query]) -> Expansion | None:
-        if task.purpose == PAGE and (failure := self._failures.get(task.node)):
+        if isinstance(task.payload, PageLinks) and task.payload.is_done:  # nothing is to be read
+            failure = self._failures[task.node]
             return Expansion(FAILED, failure.reason, transient=failure.transient)
         return None
 
@@ -147,6 +166,8 @@ class _WikiSession(SourceSession[Query], Interceptor):
         return outcome
 
     def commit(self, node: Node, expansion: Expansion) -> None:
+        if self._is_search:
+            expansion.attributes[NEIGHBORS_READ] = self._directions.of(node)
         if BACKLINKS_LIST in expansion.attributes and not self._has_cut_a_list:
             self._has_cut_a_list = True
             self._context.notify(

@@ -111,8 +111,9 @@ def test_the_graph_is_the_pagelinks_table(wiki, tmp_path):
         "Moon": {"kind": "link"},
     }
 
-    backward = crawl(articles, source=MediaWiki(wiki, direction="backlinks")).graph
-    assert backward.adj == forward.subgraph(articles).adj
+    forward.remove_node("Ping")  # a loop has no end from which to read backlinks
+    backward = crawl(list(forward), source=MediaWiki(wiki, direction="backlinks")).graph
+    assert backward.adj == forward.adj
 
     source = MediaWiki(f"{wiki}/index.php/Sun", direction="both", namespaces=["articles", "talk"])
     both = crawl("Earth", source=source, max_depth=2).graph

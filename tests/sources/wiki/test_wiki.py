@@ -3,6 +3,7 @@
 import json
 from contextlib import ExitStack
 
+import networkx as nx
 import pytest
 from server import closed_port
 from wiki_api import Wiki, asked
@@ -12,6 +13,7 @@ from graphcrawl import BestFirst, Crawler, GraphcrawlError, MediaWiki, crawl, lo
 from graphcrawl.cli.main import run as cli
 from graphcrawl.crawler.scheduler import Scheduler
 from graphcrawl.model.errors import SettingError
+from graphcrawl.paths import shortest_path
 from graphcrawl.queries.common import is_follow_graph
 
 LINKS = {
@@ -200,6 +202,32 @@ def test_a_topic_is_judged_by_titles(start):
     strategy = BestFirst(scores.Topic("sun"))
     result = crawl("Earth", source=MediaWiki(start()()), strategy=strategy, max_pages=2)
     assert result.order == ["Earth", "Sun"]
+
+
+@pytest.mark.parametrize("direction", ["links", "backlinks", "both"])
+def test_paths_are_shortest_and_searched_from_both_ends(start, tmp_path, direction):
+    graph = nx.relabel_nodes(nx.gnm_random_graph(60, 170, seed=1, directed=True), "P{}".format)
+    red = [f"P{number}" for number in range(45, 60)]
+    graph.remove_edges_from(list(graph.out_edges(red)))
+    wiki = start({page: list(graph[page]) for page in graph if page not in red})
+    walked = {"links": graph, "backlinks": graph.reverse(), "both": graph.to_undirected()}
+    lengths = nx.shortest_path_length(walked[direction], "P0")
+    for goal in list(wiki.links)[1:8]:
+        result = shortest_path("P0", goal, source=MediaWiki(wiki(), direction=direction))
+        assert (len(result.path or ()) - 1, result.proven) == (lengths.get(goal, -1), True)
+        assert set(result.graph.edges) <= set(graph.edges)
+    assert {asked(hit).get("generator") for hit in wiki.log} == {None, "links", "redirects"}
+
+
+def test_cut_backlinks_void_a_proof_and_a_missing_end_is_refused(start):
+    links = {"S": ["A", "B", "C"], "A": ["D"], "B": [], "C": [], "D": ["E"], "E": ["G"], "G": []}
+    wiki = start({"F": ["G"], **links})
+    wiki.fail("B", "accessdenied", times=2)  # so only G's backlinks can show that B is no shortcut
+    assert shortest_path("S", "G", source=MediaWiki(wiki())).proven
+    result = shortest_path("S", "G", source=MediaWiki(wiki(), max_backlinks=1))
+    assert (result.path, result.proven) == (list("SADEG"), False)
+    with pytest.raises(SettingError, match="'Nope': not found"):
+        shortest_path("S", "Nope", source=MediaWiki(wiki()))
 
 
 def test_the_command(start, tmp_path):
