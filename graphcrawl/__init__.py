@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from graphcrawl.sources.web.yields import Fields as Fields
     from graphcrawl.sources.web.yields import Link as Link
     from graphcrawl.sources.web.yields import More as More
+    from graphcrawl.sources.wiki.source import MediaWiki as MediaWiki
     from graphcrawl.store.reader import runs as runs
     from graphcrawl.store.settings import Store as Store
     from graphcrawl.strategies import BestFirst as BestFirst
@@ -59,6 +60,7 @@ _HOMES = {
     "HttpResponse": "http.messages",
     "Link": "sources.web.yields",
     "Login": "sources.web.settings",
+    "MediaWiki": "sources.wiki.source",
     "Neighbors": "sources.function",
     "LoginError": "model.errors",
     "More": "sources.web.yields",

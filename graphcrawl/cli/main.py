@@ -14,7 +14,8 @@ from graphcrawl.model.version import VERSION
 from graphcrawl.util.stderr import SafeStream, say
 
 # Each command with its module, which is imported only if it is needed.
-_COMMANDS = {name: name for name in ("crawl", "follows", "demo", "compare", "worker", "path")}
+_COMMANDS = {name: name for name in ("crawl", "follows", "wiki", "path", "demo", "compare")}
+_COMMANDS |= {"worker": "worker"}
 _COMMANDS |= dict.fromkeys(("analyze", "explain", "export", "report"), "analyze")
 _COMMANDS |= dict.fromkeys(("runs", "diff"), "store")
 

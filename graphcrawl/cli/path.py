@@ -15,6 +15,7 @@ from graphcrawl.cli.running import traversal_options
 from graphcrawl.cli.status import DONE, SIGNALLED
 from graphcrawl.cli.store import take_store
 from graphcrawl.cli.web import take_web, web_options
+from graphcrawl.cli.wiki import take_wiki
 from graphcrawl.crawler.interrupt import Interrupt
 from graphcrawl.model.errors import GraphcrawlError, SettingError
 from graphcrawl.util.stderr import say
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 #: The exit status of a search that found no path.
 NO_PATH = 3
 _IN_A_FILE = {"following": "successors", "followers": "predecessors", "both": "both"}
+_ON_A_WIKI = {"following": "links", "followers": "backlinks", "both": "both"}
 _ONLY_FOR_CRAWLS = ("seed_file", "strategy", "batch", "rim")
 
 
@@ -32,6 +34,8 @@ _ONLY_FOR_CRAWLS = ("seed_file", "strategy", "batch", "rim")
 @click.argument("start")
 @click.argument("goal")
 @option("--on", type=click.Choice(list(SERVICES), case_sensitive=False), help="A follow service.")
+@option("--wiki", metavar="URL", help="A MediaWiki, such as en.wikipedia.org.")
+@option("--contact", metavar="TEXT", help="For --wiki: your email address or URL.")
 @option("--in", "file", metavar="FILE", help="A saved graph or a store.")
 @option(
     "--direction",
@@ -84,7 +88,14 @@ def _take_source(service: str | None, file: str | None, given: dict[str, Any]) -
 
     if service and file:
         raise SettingError("give --on or --in, not both")
+    if (wiki := given.pop("wiki", None)) and (service or file):
+        raise SettingError("--wiki goes with neither --on nor --in")
+    if "contact" in given and not wiki:
+        raise SettingError("--contact goes with --wiki")
     source: Any = take_service(service, given) if service else None
+    if wiki:
+        given["direction"] = _ON_A_WIKI[given.get("direction", "following")]
+        source = take_wiki(wiki, given)
     if file:
         source = Replay(load(file).graph, _IN_A_FILE.get(given.pop("direction", "")))
     for name in "direction", "max_follows", "api_url":

@@ -18,6 +18,10 @@ def find_node(graph: Graph, name: Any) -> Node | None:
     guesses = (number, *url_variants(name, next(iter(graph), "")))
     if found := [guess for guess in guesses if guess in graph]:
         return found[0]
+    title = name.replace("_", " ").casefold()
+    for node, data in graph.nodes(data=True):  # a wiki's pages have their titles as ids
+        if data.get("title") == node and (str(node).casefold() == title or data.get("url") == name):
+            return node
     handle = name.removeprefix("@").casefold()
     labels: Any = graph.nodes(data="label")
     return next(

@@ -18,6 +18,8 @@ PATH_ATTRIBUTES: Final = frozenset({PATH_STEP, PATH_PROVEN, PATH_DOUBT, NEIGHBOR
 #: The doubt of a search that a budget or a signal ended.
 STOPPED_EARLY: Final = "the search stopped early"
 
+#: On a wiki's page: "cut" if it has more backlinks than were read.
+BACKLINKS_LIST: Final = "backlinks_list"
 #: The attributes that count accounts which are missing from a list.
 OMITTED: Final = ("unlisted_accounts", "unreadable_accounts")
 # A node with one of these reasons has no links, or is by the user's choice no part of the graph.
@@ -36,9 +38,9 @@ def gap_in(
     if data.get("state") in (FAILED, SKIPPED):
         reason = data.get("reason", data["state"])
         # A missing page has no links, but an API's 404 may only mean that it shows no lists.
-        is_gone = reason in ("http 404", "http 410") and not is_account
+        is_gone = reason in ("http 404", "http 410", "not found") and not is_account
         return None if is_gone or Reason.parse(reason).code in _DEAD_ENDS else str(reason)
-    for name in lists:
+    for name in (*lists, BACKLINKS_LIST) if "followers_list" in lists else lists:
         if data.get(name, "complete") != "complete":
             return f"{name.replace('_', ' ')} {data[name]}"
     return next((name.replace("_", " ") for name in OMITTED if name in data), None)

@@ -17,12 +17,14 @@ import pytest
 import requests
 from server import html, tangle
 from services import Redis, until
+from wiki_api import Wiki
 from worlds import same_graph
 
 from graphcrawl import Crawler, GraphcrawlError, Store, Web, analysis, crawl, demo, follows, load
 from graphcrawl.cli.main import run as cli
 from graphcrawl.cli.spider import load_spider
 from graphcrawl.demo import services
+from graphcrawl.sources.wiki.source import MediaWiki
 
 SPIDER = """
 import os
@@ -238,6 +240,14 @@ def test_follows_use_the_workers_token(staffed):
         assert {login for _, login, _ in app.log} == {"Bearer gh-SECRET"}
         assert same_graph(remote.graph, crawl("user0", **options).graph)
     assert "SECRET" not in tap.text
+
+
+def test_a_wiki_is_read_by_workers(staffed):
+    with Wiki({"A": ["B", "C", "Red"], "B": ["A"], "C": ["B"]}, page_size=2) as wiki:
+        source = MediaWiki(wiki(), direction="both", contact="ann@example.org")
+        remote = crawl("A", source=source, redis=staffed.url)
+        assert all("ann@" in hit.headers["User-Agent"] for hit in wiki.log)
+        assert same_graph(remote.graph, crawl("A", source=source).graph)
 
 
 def test_what_cannot_travel_or_does_not_match_is_refused_by_name(site, staffed, tmp_path):

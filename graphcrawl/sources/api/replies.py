@@ -69,13 +69,13 @@ class Reply:
 
     def __init__(self, url: str, response: HttpResponse) -> None:
         self.url, self.status, self.headers = url, response.status, response.headers
-        self._body = response.body
+        self.body = response.body
 
     @cached_property
     def data(self) -> Any:
         """The parsed JSON body, or None if it is not JSON."""
         try:
-            return json.loads(self._body)
+            return json.loads(self.body)
         except (ValueError, RecursionError):
             return None
 
