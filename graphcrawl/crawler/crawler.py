@@ -110,6 +110,8 @@ class Crawler:
         self._delivery = Delivery(
             self._pipelines, self._events, bool(self._store and self._store.retry_rounds)
         )
+        # One for each round of a crawl that makes requests.
+        self._schedulers: list[Scheduler] = []
         self._result: Result | None = None
         self._closing = "closed"
         self._stopping_thread: int | None = None
@@ -322,6 +324,7 @@ class Crawler:
     def _new_prefetcher(self) -> Prefetcher:
         session = self._loop.session
         scheduler = Scheduler(session.interceptors, self._concurrency)
+        self._schedulers.append(scheduler)
         runner = new_runner(
             session,
             self._processes,
@@ -342,6 +345,8 @@ class Crawler:
     def _finish(self, stopped: str) -> None:
         self._loop.graph.graph["left_out"] = prune(self._loop.graph, self._limits)
         self._loop.graph.graph["stopped"] = stopped
+        if self._schedulers:
+            self._loop.graph.graph["requests"] = sum(each.requests for each in self._schedulers)
         traversal = self._loop.traversal
         if stopped not in ("finished", "max_pages"):
             exact = traversal.exact_pages

@@ -23,7 +23,17 @@ from graphcrawl.crawler.hosts import Entry, HostQueue
 from graphcrawl.crawler.outages import Outages, Verdict
 from graphcrawl.model.errors import GraphcrawlError
 from graphcrawl.model.expansion import FAILED, Expansion, Node
-from graphcrawl.model.task import BROWSER, PROBE, Answer, Continue, Fault, Key, Retry, Task
+from graphcrawl.model.task import (
+    BROWSER,
+    KEPT_BODIES,
+    PROBE,
+    Answer,
+    Continue,
+    Fault,
+    Key,
+    Retry,
+    Task,
+)
 from graphcrawl.runners.base import Job, Report
 from graphcrawl.sources.base import Interceptor
 from graphcrawl.util.words import duration
@@ -61,6 +71,8 @@ class Scheduler:
         self._running: dict[int, tuple[HostQueue, int, dict[int, Entry]]] = {}
         self._serial = itertools.count()
         self._shortages = 0
+        #: How many requests have been answered or have failed, retries and probes included.
+        self.requests = 0
         #: Back-pressure: whether only entries that are `under_way` may start.
         self.is_holding_back = False
         #: Why the crawl cannot go on. It is not raised here, so that no other answer is lost.
@@ -216,6 +228,7 @@ class Scheduler:
             self._reduce_concurrency(entry, answer, now)
             return
         self._shortages = 0
+        self.requests += host.policy is not BROWSER and host.policy is not KEPT_BODIES
         if entry.is_probe:
             host.servers[entry.task.server].is_probing = False
         if fault in (None, Fault.PAGE, Fault.QUOTA):
