@@ -23,6 +23,7 @@ def crawl(
     strategy: Strategy | str = "bfs",
     max_depth: int | None = None,
     max_pages: int | None = None,
+    max_requests: int | None = None,
     max_time: float | None = None,
     max_pages_per_site: int | None = None,
     rim: bool = False,
@@ -40,9 +41,10 @@ def crawl(
 
     source       `Web(...)` for HTTP settings, a follow service, a function that gives a node's
                  neighbours, `Neighbors(...)`, or a networkx graph or a result to replay
-    strategy     "bfs", "dfs", "best", or a strategy object
+    strategy     "bfs", "dfs", "best", "walk", or a strategy object
     max_depth    visit only nodes within this many links of a seed
     max_pages    visit only this many pages, failed ones included
+    max_requests  make only this many requests, not counting retries and robots.txt
     max_time     stop after this many seconds
     max_pages_per_site  visit only this many pages of any one site
     rim          keep link targets just beyond `max_depth`, as skipped leaves

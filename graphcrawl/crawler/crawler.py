@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import networkx as nx
 
+from graphcrawl.crawler.budget import BudgetedPrefetcher
 from graphcrawl.crawler.controls import Controls, EndedError, Events, Listener, Listeners, Queues
 from graphcrawl.crawler.delivery import Delivery
 from graphcrawl.crawler.loop import Loop
@@ -68,6 +69,7 @@ class Crawler:
         strategy: Strategy | str = "bfs",
         max_depth: int | None = None,
         max_pages: int | None = None,
+        max_requests: int | None = None,
         max_time: float | None = None,
         max_pages_per_site: int | None = None,
         rim: bool = False,
@@ -89,9 +91,11 @@ class Crawler:
         if processes is not None:
             check_count("processes", processes)
         self._source, self._strategy = _as_source(source, handler), as_strategy(strategy)
-        if max_depth is max_pages is max_time is None:
+        if max_depth is max_pages is max_requests is max_time is None:
             max_depth = self._source.default_max_depth
-        self._limits = Limits(max_depth, max_pages, max_time, max_pages_per_site, rim, outside)
+        self._limits = Limits(
+            max_depth, max_pages, max_time, max_pages_per_site, rim, outside, max_requests
+        )
         self._seeds = _copy_seeds(seeds)
         self._concurrency, self._processes, self._redis = concurrency, processes, redis
         self._store = store if isinstance(store, Store | None) else Store(store)
@@ -300,6 +304,8 @@ class Crawler:
             if self._stopping_thread != threading.get_ident():
                 yield from self._wind_down(yields=True)
             return "stopped"
+        if loop.is_out_of_requests:
+            return "max_requests"
         return "max_pages" if loop.traversal.has_more else "finished"
 
     def _wind_down(self, yields: bool) -> Generator[Visit, None, None]:
@@ -333,9 +339,9 @@ class Crawler:
             bool(self._store),
             self._reporter.notify,
         )
-        return Prefetcher(
-            session, scheduler, runner, self._writer.cache if self._writer else None, self._reporter
-        )
+        cache, budget = self._writer.cache if self._writer else None, self._loop.budget
+        parts = session, scheduler, runner, cache, self._reporter
+        return BudgetedPrefetcher(budget, *parts) if budget else Prefetcher(*parts)
 
     def _between_waits(self) -> None:
         self._controls.check()
@@ -348,8 +354,8 @@ class Crawler:
         if self._schedulers:
             self._loop.graph.graph["requests"] = sum(each.requests for each in self._schedulers)
         traversal = self._loop.traversal
-        if stopped not in ("finished", "max_pages"):
-            exact = traversal.exact_pages
+        exact = traversal.exact_pages
+        if stopped not in ("finished", "max_pages", "max_requests") or exact is not None:
             self._loop.graph.graph["exact_order"] = traversal.pages if exact is None else exact
         self._result = Result(self.graph, self._pipelines.kept)
         with ExitStack() as closing:  # close everything, even if one step fails

@@ -38,6 +38,11 @@ class Entry:
     restarts: int = 0
     #: The failure of its latest attempt.
     failure: Expansion | None = None
+    #: How many steps it has begun, retries aside, and how many a request budget allows it.
+    requests: int = 0
+    allowed: float = math.inf
+    #: Whether its current step is left out of that count.
+    is_free: bool = False
 
     @property
     def is_probe(self) -> bool:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
+from graphcrawl.crawler.budget import BudgetedFetcher, BudgetSpentError, RequestBudget
 from graphcrawl.crawler.controls import Controls, Events
 from graphcrawl.crawler.prefetch import Fetcher, Prefetcher
 from graphcrawl.crawler.redirects import RedirectResolver
@@ -47,6 +49,12 @@ class Loop:
             raise SettingError("there is no seed to start from")
         self.graph.graph["seeds"] = list(self.session.given)
         self.fetcher = Fetcher(self.session)
+        self.budget: RequestBudget | None = None
+        self.is_out_of_requests = False
+        if limits.max_requests is not None:
+            self.budget = RequestBudget(limits.max_requests)
+            lists = 2 if self.graph.graph.get("direction") == "both" else 1
+            self.fetcher = BudgetedFetcher(self.session, self.budget, lists)
         self._resolver: RedirectResolver | None = None
         self._has_started = self._has_begun = self._has_finished = False
         self._is_winding_down = False
@@ -77,13 +85,33 @@ class Loop:
 
     def commits(self) -> Iterator[Visit | None]:
         """Run the traversal, yielding each commit's visit, or None if it visited no page."""
+        try:
+            yield from self._commits()
+        except BudgetSpentError:
+            self.is_out_of_requests = True
+            yield from self._paid_seeds()
+
+    def _paid_seeds(self) -> Iterator[Visit | None]:
+        """Commit the seeds that were fetched at the start, and whose turn has not come."""
+        traversal, resolver = self.traversal, self._resolver
+        if resolver and (pages := list(filter(traversal.is_open, resolver.seed_pages))):
+            traversal.note_inexact()
+            for page in pages:
+                if traversal.pages != self._limits.max_pages:
+                    yield self._commit(self._route(resolver, page))
+
+    def _seeds(self, given: Any) -> list[Node]:
+        with self.budget.finding_seeds() if self.budget else nullcontext():
+            return self.session.seeds(given)
+
+    def _commits(self) -> Iterator[Visit | None]:
         traversal, fetcher, session, limits = (
             self.traversal,
             self.fetcher,
             self.session,
             self._limits,
         )
-        seeds = list(dict.fromkeys(session.seeds(session.given)))
+        seeds = list(dict.fromkeys(self._seeds(session.given)))
         self.graph.graph["seeds"] = list(seeds)
         traversal.add_seeds(seeds, session.scope)
         resolver = self._resolver = RedirectResolver(session, fetcher, traversal, seeds)
@@ -91,11 +119,7 @@ class Loop:
         self._has_started = True
         traversal.begin(session.start(routes) or ())
         self._has_begun = True
-        if (
-            isinstance(fetcher, Prefetcher)
-            and self._fetches_ahead
-            and limits.max_pages is limits.max_pages_per_site is None
-        ):
+        if isinstance(fetcher, Prefetcher) and self._fetches_ahead and not limits.has_budget:
             fetcher.follow_links(limits.max_depth)
         while (node := self._next()) is not None and not traversal.error:
             self._controls.check()
@@ -171,13 +195,14 @@ class Loop:
         while additions:
             seeds, front = additions.popleft()
             self.added.append((self.traversal.pages, seeds, front))
-            nodes = self.session.seeds(seeds)
+            nodes = self._seeds(seeds)
             self._requeue()
             self.graph.graph["seeds"] += self.traversal.add(nodes, front)
 
     def _route(self, resolver: RedirectResolver, node: Node) -> Route:
         if self.session.screen and (reason := self.session.screen.skip_reason(node)):
             self._screened.add(node)
+            self.fetcher.pass_by(node)
             return {node: Expansion(SKIPPED, reason)}
         return resolver.route(node)
 

@@ -63,6 +63,9 @@ class Fetcher:
     def release(self, nodes: Iterable[Node]) -> None:
         """Free the expansions of these nodes, which are no longer needed."""
 
+    def pass_by(self, node: Node) -> None:
+        """Note that `node` was skipped at its turn, though it may be queued again."""
+
     def load(self) -> tuple[int, int, int]:
         """Tasks not yet answered, expansions not yet committed, and the bytes of their items."""
         return 0, 0, 0

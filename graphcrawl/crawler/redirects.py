@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from graphcrawl.crawler.budget import BudgetSpentError
 from graphcrawl.crawler.prefetch import Fetcher, Prefetcher
 from graphcrawl.model.expansion import FAILED, REDIRECT, SKIPPED, Expansion, Node, Route
 from graphcrawl.model.reasons import REDIRECT_LOOP, SITE_BUDGET, TOO_MANY_REDIRECTS
@@ -34,6 +35,8 @@ class RedirectResolver:
         )
         self._tried_again: set[Node] = set()
         self._seed_routes: dict[Node, Route] = {}
+        #: The fetched pages that the seeds lead to.
+        self.seed_pages: dict[Node, None] = {}
 
     def resolve_seeds(self, check: Callable[[], None]) -> list[Route]:
         """Follow the seeds' redirects, since they decide the scope.
@@ -48,7 +51,11 @@ class RedirectResolver:
             self._fetcher.want(wave, traversal.depth)
             for seed in filter(traversal.is_open, wave):
                 check()
-                if not (route := self.route(seed)):
+                try:
+                    route = self.route(seed)
+                except BudgetSpentError:  # the seeds before this one are still to be committed
+                    return list(self._seed_routes.values())
+                if not route:
                     continue
                 self._seed_routes[seed] = route
                 for node, expansion in route.items():
@@ -57,6 +64,7 @@ class RedirectResolver:
                 page = traversal.place_seed(route)
                 if page in route and route[page].state != SKIPPED:
                     pages.add(page)
+                    self.seed_pages[page] = None
         return list(self._seed_routes.values())
 
     def route(self, start: Node) -> Route:

@@ -5,7 +5,8 @@ It does no I/O and reads no clock: the caller passes `now`.
 Invariants:
 - A host has at most `connections` jobs running, and its requests are sent at least `delay` apart.
 - No task is run before each interceptor has let it pass.
-- Every task that is added has exactly one outcome in `answered`, unless `error` ends the crawl.
+- Every task that is added has exactly one outcome in `answered`, unless `error` ends the crawl
+  or the task stays `held`.
 - A task that is not idempotent is run again only if it cannot have been processed.
 """
 
@@ -73,6 +74,8 @@ class Scheduler:
         self._shortages = 0
         #: How many requests have been answered or have failed, retries and probes included.
         self.requests = 0
+        #: The tasks whose next step waits until `allow` permits it.
+        self.held: dict[Key, Entry] = {}
         #: Back-pressure: whether only entries that are `under_way` may start.
         self.is_holding_back = False
         #: Why the crawl cannot go on. It is not raised here, so that no other answer is lost.
@@ -89,9 +92,18 @@ class Scheduler:
     def queued_at(self, host: str) -> int:
         return len(self._hosts[host].queue) if host in self._hosts else 0
 
-    def add(self, task: Task[Any]) -> None:
+    def add(self, task: Task[Any], allowed: float = math.inf) -> None:
+        """Queue a task. It is held once it has taken `allowed` steps, retries aside."""
         entry = self._entries[task.key] = Entry(task, task)
+        entry.requests, entry.allowed = task.requests, allowed
         self._admit(entry)
+
+    def allow(self, key: Key, steps: int) -> None:
+        """Let a task take this many steps in all."""
+        if entry := self._entries.get(key):
+            entry.allowed = steps
+            if self.held.pop(key, None):
+                self._begin_step(entry)
 
     def note_good(self, task: Task[Any]) -> None:
         """Note that a task succeeded, so that it can later be repeated as a probe."""
@@ -174,10 +186,7 @@ class Scheduler:
                 if (verdict := before(entry.task)) is not None:
                     break
             else:
-                # Pages with an open browser tab finish before another page opens one.
-                opens_tab = entry.task.host is BROWSER and not entry.has_tab
-                entry.has_tab |= opens_tab
-                self._enqueue(entry, front=entry.urgent if opens_tab else entry.under_way)
+                self._begin_step(entry)
                 return
             if isinstance(verdict, Expansion):
                 self._finish(entry, verdict)
@@ -188,6 +197,17 @@ class Scheduler:
             entry.waits_for, entry = first, first
             if first.first is not verdict:  # the prerequisite is already scheduled
                 return
+
+    def _begin_step(self, entry: Entry) -> None:
+        if entry.task.host is not BROWSER and not entry.is_free:
+            if entry.requests >= entry.allowed:
+                self.held[entry.first.key] = entry
+                return
+            entry.requests += 1
+        # Pages with an open browser tab finish before another page opens one.
+        opens_tab = entry.task.host is BROWSER and not entry.has_tab
+        entry.has_tab |= opens_tab
+        self._enqueue(entry, front=entry.urgent if opens_tab else entry.under_way)
 
     def _enqueue(self, entry: Entry, *, front: bool) -> None:
         host = self._host(entry)
@@ -276,7 +296,8 @@ class Scheduler:
         host.pause_until(now + seconds)
         host.notice = f"the rate limit of {host.name} is reached; waiting {duration(seconds)}"
 
-    def _continue(self, entry: Entry, answer: Continue) -> None:
+    def _continue(self, entry: Entry, answer: Continue, is_free: bool = False) -> None:
+        answer.requests, entry.is_free = entry.requests, is_free
         if entry.dependents is None:
             self.answered.append((entry.first, answer))
         entry.task = entry.task.continued(answer.payload)
@@ -381,7 +402,8 @@ class Scheduler:
         try:
             for after in self._after:
                 if isinstance(answer := after(entry.task, outcome), Continue):
-                    self._continue(entry, answer)
+                    # Timing decides when a site's login is tested, so that is never charged.
+                    self._continue(entry, answer, is_free=not entry.task.host.is_metered)
                     return
                 outcome = answer
         except GraphcrawlError as error:
@@ -389,6 +411,7 @@ class Scheduler:
             return
         if entry.dependents is None:
             del self._entries[entry.first.key]
+            outcome.requests = entry.requests
             self.answered.append((entry.first, outcome))
             return
         del self._prerequisites[entry.first.key]

@@ -27,8 +27,12 @@ UNCHANGED: Final = "unchanged"
 #: The value of the node attribute `check` when a link check succeeded.
 CHECK_OK: Final = "ok"
 
+#: The node attribute that lists the steps at which a walk was there, as text such as "0 17 45".
+WALK_STEPS: Final = "walk_steps"
 #: The node attributes that describe one traversal, which no source may set.
-TRAVERSAL_ATTRIBUTES: Final = frozenset({"state", "reason", "order", "depth", "parent", "score"})
+TRAVERSAL_ATTRIBUTES: Final = frozenset(
+    {"state", "reason", "order", "depth", "parent", "score", WALK_STEPS}
+)
 #: Node attributes that count a page's targets which are not in the graph.
 LEFT_OUT_DEEP: Final = "deeper_links"
 LEFT_OUT_OUTSIDE: Final = "outside_links"
@@ -107,6 +111,8 @@ class Expansion:
     #: For a store: the headers for a later conditional request, and the response itself.
     validators: dict[str, str] | None = None
     body: Body | None = None
+    #: How many steps it took, which is what `max_requests` charges. The scheduler sets it.
+    requests: int = 1
     _size: int | None = None
 
     @property

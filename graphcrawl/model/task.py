@@ -87,6 +87,8 @@ class Task(Generic[Payload]):
     body: Body | None = None
     #: From a store: the headers that make its request conditional.
     validators: dict[str, str] | None = None
+    #: From a store: how many steps its node took up to the checkpoint that it resumes from.
+    requests: int = 0
     #: The redirects that led to it. They are not sent to a worker.
     via: Sequence[Expansion] = ()
 
@@ -121,6 +123,8 @@ class Continue:
     body: Body | None = None
     #: If not 0, the host's rate limit is used up, and resets in this many seconds.
     pause: float = 0.0
+    #: How many steps its node has taken so far. The scheduler sets it.
+    requests: int = 0
 
 
 class Fault(Enum):

@@ -37,7 +37,7 @@ class RunCache:
         if isinstance(answer, Continue):
             if answer.body:
                 self._pages.bodies.add(answer.body)
-            self._pages.add_progress(task, answer.payload)
+            self._pages.add_progress(task, answer)
         else:
             self.has_fetched = True
             answer = self._as_before(task, answer) if answer.state == UNCHANGED else answer
@@ -65,7 +65,7 @@ class RunCache:
     def _as_before(self, task: Task[Any], reply: Expansion) -> Expansion:
         assert self._previous is not None
         [expansion] = self._previous.get([task])
-        expansion.meta = reply.meta
+        expansion.meta, expansion.requests = reply.meta, reply.requests
         if task.node in self._previous.bodies.ids:
             expansion.body = self._previous.bodies.get(task.node)
         return expansion

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from graphcrawl.model.cache import Lookup
 from graphcrawl.model.errors import StoreError
 from graphcrawl.model.expansion import FAILED, SKIPPED, Expansion
-from graphcrawl.model.task import PAGE, Key, Task
+from graphcrawl.model.task import PAGE, Continue, Key, Task
 from graphcrawl.serialization.codec import Codec, CodecError
 from graphcrawl.sources.base import CachePolicy
 from graphcrawl.store.bodies import Bodies
@@ -101,7 +101,9 @@ class Pages(Rows):
             return Lookup.MISS
         if key not in self._partial:
             return Lookup.HIT
-        [[notes]] = self._database.rows(sa.select(pages.c.notes).where(pages.c.id == self.ids[key]))
+        query = sa.select(pages.c.notes, pages.c.attributes).where(pages.c.id == self.ids[key])
+        [[notes, attributes]] = self._database.rows(query)
+        task.requests = json.loads(attributes).get("requests", 1)
         task.payload, task.is_first = self._codec.loads(notes), False
         return Lookup.MISS
 
@@ -130,6 +132,7 @@ class Pages(Rows):
             links=self._node_ids.links_from_text(links),
             items=items or [],
             validators=validators,
+            requests=notes.get("requests", 1),
             **{name: notes[stored] for name, stored in _NOTES.items() if stored in notes},
         )
         self._policy.load(task, expansion, notes)
@@ -152,6 +155,8 @@ class Pages(Rows):
             self.bodies.add(body)
         notes = {stored: getattr(expansion, name) for name, stored in _NOTES.items()}
         notes |= self._policy.dump(task, expansion)
+        if expansion.requests != 1:
+            notes["requests"] = expansion.requests
         dumps, status = self._codec.dumps, as_number(expansion.attributes.get("status"))
         try:
             row = {
@@ -167,15 +172,16 @@ class Pages(Rows):
         if expansion.state == FAILED:
             self.failed[task.key] = status
 
-    def add_progress(self, task: Task[Any], payload: Any) -> None:
+    def add_progress(self, task: Task[Any], progress: Continue) -> None:
         if time.monotonic() < self._next_checkpoint:
             return
         with suppress(CodecError):  # a checkpoint with a secret is not stored; the node restarts
-            if (checkpoint := self._policy.checkpoint(payload)) is not None:
+            if (checkpoint := self._policy.checkpoint(progress.payload)) is not None:
                 notes = self._codec.dumps(checkpoint)
                 if len(notes) > _SMALL_PROGRESS:
                     self._next_checkpoint = time.monotonic() + len(notes) / _BYTES_A_SECOND
-                row = {"attributes": "{}", "items": None, "links": "{}", "validators": None}
+                attributes = json.dumps({"requests": progress.requests})
+                row = {"attributes": attributes, "items": None, "links": "{}", "validators": None}
                 self._put(task, _PARTIAL, None, row | {"notes": notes})
                 self._partial.add(task.key)
 

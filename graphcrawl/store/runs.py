@@ -18,7 +18,7 @@ from graphcrawl.store.settings import Store
 
 Settings = dict[str, Any]
 
-_COMPLETE = ("finished", "max_pages")
+_COMPLETE = ("finished", "max_pages", "max_requests")
 
 
 @dataclass

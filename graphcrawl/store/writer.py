@@ -34,7 +34,7 @@ from graphcrawl.traversal.limits import Limits
 _LEAST_BETWEEN_SNAPSHOTS = 2.0
 # Wait this many times as long as a snapshot took before the next, to bound their cost.
 _SNAPSHOT_SHARE = 40
-_RAN_ITS_COURSE = ("finished", "max_pages", "stopped")
+_RAN_ITS_COURSE = ("finished", "max_pages", "max_requests", "stopped")
 
 
 class RunWriter:

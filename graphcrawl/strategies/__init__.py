@@ -4,9 +4,10 @@ from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.strategies.best_first import BestFirst
 from graphcrawl.strategies.breadth_first import BreadthFirst
 from graphcrawl.strategies.depth_first import DepthFirst
+from graphcrawl.strategies.random_walk import RandomWalk
 from graphcrawl.traversal.strategy import Strategy
 
-__all__ = ["BestFirst", "BreadthFirst", "DepthFirst", "as_strategy"]
+__all__ = ["BestFirst", "BreadthFirst", "DepthFirst", "RandomWalk", "as_strategy"]
 
 
 def as_strategy(strategy: Strategy | str) -> Strategy:
@@ -19,7 +20,9 @@ def as_strategy(strategy: Strategy | str) -> Strategy:
             return DepthFirst()
         case "best":
             return BestFirst()
+        case "walk":
+            return RandomWalk()
     raise SettingError(
-        f"strategy must be 'bfs', 'dfs', 'best' or an object like DepthFirst(),"
+        f"strategy must be 'bfs', 'dfs', 'best', 'walk' or an object like DepthFirst(),"
         f" not {brief(strategy)}"
     )

@@ -30,7 +30,11 @@ from graphcrawl.model.expansion import (
 from graphcrawl.traversal.discovery import Change, Discovery, is_parked
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.site_budgets import SiteBudgets
+from graphcrawl.traversal.steps import add_step
 from graphcrawl.traversal.strategy import Strategy
+
+# A strategy that revisits this often in a row is taken to be trapped.
+_MOST_REVISITS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +90,11 @@ class Traversal:
         self._added: list[Node] = []
         self._passed: list[Node] = []
         self._offers = 0
+        self._has_budget = limits.has_budget
+        # For a strategy that revisits: its steps so far, and the queued node that it has chosen.
+        self._steps = 0
+        self._stepping_to: Node | None = None
+        self._has_left_walk = False
         #: How many pages were visited before the order first departed from the strategy's.
         self.exact_pages: int | None = None
         #: The error that the strategy raised. Nodes are then taken in order of discovery.
@@ -167,7 +176,7 @@ class Traversal:
             if self._frontier.first_in_first_out:
                 self._take(math.inf)
             elif self._next == len(self._taken):
-                self._take(self._frontier.batch)
+                self._take(1 if self._frontier.revisits else self._frontier.batch)
             if self._next == len(self._taken):
                 if self._added:
                     added, self._added = self._added, []
@@ -186,6 +195,7 @@ class Traversal:
     def pass_over(self, node: Node) -> None:
         """Leave the next node queued, and go on without it."""
         self._passed.append(node)
+        self._has_left_walk = self._frontier.revisits  # a walk cannot go on past a missing node
         self._next += 1
 
     def note_inexact(self) -> None:
@@ -224,7 +234,7 @@ class Traversal:
 
     def certain(self) -> list[Node]:
         """Call after `next`: the nodes that became certain to be visited since the last call."""
-        if self._budget is None and self._site_budgets is None:
+        if not self._has_budget:
             nodes, self._offered = self._offered, []
             return nodes
         # A node spends at most one page of the budget, so the window only ever moves forward.
@@ -261,6 +271,8 @@ class Traversal:
         if page is None:
             return None
         data = self._nodes[page]
+        if self._stepping_to is not None and self._stepping_to in route:
+            self._step(page)
         links = tuple(route[page].links)
         skipped, self._skipped = tuple(self._skipped), []
         depth = None if data["depth"] == math.inf else data["depth"]
@@ -293,6 +305,11 @@ class Traversal:
             if node not in self._nodes:
                 self._discovery.discover(node, math.inf, None)
             self._nodes[node]["in_sitemap"] = True
+
+    def _step(self, node: Node) -> None:
+        if (attributes := self._nodes.get(node)) and attributes["state"] == VISITED:
+            add_step(attributes, self._steps)
+            self._steps += 1
 
     def _record(self, node: Node, route: Route) -> Change:
         self._open.discard(node)
@@ -336,12 +353,12 @@ class Traversal:
                 self._nodes[node]["parent"] = page
 
     def _take(self, count: float) -> None:
-        if not self.error:
+        if not (self.error or self._has_left_walk):
             try:
                 self._take_from_strategy(count)
             except Exception as error:
                 self._give_up_strategy(error)
-        if self.error:
+        if self.error or self._has_left_walk:
             self._taken += sorted(self._waiting, key=self._discovery.rank.__getitem__)
             self._waiting.clear()
 
@@ -356,6 +373,11 @@ class Traversal:
                 self._waiting.remove(node)
                 self._taken.append(node)
                 count, misses = count - 1, 0
+                self._stepping_to = node if self._frontier.revisits else None
+            elif self._frontier.revisits and node is not None:
+                self._step(node)
+                if (misses := misses + 1) > _MOST_REVISITS:
+                    raise self._lost_nodes()
             # A strategy may repeat nodes or draw at random, so allow many misses.
             elif node is None or (misses := misses + 1) > self._offers + 50 * len(self._nodes):
                 raise self._lost_nodes()

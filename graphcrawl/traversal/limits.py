@@ -14,6 +14,12 @@ class Limits:
     max_pages_per_site: int | None = None
     rim: bool = False
     outside: bool = False
+    max_requests: int | None = None
+
+    @property
+    def has_budget(self) -> bool:
+        """Whether a queued node may never be visited, even if the crawl is not stopped early."""
+        return not (self.max_pages is self.max_requests is self.max_pages_per_site is None)
 
     def given(self) -> dict[str, Any]:
         """The limits that are set, by name."""
@@ -24,6 +30,8 @@ class Limits:
             check_count("max_depth", self.max_depth)
         if self.max_pages is not None:
             check_count("max_pages", self.max_pages)
+        if self.max_requests is not None:
+            check_count("max_requests", self.max_requests)
         if self.max_pages_per_site is not None:
             check_count("max_pages_per_site", self.max_pages_per_site, 1)
         if self.max_time is not None:

@@ -35,6 +35,9 @@ class Strategy(ABC):
     first_in_first_out: ClassVar[bool] = False
     #: True if a node's parent is the last page to offer it, rather than the first.
     last_offer_wins: ClassVar[bool] = False
+    #: True if `take` may also return a visited node. That is a free step: it fetches nothing and
+    #: spends no budget. Every step is then recorded, for `Result.steps`, and `batch` is ignored.
+    revisits: ClassVar[bool] = False
     #: How many nodes are taken at once, and committed before the next take.
     batch: int = 1
     #: Terms that the source should count in each page's text.
@@ -70,7 +73,8 @@ class Strategy(ABC):
         """Remove and return the next node.
 
         Called only while a node waits. A node that no longer waits (a repeat, or one that was
-        reached through a redirect) is ignored, and `take` is called again.
+        reached through a redirect) is ignored, and `take` is called again. With `revisits`, a
+        visited node first counts as a step.
         """
 
     def observe(self, node: Node, nearer: Sequence[Node]) -> None:  # noqa: B027

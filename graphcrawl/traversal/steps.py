@@ -1,0 +1,23 @@
+"""The steps of a strategy that revisits, kept on the nodes so that every file format holds them."""
+
+from __future__ import annotations
+
+from graphcrawl.model.errors import InputError, brief
+from graphcrawl.model.expansion import WALK_STEPS, Attributes, Graph, Node
+
+
+def add_step(attributes: Attributes, step: int) -> None:
+    earlier = attributes.get(WALK_STEPS)
+    attributes[WALK_STEPS] = f"{earlier} {step}" if earlier else str(step)
+
+
+def read_steps(graph: Graph) -> list[Node]:
+    """The node at each step, or an empty list if the crawl's strategy did not revisit."""
+    nodes: dict[int, Node] = {}
+    for node, data in graph.nodes(data=True):
+        # A spreadsheet may have saved a single step as a number.
+        for step in str(data.get(WALK_STEPS, "")).split():
+            if not (step := step.removesuffix(".0")).isdecimal():
+                raise InputError(f"the {WALK_STEPS} of {brief(node)} are not numbers")
+            nodes[int(step)] = node
+    return [nodes[step] for step in sorted(nodes)]
