@@ -269,7 +269,7 @@ class Crawler:
         with ExitStack() as resources:
             if self.progress:
                 resources.enter_context(
-                    self._reporter.bar(self._limits.max_pages, bool(self._store))
+                    self._reporter.bar(self._limits.most_pages, bool(self._store))
                 )
             if loop.session.execution is not Execution.INSTANT:
                 loop.fetcher = prefetcher = self._new_prefetcher()

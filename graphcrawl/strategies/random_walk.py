@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from graphcrawl.model.errors import check_count
 from graphcrawl.model.expansion import QUEUED, REDIRECT, VISITED, Node
 from graphcrawl.model.reasons import OUTSIDE, TOO_DEEP
+from graphcrawl.traversal.digraph import dicts_of
 from graphcrawl.traversal.strategy import Strategy
 
 # Links to these are not in the result, so they must not count towards a node's degree either.
@@ -39,7 +40,7 @@ class RandomWalk(Strategy):
 
     def start(self) -> None:
         self._random = random.Random(self.seed)
-        self._nodes = self.graph.nodes
+        self._nodes, self._successors, *_ = dicts_of(self.graph)
         self._choices: dict[Node, list[Node]] = {}
         self._seeds: deque[Node] = deque()
         self._offered: set[Node] = set()
@@ -105,7 +106,7 @@ class RandomWalk(Strategy):
         if node not in self._choices:
             self._choices[node] = [
                 target
-                for target in self.graph.adj[node]
+                for target in self._successors[node]
                 if target != node and self._nodes[target].get("reason") not in _LEFT_OUT
             ]
         return self._choices[node]
@@ -145,7 +146,7 @@ class RandomWalk(Strategy):
         seen = set()
         while self._nodes[node]["state"] == REDIRECT and node not in seen:
             seen.add(node)
-            node = next(iter(self.graph.adj[node]))
+            node = next(iter(self._successors[node]))
         return node
 
     def __repr__(self) -> str:

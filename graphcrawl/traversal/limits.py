@@ -21,6 +21,11 @@ class Limits:
         """Whether a queued node may never be visited, even if the crawl is not stopped early."""
         return not (self.max_pages is self.max_requests is self.max_pages_per_site is None)
 
+    @property
+    def most_pages(self) -> int | None:
+        """The most pages that the budgets allow, since each takes a request."""
+        return min((n for n in (self.max_pages, self.max_requests) if n is not None), default=None)
+
     def given(self) -> dict[str, Any]:
         """The limits that are set, by name."""
         return {name: value for name, value in asdict(self).items() if value is not None}

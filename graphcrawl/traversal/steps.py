@@ -19,5 +19,6 @@ def read_steps(graph: Graph) -> list[Node]:
         for step in str(data.get(WALK_STEPS, "")).split():
             if not (step := step.removesuffix(".0")).isdecimal():
                 raise InputError(f"the {WALK_STEPS} of {brief(node)} are not numbers")
-            nodes[int(step)] = node
+            if nodes.setdefault(int(step), node) != node:
+                raise InputError(f"two nodes claim step {step}, so this is more than one walk")
     return [nodes[step] for step in sorted(nodes)]

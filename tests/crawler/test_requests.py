@@ -133,3 +133,18 @@ def test_seeds_that_were_paid_for_are_in_the_result():
 def test_a_bad_budget_is_refused():
     with pytest.raises(GraphcrawlError, match="max_requests must be a whole number"):
         crawl(0, source=nx.path_graph(3), max_requests=2.5)
+
+
+def test_links_that_a_trap_rule_cuts_cost_nothing(site):
+    tangle(site, 80)
+    site.fallback = lambda request: request.reply("<meta name=robots content=noindex>" + html("/0"))
+    for page in range(80):
+        views = (f"{page}?action={action}" for action in ("history", "info", "raw"))
+        site.page(page, str((page + 1) % 80), str(page * 7 % 80), str(page * 3 % 80), *views)
+    results = []
+    for concurrency in 1, 16:
+        site.log.clear()
+        results.append(crawl(site("0"), max_requests=70, concurrency=concurrency))
+        assert len(site.fetched) == len(results[-1].order) == 70
+    assert results[0].reasons("skipped")
+    assert same_graph(*(result.graph for result in results))

@@ -302,3 +302,12 @@ def test_shards_merge_into_the_graph_of_one_crawl(serve, tmp_path):
     assert [merged.graph.nodes[node]["order"] for node in merged.order] == list(range(15))
     assert analysis.join([merged, merged]).order == merged.order
     assert cli(["crawl", *seeds, "--shard", "4/3", "-o", files[0]]) == 2
+
+
+@pytest.mark.parametrize("strategy", ["bfs", "walk"])
+def test_a_request_budget_is_spent_as_it_is_locally(site, staffed, strategy):
+    tangle(site, 90)
+    options = {"strategy": strategy, "max_requests": 60}
+    remote = crawl(site("0"), redis=staffed.url, **options)
+    assert (len(site.fetched), remote.graph.graph["requests"]) == (60, len(site.log))
+    assert same_graph(remote.graph, crawl(site("0"), **options).graph)

@@ -1,0 +1,116 @@
+import networkx as nx
+import pytest
+from matplotlib.figure import Figure
+
+from graphcrawl import GraphcrawlError, Neighbors, RandomWalk, analysis, crawl, demo, follows, load
+from graphcrawl.cli.main import run as cli
+from graphcrawl.demo import services
+
+GRAPH = nx.barabasi_albert_graph(1500, 2, seed=0)
+for node, data in GRAPH.nodes(data=True):
+    data.update(late=node >= 1000, age=node, kind="odd" if node % 2 else "even")
+DEGREE = 2 * GRAPH.number_of_edges() / len(GRAPH)
+FOLLOWS = nx.relabel_nodes(nx.gnm_random_graph(300, 1500, seed=0, directed=True), "u{}".format)
+
+
+@pytest.fixture(scope="module")
+def walk():
+    return crawl(0, source=GRAPH, strategy="walk", max_requests=300)
+
+
+def holds(found, truth):
+    return found.low <= truth <= found.high
+
+
+def test_intervals_hold_the_truth_and_are_narrow():
+    found = {DEGREE: [], 1 / 3: [], len(GRAPH): []}
+    for seed in range(30):
+        walk = crawl(seed, source=GRAPH, strategy=RandomWalk(seed), max_requests=200)
+        found[DEGREE].append(analysis.estimate(walk))
+        found[1 / 3].append(analysis.estimate(walk, "late"))
+        found[len(GRAPH)].append(analysis.estimate_size(walk))
+    for truth, estimates in found.items():
+        assert sum(holds(each, truth) for each in estimates) >= 27
+        assert sum(each.value for each in estimates) / 30 == pytest.approx(truth, rel=0.05)
+        assert sum(each.high - each.low for each in estimates) / 30 < truth
+
+
+def test_attributes_functions_and_the_degree_distribution(walk):
+    assert holds(analysis.estimate(walk, "age"), 749.5)
+    assert holds(analysis.estimate(walk, lambda node: node - 750), -0.5)
+    odd = analysis.estimate(walk, lambda node, data: data["kind"] == "odd")
+    assert holds(odd, 0.5)
+    assert odd.value in analysis.estimates(walk, "kind")["value"]
+    never = analysis.estimate(walk, lambda node: False)
+    assert never.value == never.low == 0 < never.high < 0.05
+    assert "left out" in repr(analysis.estimate(walk, lambda node: node if node % 2 else None))
+    table = analysis.estimate_degrees(walk)
+    assert sum(table["share"]) == pytest.approx(1, abs=0.01)
+    for row in table[:3]:
+        truth = sum(row["from"] <= degree <= row["to"] for _, degree in GRAPH.degree) / len(GRAPH)
+        assert row["low"] <= truth <= row["high"]
+
+
+def test_a_walk_that_saw_everything_is_exact():
+    walk = crawl(0, source=nx.path_graph(4), strategy="walk")
+    found = analysis.estimate(walk)
+    assert (found.value, found.low, found.high) == (1.5, 1.5, 1.5)
+    assert analysis.estimate_size(walk).high == 4
+    assert analysis.plot_estimate(walk, ax=Figure().subplots()).lines[0].get_ydata() == [1.5]
+
+
+@pytest.mark.parametrize("extension", ["gexf", "graphml", "json", "csv"])
+def test_a_loaded_walk_gives_the_same_answers(extension, tmp_path):
+    path = tmp_path / f"walk.{extension}"
+    source = Neighbors(FOLLOWS.successors, FOLLOWS.predecessors, direction="both")
+    walk = crawl("u0", source=source, strategy="walk", max_requests=200)
+    walk.export(path)
+    assert analysis.estimates(load(path)).rows == analysis.estimates(walk).rows
+    crawl("u0", source=FOLLOWS, strategy="walk", max_pages=100).export(path)
+    with pytest.raises(GraphcrawlError, match="one direction only"):
+        analysis.estimate(load(path))
+
+
+@pytest.mark.parametrize(
+    ("options", "of", "message"),
+    [
+        ({"strategy": "bfs"}, "degree", r"BreadthFirst\(\).*strategy=RandomWalk"),
+        ({"max_pages": 20}, "degree", "too short.*Raise max_requests"),
+        ({"max_pages": 0}, "degree", "visited no node"),
+        ({"max_depth": 2}, "degree", "max_depth"),
+        ({}, "kind", "needs numbers"),
+        ({}, "height", "no node of the walk has a value"),
+        ({}, 3, "an attribute or a function"),
+        ({}, lambda node: 1 / 0, "ZeroDivisionError"),
+    ],
+)
+def test_refusals(options, of, message):
+    result = crawl(0, source=GRAPH, **{"strategy": "walk", "max_pages": 100, **options})
+    with pytest.raises(GraphcrawlError, match=message):
+        analysis.estimate(result, of)
+
+
+def test_cut_lists_are_named_and_counts_stand_in():
+    graph = FOLLOWS.copy()
+    graph.add_edges_from((node, "star") for node in FOLLOWS)
+    with demo.serve(services.Bluesky(graph)) as url:
+        source = follows.Bluesky(api_url=url, direction="both", max_follows=30)
+        walk = crawl("star", source=source, strategy="walk", max_requests=250)
+    found = analysis.estimate(walk)
+    assert "1 of 124 accounts have a cut or hidden list" in found.caveats[0]
+    assert "the service's counts" in found.caveats[0]
+    assert holds(found, 2 * graph.to_undirected().number_of_edges() / len(graph))
+    assert analysis.estimate_degrees(walk)[-1]["from"] == 256
+
+
+def test_the_plot_ends_at_the_estimate(walk):
+    [line] = analysis.plot_estimate(walk, "late", ax=Figure().subplots()).lines
+    assert tuple(line.get_xydata()[-1]) == (300, analysis.estimate(walk, "late").value)
+
+
+def test_the_command(walk, tmp_path, capsys):
+    walk.export(path := tmp_path / "walk.gexf")
+    assert cli(["analyze", str(path), "estimate"]) == 0
+    assert f'"mean degree",{analysis.estimate(walk).value}' in capsys.readouterr().out
+    assert cli(["analyze", str(path), "estimate", "--of", "kind"]) == 0
+    assert "share with kind odd" in capsys.readouterr().out
