@@ -172,7 +172,8 @@ def _size(sample: WalkSample) -> Interval | None:
     if sample.is_census:
         return Interval(*[len(sample.nodes)] * 3)
     if size := sample.estimator.size():
-        return Interval(*(max(each, len(sample.nodes)) for each in size))
+        known = sample.lists.shape[1] if sample.has_exact_lists else len(sample.nodes)
+        return Interval(*(max(each, known) for each in size))
     return None
 
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import math
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import expit, logit
+from scipy import sparse  # type: ignore[import-untyped]
+from scipy.special import expit, logit  # type: ignore[import-untyped]
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -81,7 +81,8 @@ class Estimator:
         # A link between two batches counts in both, and the nodes that no list names are few and
         # heavily weighted, so the batches show only about half of the error.
         value, low, high = _on_log_scale(value, 2 * error)
-        return Interval(1 / value, 1 / high, 1 / low)
+        unseen = _unseen(np.bincount(self._steps, self._weights))
+        return Interval(1 / value, 1 / high, 1 / min(low, value * (1 - unseen)))
 
     def _ratio(self, at_steps: Floats) -> tuple[float, float]:
         """The weighted mean, and its standard error."""
@@ -111,8 +112,7 @@ class Estimator:
         weights = np.bincount(self._steps, self._weights * ~np.isnan(at_steps))
         deviations = np.bincount(self._steps, self._weights * np.nan_to_num(at_steps - share))
         error = max(error, math.sqrt(deviations @ deviations) / weights.sum())
-        # The share that so many nodes could miss altogether, by Wilson's interval.
-        unseen = float(_T**2 / (weights.sum() ** 2 / (weights @ weights) + _T**2))
+        unseen = _unseen(weights)
         if not 0 < share < 1:
             return Interval(0.0, 0.0, unseen) if share <= 0 else Interval(1.0, 1 - unseen, 1.0)
         half = _T * error / (share * (1 - share))
@@ -120,6 +120,11 @@ class Estimator:
         if may_hide:
             low, high = min(low, 1 - unseen), max(high, unseen)
         return Interval(share, low, high)
+
+
+def _unseen(weights: NDArray[Any]) -> float:
+    """The share that nodes with these weights could miss altogether, by Wilson's interval."""
+    return float(_T**2 / (weights.sum() ** 2 / (weights @ weights) + _T**2))
 
 
 def _on_log_scale(value: float, error: float) -> Interval:

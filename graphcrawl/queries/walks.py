@@ -7,7 +7,7 @@ from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse  # type: ignore[import-untyped]
 
 from graphcrawl.model.errors import SettingError
 from graphcrawl.model.expansion import (
@@ -132,12 +132,12 @@ def _is_two_way(graph: Graph) -> bool:
     # CSV keeps no record of the direction, but it shows in how nodes were discovered.
     found = {
         (graph.has_edge(parent, node), graph.has_edge(node, parent))
-        for node, parent in graph.nodes(data="parent")
-        if parent in graph
+        for node, data in graph.nodes(data=True)
+        if (parent := data.get("parent")) in graph
     }
     if {(True, False), (False, True)} <= found:
         return True
-    visited = {node for node, state in graph.nodes(data="state") if state == VISITED}
+    visited = {node for node, data in graph.nodes(data=True) if data["state"] == VISITED}
     inner = [(u, v) for u in visited for v in graph.adj[u] if v in visited]
     return sum(graph.has_edge(v, u) for u, v in inner) >= _LEAST_MUTUAL * len(inner)
 

@@ -51,6 +51,13 @@ def test_attributes_functions_and_the_degree_distribution(walk):
         assert row["low"] <= truth <= row["high"]
 
 
+def test_the_size_allows_for_nodes_that_no_list_has_named():
+    graph = nx.gnm_random_graph(300, 6000, seed=0)
+    graph.add_edges_from((node, f"leaf{node}") for node in range(4))
+    size = analysis.estimate_size(crawl(0, source=graph, strategy="walk", max_requests=100))
+    assert 300 <= size.low <= 304 <= size.high < 330
+
+
 def test_a_walk_that_saw_everything_is_exact():
     walk = crawl(0, source=nx.path_graph(4), strategy="walk")
     found = analysis.estimate(walk)

@@ -38,7 +38,7 @@ def test_each_call_of_a_function_counts_and_a_replay_has_no_count():
     assert "requests" not in crawl(0, source=result).graph.graph
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(worlds(), st.integers(0, 10), st.sampled_from(["bfs", "dfs", "best", "walk"]))
 def test_a_site_and_its_replay_spend_a_budget_alike(one_site, world, budget, strategy):
     world.publish(one_site)

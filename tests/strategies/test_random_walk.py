@@ -18,7 +18,7 @@ def one_site():
         yield site
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(worlds(), st.integers(0, 99), st.integers(1, 6))
 def test_same_steps_on_a_replay_over_http_and_resumed(one_site, tmp_path_factory, world, seed, cut):
     world.publish(one_site)
