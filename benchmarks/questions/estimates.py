@@ -11,7 +11,7 @@ from orders import rows
 
 from graphcrawl import RandomWalk, analysis, crawl, load
 
-RUNS = 400
+RUNS = 200
 BUDGET = 0.05
 
 
