@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from graphcrawl.strategies import BestFirst as BestFirst
     from graphcrawl.strategies import BreadthFirst as BreadthFirst
     from graphcrawl.strategies import DepthFirst as DepthFirst
+    from graphcrawl.strategies import RandomWalk as RandomWalk
     from graphcrawl.traversal.core import Visit as Visit
     from graphcrawl.traversal.strategy import Strategy as Strategy
 
@@ -49,6 +50,7 @@ _HOMES = {
     "Crawler": "crawler.crawler",
     "DepthFirst": "strategies",
     "GraphcrawlError": "model.errors",
+    "RandomWalk": "strategies",
     "Result": "result",
     "Strategy": "traversal.strategy",
     "Visit": "traversal.core",

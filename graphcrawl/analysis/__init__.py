@@ -1,7 +1,15 @@
 """Questions about a crawl. Each function takes a `Result` or its graph."""
 
 from graphcrawl.analysis.comparison import Comparison, compare
+from graphcrawl.analysis.convergence import plot_estimate
 from graphcrawl.analysis.curves import plot_curves
+from graphcrawl.analysis.estimation import (
+    Estimate,
+    estimate,
+    estimate_degrees,
+    estimate_size,
+    estimates,
+)
 from graphcrawl.analysis.joining import join
 from graphcrawl.analysis.merging import by_site, merge_canonical, without_menus
 from graphcrawl.analysis.plots import plot_communities, plot_orders, plot_tree
@@ -30,6 +38,7 @@ from graphcrawl.queries.trees import classify_edges, tree
 
 __all__ = [
     "Comparison",
+    "Estimate",
     "Explanation",
     "Table",
     "bridges",
@@ -41,6 +50,10 @@ __all__ = [
     "dead_ends",
     "diff",
     "duplicates",
+    "estimate",
+    "estimate_degrees",
+    "estimate_size",
+    "estimates",
     "explain",
     "join",
     "layout",
@@ -52,6 +65,7 @@ __all__ = [
     "pages_by_depth",
     "plot_communities",
     "plot_curves",
+    "plot_estimate",
     "plot_orders",
     "plot_tree",
     "redirects",

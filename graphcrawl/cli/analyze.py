@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from graphcrawl.cli.estimates import deliver_estimates
 from graphcrawl.cli.merging import menus_option, merged, merging_options
 from graphcrawl.cli.output import (
     check_paths,
@@ -21,7 +22,7 @@ from graphcrawl.model.errors import SettingError
 run_option = click.option("--run", metavar="NAME", help="If FILE is a store. [the latest]")
 _QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "orphans", "top-pages"]
 _QUESTIONS += ["mutual-follows", "most-followed", "communities", "bridges", "whom-to-follow"]
-_QUESTIONS += ["duplicates"]
+_QUESTIONS += ["duplicates", "estimate"]
 _RANKINGS = ("top-pages", "most-followed", "bridges", "whom-to-follow")
 
 
@@ -29,14 +30,25 @@ _RANKINGS = ("top-pages", "most-followed", "bridges", "whom-to-follow")
 @click.argument("file")
 @run_option
 @click.argument("question", type=click.Choice(_QUESTIONS))
-@output_option("FILE.csv", help="[default: stdout]")
+@click.option("--of", multiple=True, metavar="NAME", help="For estimate: a node attribute.")
+@output_option("FILE.csv", help="For estimate, also a picture. [default: stdout]")
 @menus_option
 def analyze(
-    file: str, run: str | None, question: str, outputs: tuple[Path, ...], without_menus: bool
+    file: str,
+    run: str | None,
+    question: str,
+    of: tuple[str, ...],
+    outputs: tuple[Path, ...],
+    without_menus: bool,
 ) -> None:
     """Answer a question about the crawl saved in FILE, and say how much went unchecked."""
     from graphcrawl import analysis, load
 
+    if question == "estimate":
+        deliver_estimates(load(file, run), of, outputs)
+        return
+    if of:
+        raise SettingError("--of goes with the question estimate")
     check_paths(outputs, (".csv",))
     answer = getattr(analysis, question.replace("-", "_"))
     options = {"count": None} if question in _RANKINGS else {}

@@ -61,16 +61,20 @@ def _read_term(text: str) -> Scorer:
     return float(weight) * scorer if weight else scorer
 
 
-def read_strategy(name: str | None, score: str | None, batch: int | None) -> Strategy:
-    from graphcrawl import BestFirst, BreadthFirst, DepthFirst
+def read_strategy(
+    name: str | None, score: str | None, batch: int | None, walk_seed: int | None = None
+) -> Strategy:
+    from graphcrawl import BestFirst, BreadthFirst, DepthFirst, RandomWalk
 
     name = name or ("best" if score else "bfs")
     if score and name != "best":
         raise SettingError("--score goes with --strategy best")
-    if name == "bfs":
+    if walk_seed is not None and name != "walk":
+        raise SettingError("--walk-seed goes with --strategy walk")
+    if name in ("bfs", "walk"):
         if batch is not None:
             raise SettingError("--batch goes with --strategy dfs or best")
-        return BreadthFirst()
+        return BreadthFirst() if name == "bfs" else RandomWalk(walk_seed or 0)
     batch = 1 if batch is None else batch
     if name == "dfs":
         return DepthFirst(batch=batch)

@@ -31,13 +31,15 @@ _OPTIONS = [
         metavar="FILE",
         help="A .gexf, .graphml, .json or .csv, or an .html report. May be repeated.",
     ),
-    option("--strategy", type=click.Choice(["bfs", "dfs", "best"]), help="[default: bfs]"),
+    option("--strategy", type=click.Choice(["bfs", "dfs", "best", "walk"]), help="[default: bfs]"),
+    option("--walk-seed", type=int, metavar="N", help="For walk: its random seed. [0]"),
     option(
         "--score", metavar="NAME", help=f"For best: {SCORES}; or a sum, like 'opic + 2*random'."
     ),
     option("--batch", type=int, metavar="N", help="Take N nodes at a time (dfs and best)."),
     option("--max-depth", type=int, metavar="N", help="Stay within N links of a seed."),
     option("--max-pages", type=int, metavar="N", help="Visit N pages or accounts."),
+    option("--max-requests", type=int, metavar="N", help="Make N requests, retries aside."),
     option("--max-pages-per-site", type=int, metavar="N", help="Visit N pages of a site."),
     option("--max-time", type=float, metavar="S", help="Stop after S seconds."),
     option("--rim", is_flag=True, help="Keep targets just beyond --max-depth as leaves."),
@@ -70,7 +72,8 @@ def run_crawl(
     quiet, store = given.pop("quiet"), take_store(given)
     if not (outputs or store or given.get("pipelines")):
         raise SettingError("say where the graph goes, with -o or --output")
-    strategy = read_strategy(*(given.pop(name, None) for name in ("strategy", "score", "batch")))
+    names = "strategy", "score", "batch", "walk_seed"
+    strategy = read_strategy(*(given.pop(name, None) for name in names))
     crawler = Crawler(
         seeds, store=store, strategy=strategy, progress=False if quiet else None, **given
     )

@@ -19,6 +19,7 @@ from graphcrawl.model.expansion import (
 from graphcrawl.model.reasons import grouped
 from graphcrawl.queries.hints import hints
 from graphcrawl.queries.lookup import find_node
+from graphcrawl.traversal.steps import read_steps
 
 _REASONS_SHOWN = 5
 
@@ -39,6 +40,11 @@ class CrawledGraph:
         return sorted(positions, key=positions.__getitem__)
 
     @property
+    def steps(self) -> list[Node]:
+        """The node at each step of a walk, revisits included. Empty for any other crawl."""
+        return read_steps(self.graph)
+
+    @property
     def seeds(self) -> list[Node]:
         """The nodes that the crawl started from."""
         if "seeds" in self.graph.graph:
@@ -49,7 +55,8 @@ class CrawledGraph:
     def stopped(self) -> str | None:
         """Why the crawl ended, or None if that is unknown or it is still running.
 
-        One of finished, max_pages, max_time, stopped, interrupted, closed, login and error.
+        One of finished, max_pages, max_requests, max_time, stopped, interrupted, closed, login
+        and error.
         """
         return self.graph.graph.get("stopped")
 

@@ -173,6 +173,10 @@ class Screen(Protocol):
     def skip_reason(self, node: Node) -> str | None:
         """Why `node`, which is next, is skipped after all. It must depend only on commits."""
 
+    def may_skip(self, node: Node) -> bool:
+        """Whether a queued node could yet be skipped. It must depend only on commits."""
+        return True
+
     def readmitted(self) -> list[Node]:
         """The nodes that can no longer be skipped, since the last call. Skipped ones are queued."""
 

@@ -52,10 +52,10 @@ class DownloadsAndChecks:
         """Add assets to the graph. Unless the crawl was cut short, await downloads and checks."""
         self._add_to_graph()
         tasks = list(self._downloads.values())
-        if stopped in ("finished", "max_pages") and self._checks:
+        if stopped in ("finished", "max_pages", "max_requests") and self._checks:
             tasks += [self._make_task("check", Fetch(url=url)) for url in self._to_check()]
         try:
-            if stopped in ("finished", "max_pages", "stopped"):
+            if stopped in ("finished", "max_pages", "max_requests", "stopped"):
                 for task, outcome in zip(tasks, self._context.run(tasks), strict=True):
                     self._note(task.node, outcome)
         finally:

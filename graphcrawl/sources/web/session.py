@@ -279,7 +279,9 @@ class WebSession(SourceSession[Any]):
 
     def finish(self, stopped: str) -> None:
         self._downloads_and_checks.finish(stopped)
-        if stopped in ("finished", "max_pages") and (warning := self._login_check.finish()):
+        if stopped in ("finished", "max_pages", "max_requests") and (
+            warning := self._login_check.finish()
+        ):
             self._context.notify(warning)
 
 

@@ -45,6 +45,10 @@ class WebScreen(Screen):
     def skip_reason(self, node: Node) -> str | None:
         return self.learner.skip_reason(node)
 
+    def may_skip(self, node: Node) -> bool:
+        member = self.learner.members.get(node)
+        return member is not None and not member.is_allowed
+
     def readmitted(self) -> list[Node]:
         nodes, self.learner.admitted = self.learner.admitted, []
         self._released += nodes
