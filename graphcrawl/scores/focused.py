@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.model.expansion import REDIRECT, SKIPPED, VISITED, Attributes, Node
 from graphcrawl.scores.base import Scorer
+from graphcrawl.scores.template import Template
+from graphcrawl.scores.views import Views
 from graphcrawl.util.words import MENTIONS, as_terms, count, known_of, name_of, split
 
 Relevance: TypeAlias = Callable[[Node, Attributes], Any]
@@ -21,6 +23,8 @@ _PRIOR, _PRIOR_WEIGHT = 0.05, 2.0
 _FROM_RELEVANT, _FROM_IRRELEVANT, _PAGE_TRIALS = 0.5, 0.05, 4.0
 _WORD_WEIGHT = 3.0
 _MOST_WORDS = 12
+# The share of its score that a page keeps if only the site's template links to it.
+_TEMPLATE_SHARE = 0.2
 # Smaller changes in a clue's rate do not rescore its pages, which bounds common clues' cost.
 _LEAST_CHANGE = 0.03
 
@@ -79,7 +83,10 @@ class Focused(Scorer):
     def start(self) -> None:
         self._pages: dict[Node, _Page] = {}
         self._words: dict[str, _Clue] = {}
-        self._verdicts: dict[Node, float] = {}
+        # None for a view or a failed URL, which says nothing of the topic.
+        self._verdicts: dict[Node, float | None] = {}
+        self._template, self._views = Template(), Views()
+        self._best_real = 0.0
         self._redirected: dict[Node, list[Node]] = {}
 
     def update(self, node: Node) -> Iterable[Node]:
@@ -92,23 +99,29 @@ class Focused(Scorer):
                 return self._learn(node, self._verdicts[target])
             self._redirected.setdefault(target, []).append(node)
             return ()
-        verdict = 0.0
-        if data["state"] == VISITED:
-            verdict = data["relevance"] = judge(self.relevance, node, data)
-        return [*self._learn(node, verdict), *self._add_links(node, verdict)]
+        if data["state"] != VISITED:
+            return self._learn(node, None)
+        verdict = data["relevance"] = judge(self.relevance, node, data)
+        if is_real := not self._views.is_view(node, data):
+            self._best_real = max(self._best_real, verdict)
+        # Views that beat every real page by far are what the user is looking for.
+        counts = is_real or verdict > 2 * self._best_real
+        return [*self._learn(node, verdict if counts else None), *self._add_links(node, verdict)]
 
     def score(self, node: Node) -> float:
         page = self._page(node)
-        return page.evidence / page.weight
+        share = _TEMPLATE_SHARE if self._template.alone_leads_to(node) else 1.0
+        return page.evidence / page.weight * share * self._views.chance_of_real(node)
 
-    def _learn(self, node: Node, verdict: float) -> list[Node]:
+    def _learn(self, node: Node, verdict: float | None) -> list[Node]:
         self._verdicts[node] = verdict
-        changed: list[Node] = []
+        changed = self._views.learn(node, is_real=verdict is not None)
         for clue in self._page(node).clues:
             del clue.members[node]
-            clue.trials += 1
-            clue.hits += verdict
-            changed += clue.publish()
+            if verdict is not None:
+                clue.trials += 1
+                clue.hits += verdict
+                changed += clue.publish()
         del self._pages[node]
         for redirect in self._redirected.pop(node, ()):
             changed += self._learn(redirect, verdict)
@@ -117,15 +130,22 @@ class Focused(Scorer):
     def _add_links(self, node: Node, verdict: float) -> Iterable[Node]:
         expected = _FROM_IRRELEVANT + verdict * (_FROM_RELEVANT - _FROM_IRRELEVANT)
         clue = _Clue(1.0, _PAGE_TRIALS, _PAGE_TRIALS * expected)
-        for target, edge in self.graph.succ[node].items():
+        links = self.graph.succ[node]
+        changed = self._template.add(links)
+        for target, edge in links.items():
+            anchor = str(edge.get("anchor") or "")
+            is_content = anchor not in self._template.anchors
             if target not in self._verdicts:
-                self._join(target, clue)
-                if anchor := edge.get("anchor"):
-                    self._join_words(target, str(anchor))
-            elif target != node:
+                self._views.add(target, anchor)
+                if anchor:
+                    self._join_words(target, anchor)
+                if is_content:
+                    self._join(target, clue)
+            elif is_content and target != node and (known := self._verdicts[target]) is not None:
                 clue.trials += 1
-                clue.hits += self._verdicts[target]
-        return clue.publish()
+                clue.hits += known
+        clue.publish()
+        return [*changed, *links]
 
     def _page(self, node: Node) -> _Page:
         if node not in self._pages:

@@ -1,0 +1,79 @@
+"""Learns which words mark a URL as a view, such as an edit form, and not a page in itself."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from graphcrawl.model.content import CONTENT_HASH, LOGIN_FORM, SOFT_404, chunk_sum
+from graphcrawl.model.expansion import Attributes, Node
+from graphcrawl.util.words import name_of, split
+
+_PARAMETER = re.compile(r"\?|(?<=[?&])[^=&]+=")
+# A word starts out as if it had led to this many real pages, so one view counts a lot.
+_TRUST = 0.25
+# A smaller change in a word's share of real pages does not rescore its URLs.
+_LEAST_RATIO = 1.25
+_MOST_MARKED = 0.9
+
+
+@dataclass(slots=True, eq=False)
+class _Word:
+    real: float = _TRUST
+    tried: float = _TRUST
+    #: The share of real pages that is currently included in its members' scores.
+    share: float = 1.0
+    members: set[Node] = field(default_factory=set)
+
+
+class Views:
+    """Tells views from real pages once they are visited, and predicts it for queued ones."""
+
+    def __init__(self) -> None:
+        self._words: defaultdict[str, _Word] = defaultdict(_Word)
+        self._words_of: dict[Node, list[_Word]] = {}
+        self._texts: set[int] = set()
+        self._visited: set[Node] = set()
+        self._marked: Counter[str] = Counter()
+
+    def is_view(self, node: Node, attributes: Attributes) -> bool:
+        """Judge a visited page. A mark that nearly all pages have is no evidence."""
+        marks = [mark for mark in (LOGIN_FORM, SOFT_404) if attributes.get(mark)]
+        marks += {"noindex", "none"}.intersection(str(attributes.get("robots")).split(", "))
+        self._marked.update(marks)
+        text = chunk_sum(attributes[CONTENT_HASH]) if CONTENT_HASH in attributes else 0
+        is_copy = bool(text) and text in self._texts
+        self._texts.add(text)
+        # Until its canonical page is visited, a page is as good as that one.
+        is_alias = attributes.get("canonical") in self._visited
+        self._visited.add(node)
+        most = _MOST_MARKED * len(self._visited)
+        return is_copy or is_alias or any(self._marked[mark] <= most for mark in marks)
+
+    def add(self, node: Node, anchor: str) -> None:
+        """Note the words of a queued URL and of the first link to it. Other ids have no views."""
+        if node in self._words_of or not str(node).startswith(("http://", "https://")):
+            return
+        # A parameter's name counts apart from the same word in a title.
+        texts = dict.fromkeys([*_PARAMETER.findall(node), *split(f"{name_of(node)} {anchor}")])
+        words = self._words_of[node] = [self._words[text] for text in texts if not text.isdigit()]
+        for word in words:
+            word.members.add(node)
+
+    def learn(self, node: Node, is_real: bool) -> list[Node]:
+        """Count a page for or against its words. Return the nodes whose chance may have changed."""
+        changed: list[Node] = []
+        for word in self._words_of.pop(node, ()):
+            word.members.remove(node)
+            word.tried += 1
+            word.real += is_real
+            share = word.real / word.tried
+            if not 1 / _LEAST_RATIO < share / word.share < _LEAST_RATIO:
+                word.share = share
+                changed += word.members
+        return changed
+
+    def chance_of_real(self, node: Node) -> float:
+        """The share of real pages for the node's worst word."""
+        return min([word.share for word in self._words_of.get(node, ())], default=1.0)
