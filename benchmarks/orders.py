@@ -32,6 +32,14 @@ def rows(path):
         return [line.split() for line in file if line.strip() and not line.startswith("#")]
 
 
+def shared_graphs(folder):
+    return {
+        "wikispeedia": nx.DiGraph(rows(folder / "wikispeedia-links.tsv.gz")),
+        "enwiki-math": load(folder / "enwiki-math.graphml.gz").graph,
+        "twitter-follows": nx.DiGraph(rows(folder / "twitter-follows.tsv.gz")),
+    }
+
+
 def core(graph):
     return max(nx.strongly_connected_components(graph), key=len)
 
@@ -42,9 +50,9 @@ def print_table(title, columns, lines):
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def pagerank_shares(graph):
+def pagerank_shares(graph, runs=None):
     truth = nx.pagerank(graph, tol=1e-10)
-    seeds = random.Random(0).sample(sorted(core(graph)), 20)
+    seeds = random.Random(0).sample(sorted(core(graph)), runs or 20)
     budget = (len(nx.descendants(graph, seeds[0])) + 1) // 10
     strategies = {
         "Breadth-first": "bfs",
@@ -64,10 +72,10 @@ def pagerank_shares(graph):
     return shares
 
 
-def importance(graphs):
+def importance(graphs, runs=None):
     lines = defaultdict(list)
     for graph in graphs.values():
-        shares = pagerank_shares(graph)
+        shares = pagerank_shares(graph, runs)
         for name, share in shares.items():
             lines[name].append(f"{share:.3f}")
         least, most = shares["Breadth-first"], shares["Knows the true PageRank"]
@@ -76,7 +84,7 @@ def importance(graphs):
     print_table("Share of all PageRank in the first 10% of reachable nodes", graphs, lines)
 
 
-def on_topic_shares(graph, pages):
+def on_topic_shares(graph, pages, runs=None):
     def on_topic_parents(node, seen):
         return sum(parent in pages for parent in seen.pred[node])
 
@@ -88,23 +96,24 @@ def on_topic_shares(graph, pages):
         ),
         "`Focused`": BestFirst(scores.Focused(lambda node, _: node in pages)),
     }
-    seeds = random.Random(0).sample(sorted(pages & core(graph)), 10)
+    candidates = sorted(pages & core(graph))
+    seeds = random.Random(0).sample(candidates, min(runs or 10, len(candidates)))
     for name, strategy in strategies.items():
         orders = (crawl(s, source=graph, strategy=strategy, max_pages=100).order for s in seeds)
         yield name, mean(len(pages.intersection(order)) / 100 for order in orders)
 
 
-def focus(graph, categories):
+def focus(graph, categories, runs=None):
     numbers = {name: number for number, name in enumerate(graph)}
     nameless = nx.relabel_nodes(graph, numbers)
     shares = defaultdict(lambda: ([], []))
     for subject in SUBJECTS:
         pages = {page for page, path in categories if path.split(".")[1] == subject} & set(graph)
-        for name, share in on_topic_shares(graph, pages):
+        for name, share in on_topic_shares(graph, pages, runs):
             shares[name][0].append(share)
-        for name, share in on_topic_shares(nameless, set(map(numbers.get, pages))):
+        for name, share in on_topic_shares(nameless, set(map(numbers.get, pages)), runs):
             shares[name][1].append(share)
-    lines = {name: [f"{mean(each):.2f}" for each in both] for name, both in shares.items()}
+    lines = {name: [f"{mean(each):.3f}" for each in both] for name, both in shares.items()}
     columns = ["Article names as ids", "Numbers as ids"]
     print_table("On-topic share of the first 100 pages of wikispeedia", columns, lines)
 
@@ -141,18 +150,24 @@ def other_graphs(follows):
     return graphs
 
 
+def run_importance(folder: Path, runs: int | None = None) -> None:
+    """Print the tables of PageRank found. `runs` is the number of seeds, 20 by default."""
+    graphs = shared_graphs(folder)
+    importance(graphs, runs)
+    importance(other_graphs(graphs["twitter-follows"]), runs)
+
+
+def run_focused(folder: Path, runs: int | None = None) -> None:
+    """Print the on-topic table. `runs` is the number of seeds for each subject, 10 by default."""
+    graph = nx.DiGraph(rows(folder / "wikispeedia-links.tsv.gz"))
+    focus(graph, rows(folder / "wikispeedia-categories.tsv.gz"), runs)
+
+
 def main():
     folder = Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[2] / "shared/graphs")
-    wikipedia = load(folder / "enwiki-math.graphml.gz").graph
-    cost_of_compare(wikipedia)
-    graphs = {
-        "wikispeedia": nx.DiGraph(rows(folder / "wikispeedia-links.tsv.gz")),
-        "enwiki-math": wikipedia,
-        "twitter-follows": nx.DiGraph(rows(folder / "twitter-follows.tsv.gz")),
-    }
-    importance(graphs)
-    importance(other_graphs(graphs["twitter-follows"]))
-    focus(graphs["wikispeedia"], rows(folder / "wikispeedia-categories.tsv.gz"))
+    cost_of_compare(load(folder / "enwiki-math.graphml.gz").graph)
+    run_importance(folder)
+    run_focused(folder)
 
 
 if __name__ == "__main__":
