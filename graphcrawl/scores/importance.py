@@ -17,6 +17,9 @@ _LEAST_GAIN = 0.2
 _LEAST_GAIN_PER_LINK = 0.05
 # New links grow scarce as a crawl goes on, so a later page's are worth more.
 _SCARCITY = 1 / 3
+# Queued pages are expected to link to a page as the visited ones do, scaled by this power of the
+# share that do. It is high, since only a link on nearly all pages will hold outside their region.
+_SITE_WIDE = 4
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +29,11 @@ class _Account:
     inflow: float = 0.0
     #: The number of in-links, each weighted by the share of new links on the linking page.
     reach: float = 1.0
+    #: How many visited pages link to it, and the sum of 1 / out-degree over them.
+    in_links: int = 0
+    votes: float = 0.0
+    #: The part of `inflow` that is expected from queued pages.
+    expected: float = 0.0
     seen: bool = False
     #: The rank that it has passed on, and the inflow at which it is worth passing on more.
     passed: float = 0.0
@@ -47,6 +55,9 @@ class Importance(Scorer):
     other. So an in-link also counts by the share of its page's links that were new to the crawl:
     such a page lies in a barely explored region, and represents the rest of that region.
 
+    It also underrates a page that the whole site links to, such as its contents, and so all that
+    this page lists. Such a page is credited in advance with links from the queued pages.
+
     Nothing is recomputed. When a visited page's rank has grown enough, it pushes the gain along its
     links, so the cost follows what changed.
     """
@@ -55,11 +66,12 @@ class Importance(Scorer):
 
     def start(self) -> None:
         self._accounts = _Accounts()
-        self._commits = 0
+        self._commits = self._seen = 0
 
     def update(self, node: Node) -> Iterable[Node]:
         accounts, nodes = self._accounts, self.graph.nodes
         page = accounts[node]
+        self._seen += not page.seen
         page.seen = True
         page.targets = [accounts[target] for target in self.graph.succ[node] if target != node]
         page.fan_out = fan_out(self.graph, node)
@@ -72,10 +84,24 @@ class Importance(Scorer):
             if not target.seen and nodes[target.node]["state"] != SKIPPED:
                 target.seen = True
                 new += 1
-        if novelty := new / page.fan_out * self._commits**_SCARCITY:
-            for target in page.targets:
-                target.reach += novelty
+        self._seen += new
+        novelty = new / page.fan_out * self._commits**_SCARCITY
+        for target in page.targets:
+            target.reach += novelty
+            target.in_links += 1
+            target.votes += 1 / page.fan_out
+            if target.targets:
+                self._expect_links(target)
         return _push(page)
+
+    def _expect_links(self, page: _Account) -> None:
+        # One link is how the page was found, and says nothing of the others.
+        share = (page.in_links - 1) / self._commits
+        queued = self._seen - self._commits
+        expected = DAMPING * page.votes / self._commits * queued * share**_SITE_WIDE
+        if expected > page.expected:
+            page.inflow += expected - page.expected
+            page.expected = expected
 
     def score(self, node: Node) -> float:
         account = self._accounts[node]
