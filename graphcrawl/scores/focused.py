@@ -16,12 +16,15 @@ from graphcrawl.util.words import MENTIONS, as_terms, count, known_of, name_of, 
 
 Relevance: TypeAlias = Callable[[Node, Attributes], Any]
 
-# The prior relevance of a page with no clues, and that prior's weight in clues.
-_PRIOR, _PRIOR_WEIGHT = 0.05, 2.0
+# A page starts with this weight of irrelevance, so several good clues beat one.
+_PRIOR_WEIGHT = 1.0
+# Until a page's worth of relevance is found, each page also has a clue with this rate. The crawl
+# then tries the pages that it knows least about, and leaves a barren region.
+_HOPE = 0.1
 # Before any of a page's targets is judged, they are expected to be this relevant if the page is
 # and if it is not. That expectation is worth this many judgements.
-_FROM_RELEVANT, _FROM_IRRELEVANT, _PAGE_TRIALS = 0.5, 0.05, 4.0
-_WORD_WEIGHT = 3.0
+_FROM_RELEVANT, _FROM_IRRELEVANT, _PAGE_TRIALS = 0.6, 0.05, 4.0
+_WORD_WEIGHT = 2.0
 _MOST_WORDS = 12
 # The share of its score that a page keeps if only the site's template links to it.
 _TEMPLATE_SHARE = 0.2
@@ -56,7 +59,7 @@ class _Clue:
 
 @dataclass(slots=True, eq=False)
 class _Page:
-    evidence: float = _PRIOR * _PRIOR_WEIGHT
+    evidence: float = 0.0
     weight: float = _PRIOR_WEIGHT
     clues: list[_Clue] = field(default_factory=list)
     words: int = 0
@@ -86,7 +89,7 @@ class Focused(Scorer):
         # None for a view or a failed URL, which says nothing of the topic.
         self._verdicts: dict[Node, float | None] = {}
         self._template, self._views = Template(), Views()
-        self._best_real = 0.0
+        self._best_real = self._found = 0.0
         self._redirected: dict[Node, list[Node]] = {}
 
     def update(self, node: Node) -> Iterable[Node]:
@@ -106,12 +109,16 @@ class Focused(Scorer):
             self._best_real = max(self._best_real, verdict)
         # Views that beat every real page by far are what the user is looking for.
         counts = is_real or verdict > 2 * self._best_real
-        return [*self._learn(node, verdict if counts else None), *self._add_links(node, verdict)]
+        changed = [*self._learn(node, verdict if counts else None), *self._add_links(node, verdict)]
+        before, self._found = self._found, self._found + verdict * counts
+        return list(self.graph) if before < 1 <= self._found else changed
 
     def score(self, node: Node) -> float:
         page = self._page(node)
         share = _TEMPLATE_SHARE if self._template.alone_leads_to(node) else 1.0
-        return page.evidence / page.weight * share * self._views.chance_of_real(node)
+        exploring = self._found < 1
+        chance = (page.evidence + _HOPE * exploring) / (page.weight + exploring)
+        return chance * share * self._views.chance_of_real(node)
 
     def _learn(self, node: Node, verdict: float | None) -> list[Node]:
         self._verdicts[node] = verdict
