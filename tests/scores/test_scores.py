@@ -8,6 +8,7 @@ from worlds import Naive, highest, max_depths, worlds
 from graphcrawl import BestFirst, GraphcrawlError, Strategy, Web, crawl, demo
 from graphcrawl.scores import (
     OPIC,
+    Community,
     Focused,
     Importance,
     InDegree,
@@ -29,6 +30,7 @@ SCORERS = [
     PageRank(),
     PageRank(every=3),
     Importance(),
+    Community(),
     Keywords("n1 n2"),
     Random(3),
     Focused(is_even),
@@ -152,7 +154,7 @@ def test_a_sum_weighs_scorers_and_functions():
     assert dict(graph.nodes(data="score")) == {0: 0, 1: 2.5, 2: 1.5}
 
 
-@pytest.mark.parametrize("scorer", [Importance(), Topic("x")])
+@pytest.mark.parametrize("scorer", [Importance(), Topic("x"), Community()])
 def test_no_seed_is_crowded_out(scorer):
     graph = nx.union(nx.complete_graph(5), nx.empty_graph([9]))
     assert crawl([0, 9], source=graph, strategy=BestFirst(scorer), max_pages=2).order == [0, 9]
@@ -216,7 +218,9 @@ def test_a_bad_relevance_names_the_node(bad):
         crawl(0, source=nx.path_graph(4), strategy=strategy)
 
 
-@pytest.mark.parametrize("scorer", [each for each in SCORERS if "Page" not in repr(each)], ids=repr)
+@pytest.mark.parametrize(
+    "scorer", [each for each in SCORERS if not isinstance(each, PageRank | Community)], ids=repr
+)
 def test_rescoring_follows_what_changed_and_not_the_frontier(scorer):
     calls = []
 
@@ -231,3 +235,21 @@ def test_rescoring_follows_what_changed_and_not_the_frontier(scorer):
     star = nx.relabel_nodes(nx.star_graph(2000), "n{}".format)
     crawl("n0", source=star, strategy=BestFirst(scorer + Counter()))
     assert len(calls) < 100_000  # rescoring the frontier at each step takes 2,000,000
+
+
+def test_importance_follows_the_contents_that_every_page_links_to():
+    # 40 chapters of 30 pages. Each page links to the contents, its chapter and its neighbours.
+    graph = nx.DiGraph(("contents", (chapter, 0)) for chapter in range(40))
+    for chapter in range(40):
+        for page in range(30):
+            near = [(chapter, (page + step) % 30) for step in (1, -1, -page)]
+            graph.add_edges_from(((chapter, page), target) for target in [*near, "contents"])
+    order = crawl((0, 15), source=graph, strategy="best", max_pages=60).order
+    assert sum((chapter, 0) in order for chapter in range(40)) == 40
+
+
+def test_focused_leaves_a_barren_region():
+    graph = nx.complete_graph(30, nx.DiGraph)
+    graph.add_edges_from([(1, "door"), ("door", "prize")])
+    strategy = BestFirst(Focused(lambda node, attributes: node == "prize"))
+    assert "prize" in crawl(0, source=graph, strategy=strategy, max_pages=5).order
