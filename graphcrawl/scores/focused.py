@@ -26,7 +26,7 @@ _HOPE = 0.1
 _FROM_RELEVANT, _FROM_IRRELEVANT, _PAGE_TRIALS = 0.6, 0.05, 4.0
 _WORD_WEIGHT = 2.0
 _MOST_WORDS = 12
-# The share of its score that a page keeps if only the site's template links to it.
+# The share of its score that a page keeps if the site's template links to it.
 _TEMPLATE_SHARE = 0.2
 # Smaller changes in a clue's rate do not rescore its pages, which bounds common clues' cost.
 _LEAST_CHANGE = 0.03
@@ -115,7 +115,7 @@ class Focused(Scorer):
 
     def score(self, node: Node) -> float:
         page = self._page(node)
-        share = _TEMPLATE_SHARE if self._template.alone_leads_to(node) else 1.0
+        share = _TEMPLATE_SHARE if node in self._template.targets else 1.0
         exploring = self._found < 1
         chance = (page.evidence + _HOPE * exploring) / (page.weight + exploring)
         return chance * share * self._views.chance_of_real(node)
@@ -141,7 +141,7 @@ class Focused(Scorer):
         changed = self._template.add(links)
         for target, edge in links.items():
             anchor = str(edge.get("anchor") or "")
-            is_content = anchor not in self._template.anchors
+            is_content = target not in self._template.targets
             if target not in self._verdicts:
                 self._views.add(target, anchor)
                 if anchor:

@@ -2,50 +2,41 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 
 from graphcrawl.model.expansion import Attributes, Node
 
-# An anchor joins the template when the first share of the pages have it, and leaves below the
-# second. The gap keeps one that is on the border from rescoring its targets at each visit.
+# A target joins the template when the first share of the pages link to it, and leaves below the
+# second. The gap keeps one that is on the border from changing at each visit.
 _JOINS, _LEAVES = 0.75, 0.5
 _LEAST_PAGES = 3
 
 
 class Template:
-    """The anchors that most pages so far have, such as "About" or "Edit", wherever they lead."""
+    """The pages that most pages so far link to by the same anchor, such as "About".
+
+    A common anchor is not enough: "Next" leads somewhere new each time, and is often on topic.
+    """
 
     def __init__(self) -> None:
-        self.anchors: set[str] = set()
+        self.targets: set[Node] = set()
         self._pages = 0
-        self._pages_with: Counter[str] = Counter()
-        self._targets: defaultdict[str, set[Node]] = defaultdict(set)
-        # For each target, how many of the anchors that lead to it are not in the template.
-        self._own_anchors: Counter[Node] = Counter()
+        self._first_anchors: dict[Node, object] = {}
+        self._links: Counter[Node] = Counter()
 
-    def add(self, links: Mapping[Node, Attributes]) -> list[Node]:
-        """Count a page's links. Return the targets of the anchors that joined or left."""
-        anchors = {to: str(edge["anchor"]) for to, edge in links.items() if edge.get("anchor")}
+    def add(self, links: Mapping[Node, Attributes]) -> set[Node]:
+        """Count a page's links. Return the targets that joined or left the template."""
+        anchors = {target: edge["anchor"] for target, edge in links.items() if edge.get("anchor")}
         if not anchors:
-            return []
-        for target, anchor in anchors.items():
-            if target not in self._targets[anchor]:
-                self._targets[anchor].add(target)
-                self._own_anchors[target] += anchor not in self.anchors
-        on_page, counts = set(anchors.values()), self._pages_with
-        counts.update(on_page)
+            return set()
         self._pages += 1
+        counts, first = self._links, self._first_anchors
+        counts.update(
+            to for to, anchor in anchors.items() if first.setdefault(to, anchor) == anchor
+        )
         enough = max(_LEAST_PAGES, _JOINS * self._pages)
-        now = {anchor for anchor in on_page if counts[anchor] >= enough}
-        now.update(anchor for anchor in self.anchors if counts[anchor] >= _LEAVES * self._pages)
-        changed: list[Node] = []
-        for anchor in now ^ self.anchors:
-            changed += self._targets[anchor]
-            for target in self._targets[anchor]:
-                self._own_anchors[target] += -1 if anchor in now else 1
-        self.anchors = now
-        return changed
-
-    def alone_leads_to(self, node: Node) -> bool:
-        return self._own_anchors.get(node) == 0
+        before = self.targets
+        self.targets = {target for target in anchors if counts[target] >= enough}
+        self.targets.update(target for target in before if counts[target] >= _LEAVES * self._pages)
+        return before ^ self.targets

@@ -51,12 +51,11 @@ def test_views_are_sought_if_they_alone_are_relevant():
     assert all("?" in url for url in order[1:])
 
 
-def test_links_with_an_anchor_that_most_pages_have_come_last():
+def test_a_link_that_most_pages_have_is_put_off_but_not_a_next_link():
     graph = nx.DiGraph()
     for page in range(12):
-        graph.add_edge(page, (page + 1) % 12, anchor=f"story{page}")
-        graph.add_edge(page, 100 + page, anchor="Share")
-    strategy = BestFirst(Focused(lambda node, attributes: False))
+        graph.add_edge(page, "about", anchor="About")
+        graph.add_edge(page, (page + 1) % 12, anchor="Next")
+    strategy = BestFirst(Focused(lambda node, attributes: True))
     order = crawl([0, 1, 2], source=graph, strategy=strategy).order
-    assert order[:12] == list(range(12))
-    assert len(order) == 24
+    assert order == [*range(12), "about"]
