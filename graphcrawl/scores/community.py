@@ -17,6 +17,8 @@ _DAMPING = 0.95
 _FROM_SEEDS = 0.7
 # The least that is added to a degree, so that no node comes first merely for having few links.
 _EXTRA_DEGREE = 2
+# Dividing by true degrees in full would spend the budget on leaves, which show little of the group.
+_STATED_POWER = 0.85
 # Each refresh goes on from the last one's result, so a few steps are enough.
 _STEPS = 12
 # The scores are refreshed each time the visits grow by this share, which keeps the cost linear.
@@ -88,8 +90,9 @@ class Community(Scorer):
         shape = degrees[is_visited].mean() ** 2 / (degrees[is_visited].var() + 1)
         extra = _EXTRA_DEGREE + 2 * shape
 
-        # A visited node starts walks in proportion to the share of its links that stay inside.
-        inside = is_visited * np.bincount(targets, is_visited[sources], size) / (degrees + extra)
+        # A visited node starts walks by its links that stay inside, times their share of its links.
+        inside = is_visited * np.bincount(targets, is_visited[sources], size)
+        inside = inside**2 / (degrees + extra)
         starts = (1 - _FROM_SEEDS) * inside / (inside.sum() or 1)
         starts[self._seeds] += _FROM_SEEDS / len(self._seeds)
         ranks = np.pad(self._ranks, (0, size - len(self._ranks)))
@@ -100,11 +103,13 @@ class Community(Scorer):
 
         stated = np.array(self._stated_degrees)
         is_known = ~is_visited & ~np.isnan(stated) & (degrees > 0)
+        divisors = degrees + extra
         if is_known.any():
             # A node that hides its counts is taken to be typical, or it would beat all the others.
             typical = np.median(stated[is_known] / degrees[is_known])
             degrees = np.maximum(degrees, np.where(is_known, stated, typical * degrees))
-        self._ranks, self._scores = ranks.tolist(), (ranks / (degrees + extra)).tolist()
+            divisors = (degrees + extra) ** _STATED_POWER
+        self._ranks, self._scores = ranks.tolist(), (ranks / divisors).tolist()
 
     def score(self, node: Node) -> float:
         number = self._index.get(node, len(self._scores))
