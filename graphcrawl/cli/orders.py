@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from graphcrawl.scores import Scorer
 
 SCORES = (
-    "importance, indegree, opic, pagerank, random[:SEED], keywords:WORDS, topic:WORDS"
+    "importance, community, indegree, opic, pagerank, random[:SEED], keywords:WORDS, topic:WORDS"
     " or semantic:WORDS"
 )
 
-_NAMES = "importance|in[-_]?degree|opic|pagerank|random|keywords|topic|semantic"
+_NAMES = "importance|community|in[-_]?degree|opic|pagerank|random|keywords|topic|semantic"
 _WEIGHT = r"(?:(-?\d*\.?\d+)\s*\*\s*)?"
 _TERM = re.compile(rf"\s*{_WEIGHT}({_NAMES})\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
 # Split only at a plus before another score, so that "topic:c++" stays whole.
@@ -42,6 +42,7 @@ def _read_term(text: str) -> Scorer:
     name, argument = re.sub("[-_]", "", name.lower()), argument.strip()
     plain: dict[str, Callable[[], Scorer]] = {
         "importance": scores.Importance,
+        "community": scores.Community,
         "indegree": scores.InDegree,
         "opic": scores.OPIC,
         "pagerank": scores.PageRank,

@@ -1,6 +1,7 @@
 """Scores for `BestFirst`. They see only what the crawl has seen, and add up with weights."""
 
 from graphcrawl.scores.base import Scorer
+from graphcrawl.scores.community import Community
 from graphcrawl.scores.focused import Focused, Topic
 from graphcrawl.scores.importance import Importance
 from graphcrawl.scores.keywords import Keywords
@@ -10,6 +11,7 @@ from graphcrawl.scores.semantic import Semantic
 
 __all__ = [
     "OPIC",
+    "Community",
     "Focused",
     "Importance",
     "InDegree",
