@@ -70,26 +70,23 @@ def _is_outward(graph: Graph) -> bool:
     return bool(graph.graph.get("direction", "following") == "following")
 
 
-def community_of(result: CrawledGraph) -> dict[Node, int]:
-    """Each account's community number, 0 being the largest.
+def community_of(result: CrawledGraph, content: Graph | None = None) -> dict[Node, int]:
+    """Each node's community number, 0 being the largest. `content` is the graph without menus.
 
-    Louvain runs on a core of accounts. Any other joins the commonest community among its
-    neighbours. A site's menus join everything to everything, so they only place the pages that
-    no content link does.
+    A site's menus join everything to everything, and so does a lone seed, so Louvain runs without
+    them. A node that it leaves alone joins the commonest community among its neighbours.
     """
-    graph = without_web_menus(result.graph)
+    # Importing scipy would slow the analyses that do not need it.
+    from graphcrawl.queries.louvain import louvain
+    from graphcrawl.queries.matrices import link_matrix
+
+    graph = without_web_menus(result.graph) if content is None else content
     # An account that was not expanded still connects the accounts that follow it.
     shared = {node for node, degree in graph.degree if degree > 1}
-    core = _core(graph, result.seeds, expanded(graph) | shared)
-    groups = nx.community.louvain_communities(nx.convert_node_labels_to_integers(core), seed=1)
-    names = list(core)
-    # Drop one-account communities. Those accounts join their neighbours' below.
-    found = {
-        names[n]: number
-        for number, each in enumerate(groups)
-        if len(each) > 1
-        for n in sorted(each)
-    }
+    core = _but_lone_seed(graph, result.seeds, expanded(graph) | shared)
+    groups = louvain(link_matrix(graph, {node: n for n, node in enumerate(core)})).tolist()
+    sizes = Counter(groups)
+    found = {node: group for node, group in zip(core, groups, strict=True) if sizes[group] > 1}
     for links in dict.fromkeys([graph, result.graph]):
         for node, near in outward(links, found):
             if near:
@@ -99,13 +96,15 @@ def community_of(result: CrawledGraph) -> dict[Node, int]:
     return {node: by_size[found[node]] for node in result.graph}
 
 
-def _core(graph: Graph, seeds: list[Node], accounts: set[Node]) -> nx.Graph[Any]:
-    """An undirected subgraph of the best connected `accounts`, small enough for costly measures.
-
-    A lone seed is left out, since the crawl's method alone connects it to everyone.
-    """
+def _but_lone_seed(graph: Graph, seeds: list[Node], accounts: set[Node]) -> list[Node]:
+    """`accounts` in order, without a lone seed, which the crawl's method connects to everyone."""
     lone_seed = seeds if len(seeds) == 1 else []
-    among, most = [n for n in graph if n in accounts and n not in lone_seed], _LARGEST_CORE
+    return [node for node in graph if node in accounts and node not in lone_seed]
+
+
+def _core(graph: Graph, seeds: list[Node], accounts: set[Node]) -> nx.Graph[Any]:
+    """An undirected subgraph of the best connected `accounts`, small enough for costly measures."""
+    among, most = _but_lone_seed(graph, seeds, accounts), _LARGEST_CORE
     while (
         core := plain_subgraph(graph, best_connected(graph, most, among))
     ).size() > _MOST_CORE_EDGES:

@@ -1,0 +1,115 @@
+"""A force-directed layout with the forces of t-SNE, in near-linear time.
+
+Links pull, and all nodes push each other. Both forces fade with distance, so a stray link cannot
+drag two clusters into each other. The push is summed on a grid by FFT, not pair by pair.
+A place is a complex number.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft, sparse
+from scipy.spatial import KDTree
+
+from graphcrawl.queries.matrices import Array, Matrix, matrix, merged
+
+#: The number of steps, and the strength of the pull. A strong pull settles the overall shape.
+_STAGES = [(50, 8.0), (50, 3.0), (150, 1.3)]
+_MOMENTUM = 0.85
+_LONGEST_STEP = 1.0
+_FINEST_CELL = 0.35
+_MOST_FOR_PAIRS = 200
+_SPREADING_STEPS = 12
+
+
+def force_layout(links: Matrix, communities: Array) -> Array:
+    """A place for each node. The communities give only the starting places."""
+    random = np.random.default_rng(1)
+
+    def noise(count: int) -> Array:
+        return random.normal(size=count) + 1j * random.normal(size=count)
+
+    between = merged(links, communities)
+    middles = _settled(_affinities(between), noise(between.shape[0]))
+    middles *= 3 / (middles.std() or 1)
+    return _settled(_affinities(links), middles[communities] + 0.3 * noise(len(communities)))
+
+
+def _affinities(links: Matrix) -> Matrix:
+    """The pull of each link. Each node has one unit to share out, and gives least to hubs."""
+    cells, size = links.tocoo(), links.shape[0]
+    apart = cells.row != cells.col
+    rows, columns = cells.row[apart], cells.col[apart]
+    weights = cells.data[apart] / np.sqrt(links.sum(axis=1))[columns]
+    shares = matrix(weights / np.bincount(rows, weights, size)[rows], rows, columns, size)
+    return (shares + shares.T) / 2
+
+
+def _settled(affinities: Matrix, places: Array) -> Array:
+    size = len(places)
+    if not affinities.nnz:
+        return places
+    springs = sparse.triu(affinities, format="csr").astype(np.float32)
+    strengths, counts, ends = springs.data.copy(), np.diff(springs.indptr), springs.indices
+    backwards = springs.T  # shares its data with `springs`
+    masses = np.maximum(affinities.sum(axis=1), 0.5).astype(np.float32)
+    places, speeds = places.astype(np.complex64), np.zeros(size, np.complex64)
+    columns = np.ones((size, 3), np.float32)
+    for steps, pull in _STAGES:
+        for _ in range(steps):
+            gaps = np.repeat(places, counts) - places.take(ends)
+            np.divide(strengths, 1 + gaps.real**2 + gaps.imag**2, out=springs.data)
+            columns[:, 0], columns[:, 1] = places.real, places.imag
+            x, y, total = (springs @ columns + backwards @ columns).T
+            force = x + 1j * y - total * places + _push(places) / pull
+            speeds = (_MOMENTUM * speeds + force / masses).astype(np.complex64)
+            speeds /= np.maximum(np.abs(speeds) / _LONGEST_STEP, 1)
+            places += speeds
+    return places.astype(complex)
+
+
+def _push(places: Array) -> Array:
+    """The push on each node from all others, divided by how crowded the average node is."""
+    size = len(places)
+    if size <= _MOST_FOR_PAIRS:
+        gaps = places[:, None] - places
+        nearness = 1 / (1 + gaps.real**2 + gaps.imag**2)
+        return np.asarray((gaps * nearness**2).sum(axis=1) / (nearness.sum() / size - 1 + 1e-3))
+    x, y = places.real - places.real.min(), places.imag - places.imag.min()
+    span = float(max(x.max(), y.max()))
+    most_cells = max(96, 1.5 * math.sqrt(size))
+    # Cells come in few sizes, so that most steps can reuse the last one's kernels.
+    cell = _FINEST_CELL * 1.2 ** math.ceil(math.log(max(span / most_cells / _FINEST_CELL, 1), 1.2))
+    side = fft.next_fast_len(16 * math.ceil((span / cell + 2) / 8), real=True)
+    (x, left), (y, low) = np.modf(x / cell), np.modf(y / cell)
+    corners = left.astype(int) * side + low.astype(int) + np.array([[0], [1], [side], [side + 1]])
+    weights = np.array([(1 - x) * (1 - y), (1 - x) * y, x * (1 - y), x * y])
+    grid = np.bincount(corners.ravel(), weights.ravel(), side * side).astype(np.float32)
+    fields = fft.irfft2(fft.rfft2(grid.reshape(side, side)) * _kernels(side, cell), (side, side))
+    crowding, across, up = (fields.reshape(3, -1).take(corners, axis=1) * weights).sum(axis=1)
+    return np.asarray((across + 1j * up) / max(crowding.mean() - 1, 1))
+
+
+@lru_cache(maxsize=2)
+def _kernels(side: int, cell: float) -> Array:
+    """The Fourier transforms of one node's nearness, and of its push along each axis."""
+    offsets = (fft.fftfreq(side) * side * cell).astype(np.float32)
+    x, y = offsets[:, None], offsets[None, :]
+    nearness = 1 / (1 + x**2 + y**2)
+    return np.asarray(fft.rfft2(np.array([nearness, x * nearness**2, y * nearness**2])))
+
+
+def spread(places: Array, room: float) -> Array:
+    """Nudge apart the nodes that are within `room` of each other, such as a page's leaves."""
+    # Nodes with the same links end in the same place, where no push has a direction.
+    places = places + room / 2 * np.random.default_rng(1).normal(size=(len(places), 2)) @ [1, 1j]
+    for _ in range(_SPREADING_STEPS):
+        points = np.column_stack([places.real, places.imag])
+        nearest = KDTree(points).query(points, list(range(2, min(len(places), 7) + 1)))[1]
+        gaps = places[:, None] - places[nearest]
+        lengths = np.maximum(np.abs(gaps), 1e-9)
+        places = places + (gaps / lengths * np.maximum(room - lengths, 0)).sum(axis=1) / 2
+    return places
