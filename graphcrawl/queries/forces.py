@@ -17,25 +17,31 @@ from scipy.spatial import KDTree
 from graphcrawl.queries.matrices import Array, Matrix, matrix, merged
 
 #: The number of steps, and the strength of the pull. A strong pull settles the overall shape.
-_STAGES = [(50, 8.0), (50, 3.0), (150, 1.3)]
+_STAGES = [(120, 5.0), (160, 1.6)]
+#: How much more a link pulls within a community. The other links still place each node.
+_INNER_WEIGHT = 2
 _MOMENTUM = 0.85
 _LONGEST_STEP = 1.0
-_FINEST_CELL = 0.35
 _MOST_FOR_PAIRS = 200
 _SPREADING_STEPS = 12
 
 
 def force_layout(links: Matrix, communities: Array) -> Array:
-    """A place for each node. The communities give only the starting places."""
+    """A place for each node. The communities are laid out first, and their nodes start there."""
     random = np.random.default_rng(1)
 
     def noise(count: int) -> Array:
         return random.normal(size=count) + 1j * random.normal(size=count)
 
     between = merged(links, communities)
-    middles = _settled(_affinities(between), noise(between.shape[0]))
+    middles = _settled(_affinities(between), noise(between.shape[0]), random)
     middles *= 3 / (middles.std() or 1)
-    return _settled(_affinities(links), middles[communities] + 0.3 * noise(len(communities)))
+    cells = links.tocoo()
+    weights = np.where(communities[cells.row] == communities[cells.col], _INNER_WEIGHT, 1)
+    links = matrix(cells.data * weights, cells.row, cells.col, len(communities))
+    return _settled(
+        _affinities(links), middles[communities] + 0.3 * noise(len(communities)), random
+    )
 
 
 def _affinities(links: Matrix) -> Matrix:
@@ -48,7 +54,7 @@ def _affinities(links: Matrix) -> Matrix:
     return (shares + shares.T) / 2
 
 
-def _settled(affinities: Matrix, places: Array) -> Array:
+def _settled(affinities: Matrix, places: Array, random: np.random.Generator) -> Array:
     size = len(places)
     if not affinities.nnz:
         return places
@@ -58,20 +64,22 @@ def _settled(affinities: Matrix, places: Array) -> Array:
     masses = np.maximum(affinities.sum(axis=1), 0.5).astype(np.float32)
     places, speeds = places.astype(np.complex64), np.zeros(size, np.complex64)
     columns = np.ones((size, 3), np.float32)
-    for steps, pull in _STAGES:
+    for steps, strongest in _STAGES:
         for _ in range(steps):
             gaps = np.repeat(places, counts) - places.take(ends)
             np.divide(strengths, 1 + gaps.real**2 + gaps.imag**2, out=springs.data)
             columns[:, 0], columns[:, 1] = places.real, places.imag
             x, y, total = (springs @ columns + backwards @ columns).T
-            force = x + 1j * y - total * places + _push(places) / pull
+            # A dense graph would shrink to a point, so the pull eases as the picture gets small.
+            pull = min(strongest, 0.3 + float(places.std()) / 3)
+            force = x + 1j * y - total * places + _push(places, random) / pull
             speeds = (_MOMENTUM * speeds + force / masses).astype(np.complex64)
             speeds /= np.maximum(np.abs(speeds) / _LONGEST_STEP, 1)
-            places += speeds
+            places += speeds - places.mean()
     return places.astype(complex)
 
 
-def _push(places: Array) -> Array:
+def _push(places: Array, random: np.random.Generator) -> Array:
     """The push on each node from all others, divided by how crowded the average node is."""
     size = len(places)
     if size <= _MOST_FOR_PAIRS:
@@ -80,11 +88,12 @@ def _push(places: Array) -> Array:
         return np.asarray((gaps * nearness**2).sum(axis=1) / (nearness.sum() / size - 1 + 1e-3))
     x, y = places.real - places.real.min(), places.imag - places.imag.min()
     span = float(max(x.max(), y.max()))
-    most_cells = max(96, 1.5 * math.sqrt(size))
+    most_cells = max(110, 1.5 * math.sqrt(size))
     # Cells come in few sizes, so that most steps can reuse the last one's kernels.
-    cell = _FINEST_CELL * 1.2 ** math.ceil(math.log(max(span / most_cells / _FINEST_CELL, 1), 1.2))
-    side = fft.next_fast_len(16 * math.ceil((span / cell + 2) / 8), real=True)
-    (x, left), (y, low) = np.modf(x / cell), np.modf(y / cell)
+    cell = 1.2 ** math.ceil(math.log(max(span, 1e-3) / most_cells, 1.2))
+    side = fft.next_fast_len(16 * math.ceil((span / cell + 3) / 8), real=True)
+    # The grid shifts at each step, or the nodes would line up along it.
+    (x, left), (y, low) = np.modf(x / cell + random.random()), np.modf(y / cell + random.random())
     corners = left.astype(int) * side + low.astype(int) + np.array([[0], [1], [side], [side + 1]])
     weights = np.array([(1 - x) * (1 - y), (1 - x) * y, x * (1 - y), x * y])
     grid = np.bincount(corners.ravel(), weights.ravel(), side * side).astype(np.float32)
