@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,13 +12,15 @@ import networkx as nx
 import numpy as np
 
 from graphcrawl.analysis.comparison import Comparison
-from graphcrawl.analysis.figures import new_axes
-from graphcrawl.model.errors import SettingError
-from graphcrawl.model.expansion import REDIRECT, Graph, Node
-from graphcrawl.queries.common import Crawled, as_result, printable
+from graphcrawl.analysis.figures import draw_dots, draw_lines, finish_map, new_axes, ring_seeds
+from graphcrawl.model.errors import SettingError, check_count
+from graphcrawl.model.expansion import REDIRECT, SKIPPED, Graph, Node
+from graphcrawl.queries.common import Crawled, as_result, is_follow_graph
 from graphcrawl.queries.crawled_graph import CrawledGraph
-from graphcrawl.queries.layouts import Positions, layout
-from graphcrawl.queries.scene import scene_of
+from graphcrawl.queries.follows import expanded
+from graphcrawl.queries.labels import leaders_of, short_labels
+from graphcrawl.queries.layouts import Positions, views_of
+from graphcrawl.queries.menus import without_web_menus
 from graphcrawl.queries.trees import children_by_parent, preorder
 
 if TYPE_CHECKING:
@@ -26,8 +29,12 @@ if TYPE_CHECKING:
 _MOST_LABELLED = 50
 _MOST_WITH_EDGES = 400
 _MOST_LINES = 20_000
-_LONGEST_LABEL = 20
+_MOST_LANDMARKS = 8
+_MOST_COLOURED = 300
 _UNVISITED = "0.85"
+_HUES = ["#4269d0", "#efb118", "#3ca951", "#a463f2", "#6cc5b0", "#ff8ab7", "#9c6b4e", "#97bbf5"]
+_HUES += ["#ff725c", "#17607a", "#a5b82e", "#8c2a6b"]
+_GREY = "#b8bcc4"
 
 
 def plot_orders(
@@ -39,29 +46,46 @@ def plot_orders(
 ) -> list[Axes]:
     """Plot visit orders side by side on one layout, colouring each page by when it was visited.
 
-    `first=N` colours only the first N pages. On a large graph the default is the first tenth, which
-    is where orders differ.
+    `first=N` colours only the first N pages. On a large graph the default is the first tenth, up to
+    300, which is where orders differ. `positions` replaces the layout.
     """
+    from graphcrawl.analysis.label_placement import add_labels
+
+    if first is not None:
+        check_count("first", first, 1)
     results = _named_results(orders)
     axes = new_axes(len(results), 5.2, 5.4) if ax is None else list(np.ravel(np.array(ax, object)))
     if len(axes) != len(results):
         raise SettingError(f"{len(results)} orders need as many axes, not {len(axes)}")
     whole = _union(result.graph for result in results.values())
-    places = positions or layout(whole)
+    content, names = without_web_menus(whole), short_labels(whole)
+    labelled = len(whole) <= _MOST_LABELLED
+    if positions:
+        places, landmarks = positions, []
+    else:
+        views = views_of(CrawledGraph(whole), content)
+        places, landmarks = views.clusters, leaders_of(content, views)[:_MOST_LANDMARKS]
     pages = max(len(result.order) for result in results.values())
-    large = len(whole) > _MOST_WITH_EDGES
-    pages = first or (min(pages, len(whole) // 10) if large else pages)
+    in_scope = sum(state != SKIPPED for _, state in whole.nodes(data="state"))
+    if first is None and in_scope > _MOST_WITH_EDGES:
+        first = min(in_scope // 10, _MOST_COLOURED)
+    pages = min(pages, first or pages)
     for each, (name, result) in zip(axes, results.items(), strict=True):
-        points = _draw_order(each, whole, result, result.order[:pages], places, pages)
+        order = result.order[:pages]
+        points = _draw_order(each, content, result, order, places, pages)
         each.set_title(name)
-        rings = "Each ring is a click further out. " if large and not positions else ""
-        each.text(0.5, 0, f"{rings}Grey: not among the {pages:,} visited.", **_caption(each))
+        named = dict.fromkeys([*_seeds(result)[:1], *(whole if labelled else landmarks)])
+        add_labels(each, [(names[n], places[n]) for n in named], 10 if labelled else 7, 7)
+        part = f"the first {len(order):,} of" if len(order) < len(result.order) else "all"
+        grey = f" Grey: {len(whole) - len(order):,} other nodes." * (len(order) < len(whole))
+        caption = f"In colour: {part} {len(result.order):,} visits.{grey} Red ring: seed."
+        finish_map(each, caption, 0.08 if labelled else 0.03)
     axes[0].figure.colorbar(points, ax=axes, label="Visit order", shrink=0.6, aspect=30, pad=0.01)
     return axes
 
 
-def _caption(ax: Axes) -> dict[str, Any]:
-    return {"transform": ax.transAxes, "ha": "center", "va": "top", "size": 8, "color": "0.4"}
+def _seeds(result: CrawledGraph) -> list[Node]:
+    return [seed for seed in result.seeds if seed in result.graph]
 
 
 def _named_results(orders: Comparison | Mapping[str, Crawled] | Crawled) -> dict[str, CrawledGraph]:
@@ -84,7 +108,7 @@ def _draw_order(
     ax: Axes, whole: Graph, result: CrawledGraph, order: list[Node], places: Positions, pages: int
 ) -> Any:
     labelled = len(whole) <= _MOST_LABELLED
-    area = 230.0 if labelled else min(90.0, max(1.5, 28_000 / len(whole)))
+    area = 230.0 if labelled else min(90.0, max(0.5, 12_000 / len(whole)))
     shown = set(order)
     tree = [
         (data["parent"], node)
@@ -92,17 +116,18 @@ def _draw_order(
         if "parent" in data and (node in shown or data["state"] == REDIRECT)
     ]
     if len(whole) <= _MOST_WITH_EDGES:
-        _lines(ax, [(places[u], places[v]) for u, v in whole.edges], "0.9", 0.6)
+        draw_lines(ax, [(places[u], places[v]) for u, v in whole.edges()], "0.9", 0.6)
     if labelled:
         nx.draw_networkx_edges(whole, places, tree, ax=ax, edge_color="0.35", node_size=int(area))
-    elif len(whole) <= _MOST_WITH_EDGES:
-        _lines(ax, [(places[u], places[v]) for u, v in tree], "0.5", 0.6)
-    _dots(ax, [places[node] for node in whole if node not in shown], area, color=_UNVISITED)
+    elif len(order) <= _MOST_WITH_EDGES:
+        draw_lines(ax, [(places[u], places[v]) for u, v in tree], "0.3", 0.4, alpha=0.35)
+    draw_dots(ax, [places[node] for node in whole if node not in shown], area, color=_UNVISITED)
     if len(order) < len(whole) / 4 and not labelled:
-        area *= 2
+        area = max(area, min(24.0, 4000 / (len(order) or 1)))
+    ring_seeds(ax, [places[seed] for seed in _seeds(result)], area)
     # The earliest pages go on top.
     positions = range(len(order))[::-1]
-    points = _dots(
+    points = draw_dots(
         ax,
         [places[order[position]] for position in positions],
         area,
@@ -116,41 +141,71 @@ def _draw_order(
             ax.text(
                 *places[node], str(position), ha="center", va="center", size=8, color=ink, zorder=4
             )
-        for node in whole:
-            _name(ax, whole, node, places[node], (0, -9), ha="center", va="top")
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.margins(0.06 if labelled else 0.02)
-    ax.set_axis_off()
     return points
 
 
 def plot_communities(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
-    """Plot accounts, coloured by community and sized by followers. Pale ones were not crawled."""
+    """Plot nodes, coloured by community and sized by links in. Pale ones were not expanded."""
+    from graphcrawl.analysis.label_placement import add_labels, shortened
+
     result = as_result(crawled, any_graph=True)
-    graph, scene = result.graph, scene_of(result, by_community=True)
-    ax, places = ax or new_axes(1, 9, 6.5)[0], scene.positions
-    edges = scene.edges[:: len(scene.edges) // _MOST_LINES + 1]
-    _lines(ax, [(places[one], places[other]) for one, other in edges], "0.88", 0.3)
-    least = min(30.0, max(2.0, 6000 / (len(scene.nodes) or 1)))
-    for number, (name, color) in enumerate(scene.groups):
-        if nodes := [node for node, group in scene.nodes.items() if group == number]:
-            areas: Any = [least + 260 * scene.sizes[node] ** 2 for node in nodes]
-            alphas = [0.35 if node in scene.faint else 1 for node in nodes]
-            _dots(ax, [places[node] for node in nodes], areas, color=color, alpha=alphas)
-            ax.plot([], "o", color=color, label=f"{printable(name)[:40]} ({len(nodes):,})")
-    for node in filter(places.__contains__, [*result.seeds[:1], *scene.leaders]):
-        _name(ax, graph, node, places[node], (0, 10), ha="center", size=9)
-    for text in ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1)).get_texts():
+    graph = without_web_menus(result.graph)
+    places, _, community = views = views_of(result, graph)
+    ax, names, read = ax or new_axes(1, 10, 7)[0], short_labels(graph), expanded(graph)
+    leaders, sizes = leaders_of(graph, views)[: len(_HUES)], Counter(community.values())
+    color = {node: _HUES[n] if n < len(_HUES) else _GREY for node, n in community.items()}
+    lines = _draw_links(ax, graph, places, community, color)
+
+    links_in = Counter(target for _, target in graph.edges())
+    least, most = min(30.0, 350 / math.sqrt(len(graph) or 1)), max(links_in.values(), default=1)
+    area = {node: least + 150 * links_in[node] / most for node in graph}
+    if nodes := sorted(graph, key=lambda node: (node in read, area[node])):
+        style = {
+            "color": [color[n] for n in nodes],
+            "alpha": [1 if n in read else 0.4 for n in nodes],
+        }
+        draw_dots(ax, [places[node] for node in nodes], [area[node] for node in nodes], **style)
+    seeds = _seeds(result)
+    ring_seeds(ax, [places[seed] for seed in seeds], max(map(area.__getitem__, seeds), default=0))
+    add_labels(ax, [(names[n], places[n]) for n in dict.fromkeys([*seeds[:1], *leaders])], 8, 9)
+
+    entries = [
+        (f"around {shortened(names[node])} ({sizes[number]:,})", _HUES[number])
+        for number, node in enumerate(leaders)
+    ]
+    if others := [size for number, size in sizes.items() if number >= len(_HUES)]:
+        entries.append((f"{len(others):,} smaller ({sum(others):,})", _GREY))
+    handles = [ax.plot([], "o", color=hue, label=text)[0] for text, hue in entries]
+    legend = ax.legend(handles=handles, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    for text in legend.get_texts():
         text.set_parse_math(False)
-    ax.set_aspect("equal", adjustable="datalim")
-    ax.set_axis_off()
+    kind = "Accounts" if is_follow_graph(graph) else "Nodes"
+    caption = f"{kind}: {len(graph):,}. Communities: {len(sizes):,}. {lines}"
+    caption += "." if graph is result.graph else " in content."
+    caption += "\n" + f"Pale: {len(graph) - len(read):,} not expanded. " * (len(read) < len(graph))
+    finish_map(ax, caption + "Red ring: seed." * bool(seeds), 0.04)
     return ax
+
+
+def _draw_links(
+    ax: Axes, graph: Graph, places: Positions, community: dict[Node, int], color: dict[Node, str]
+) -> str:
+    """Draw the links, or only the shortest where all would hide the nodes. Return a caption."""
+    every = list(graph.edges())
+    edges = heapq.nsmallest(_MOST_LINES, every, lambda e: math.dist(places[e[0]], places[e[1]]))
+    colors = [color[u] if community[u] == community[v] else _GREY for u, v in edges]
+    alpha = min(0.5, max(0.06, 150 / (len(edges) or 1)))
+    draw_lines(ax, [(places[u], places[v]) for u, v in edges], colors or _GREY, 0.5, alpha=alpha)
+    part = f"the shortest {len(edges):,} of" if len(edges) < len(every) else "all"
+    return f"Lines: {part} {len(every):,} links"
 
 
 def plot_tree(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
     """The traversal tree from left to right, coloured by true depth."""
     from matplotlib import colormaps
     from matplotlib.ticker import MaxNLocator
+
+    from graphcrawl.analysis.label_placement import add_labels
 
     graph = as_result(crawled).graph
     children = children_by_parent(graph)
@@ -160,11 +215,11 @@ def plot_tree(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
     ax = ax or new_axes(1, 9, 6)[0]
 
     edges = [(places[p], places[child]) for p in nodes for child in children.get(p, ())]
-    _lines(ax, edges, "0.7" if labelled else "0.8", min(1.0, 10 / math.sqrt(len(graph) or 1)))
+    draw_lines(ax, edges, "0.7" if labelled else "0.8", min(1.0, 10 / math.sqrt(len(graph) or 1)))
     area = min(60.0, max(5.0, 6000 / (len(graph) or 1)))
     pages = dict.fromkeys(node for node in nodes if {"order", "depth"} <= graph.nodes[node].keys())
     others = [places[node] for node in nodes if node not in pages]
-    _dots(ax, others, area, color=_UNVISITED)
+    draw_dots(ax, others, area, color=_UNVISITED)
     depths = [graph.nodes[node]["depth"] for node in pages]
     deepest = max(depths, default=0)
     scale = {
@@ -172,10 +227,10 @@ def plot_tree(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
         "vmin": -0.5,
         "vmax": deepest + 0.5,
     }
-    points = _dots(ax, [places[node] for node in pages], area, c=depths, **scale)
+    points = draw_dots(ax, [places[node] for node in pages], area, c=depths, **scale)
     if labelled:
-        for node in nodes:
-            _name(ax, graph, node, places[node], (5, 3), ha="left", va="bottom")
+        names = short_labels(graph)
+        add_labels(ax, [(names[node], places[node]) for node in nodes], 6, 7)
     ticks = MaxNLocator(integer=True)
     ax.figure.colorbar(points, ax=ax, label="Clicks from a seed", shrink=0.6, ticks=ticks)
     ax.set(xlabel="Level in the traversal tree", yticks=[], title=graph.graph.get("strategy", ""))
@@ -203,27 +258,3 @@ def _tree_positions(
             if node in children:
                 rows[node] = (rows[children[node][0]] + rows[children[node][-1]]) / 2
     return {node: (levels[node], rows[node]) for node in nodes}
-
-
-def _lines(ax: Axes, segments: list[Any], color: str, width: float) -> None:
-    from matplotlib.collections import LineCollection
-
-    ax.add_collection(LineCollection(segments, colors=color, linewidths=width, zorder=0))
-
-
-def _dots(ax: Axes, places: list[tuple[float, float]], area: float, **style: Any) -> Any:
-    x, y = np.reshape(places, (-1, 2)).T
-    return ax.scatter(x, y, area, linewidths=0, zorder=3, **style)
-
-
-def _name(
-    ax: Axes, graph: Graph, node: Node, place: Any, offset: tuple[int, int], **align: Any
-) -> None:
-    data = graph.nodes[node]
-    name = printable(data.get("label") or data.get("title") or str(node).rstrip("/").split("/")[-1])
-    if len(name) > _LONGEST_LABEL:
-        name = name[: _LONGEST_LABEL - 1] + "…"
-    # A title with dollar signs is not mathematics.
-    style = {"size": 7, "color": "0.2", "parse_math": False, "zorder": 5, **align}
-    style["bbox"] = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
-    ax.annotate(name, place, offset, textcoords="offset points", **style)

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from itertools import compress
 from urllib.parse import unquote
 
+import numpy as np
+
 from graphcrawl.model.expansion import Graph, Node
+from graphcrawl.queries.follows import expanded
+from graphcrawl.queries.layouts import Views
 
 # Where a site's name may start: at a dash, bar, dot or chevron between spaces, or at a bracket.
 _SEPARATOR = re.compile(r"\s+(?:[-|/~\u2013\u2014\u00b7\u2022\u00ab\u00bb]|::)\s|\s+\(|\uff5c")
@@ -46,3 +51,24 @@ def _suffixes(title: str) -> list[str]:
     """The ends of `title` that might name its site, the longest first."""
     end = title[1:][-_LONGEST_SUFFIX:]
     return [end[found.start() :] for found in _SEPARATOR.finditer(end)]
+
+
+def leaders_of(content: Graph, views: Views) -> list[Node]:
+    """The node to name each community by, in the order of their numbers.
+
+    It is near the community's middle, with many links from inside and few from outside, so it is
+    not a site-wide hub.
+    """
+    community, read = views.community, expanded(content)
+    inside = Counter(to for one, to in content.edges() if community[one] == community[to])
+    every = Counter(to for _, to in content.edges())
+    members = defaultdict(list)
+    for node in content:
+        members[community[node]].append(node)
+    leaders = []
+    for _, nodes in sorted(members.items()):
+        places = np.array([views.clusters[node] for node in nodes])
+        away = np.hypot(*(places - np.median(places, axis=0)).T)
+        central = compress(nodes, away <= np.quantile(away, 0.6, method="higher"))
+        leaders.append(max(central, key=lambda n: (n in read, inside[n] ** 2 / (every[n] or 1))))
+    return leaders
