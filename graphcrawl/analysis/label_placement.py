@@ -58,7 +58,7 @@ class _Placer(Artist):
                 self._move(text, side)
                 box = text.get_window_extent(renderer).padded(point)
                 if not box.count_overlaps(taken):
-                    sticks_out = self._ax.bbox.count_contains(box.corners()) < 4
+                    sticks_out = self._ax.bbox.padded(15 * point).count_contains(box.corners()) < 4
                     free.append((sticks_out, box.count_overlaps(dots), len(free), side, box))
             text.set_visible(bool(free))
             if free:

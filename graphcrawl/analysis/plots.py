@@ -177,6 +177,7 @@ def plot_communities(crawled: Crawled, *, ax: Axes | None = None) -> Axes:
         entries.append((f"{len(others):,} smaller ({sum(others):,})", _GREY))
     handles = [ax.plot([], "o", color=hue, label=text)[0] for text, hue in entries]
     legend = ax.legend(handles=handles, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    ax.set_anchor("E")  # or the figure leaves too little room for the legend
     for text in legend.get_texts():
         text.set_parse_math(False)
     kind = "Accounts" if is_follow_graph(graph) else "Nodes"

@@ -12,14 +12,14 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import fft, sparse
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from graphcrawl.queries.matrices import Array, Matrix, matrix, merged
 
 #: The number of steps, and the strength of the pull. A strong pull settles the overall shape.
-_STAGES = [(120, 5.0), (160, 1.6)]
-#: How much more a link pulls within a community. The other links still place each node.
-_INNER_WEIGHT = 2
+_STAGES = [(120, 5.0), (160, 1.4)]
+_PIVOTS = 50
 _MOMENTUM = 0.85
 _LONGEST_STEP = 1.0
 _MOST_FOR_PAIRS = 200
@@ -27,21 +27,37 @@ _SPREADING_STEPS = 12
 
 
 def force_layout(links: Matrix, communities: Array) -> Array:
-    """A place for each node. The communities are laid out first, and their nodes start there."""
+    """A place for each node.
+
+    The communities are laid out first, to give their nodes a start. After that only links count,
+    since drawing each community apart would show clusters even in a random graph.
+    """
     random = np.random.default_rng(1)
 
     def noise(count: int) -> Array:
-        return random.normal(size=count) + 1j * random.normal(size=count)
+        return 0.3 * (random.normal(size=count) + 1j * random.normal(size=count))
 
-    between = merged(links, communities)
-    middles = _settled(_affinities(between), noise(between.shape[0]), random)
-    middles *= 3 / (middles.std() or 1)
-    cells = links.tocoo()
-    weights = np.where(communities[cells.row] == communities[cells.col], _INNER_WEIGHT, 1)
-    links = matrix(cells.data * weights, cells.row, cells.col, len(communities))
-    return _settled(
-        _affinities(links), middles[communities] + 0.3 * noise(len(communities)), random
-    )
+    between = _affinities(merged(links, communities))
+    middles = _settled(between, _scaled(_pivot_mds(between)) + noise(between.shape[0]), random)
+    start = _scaled(middles)[communities] + noise(len(communities))
+    return _settled(_affinities(links), start, random)
+
+
+def _scaled(places: Array) -> Array:
+    return np.asarray((places - places.mean()) * 3 / (places.std() or 1))
+
+
+def _pivot_mds(affinities: Matrix) -> Array:
+    """Rough places that keep the distances to a few nodes. Forces alone would leave folds."""
+    if not affinities.nnz:
+        return np.zeros(affinities.shape[0], complex)
+    pivots = np.unique(np.linspace(0, affinities.shape[0] - 1, _PIVOTS).astype(int))
+    distances = dijkstra(affinities.power(-0.5), indices=pivots)
+    squares = np.minimum(distances, distances[np.isfinite(distances)].max()) ** 2
+    squares -= squares.mean(axis=0)
+    squares -= squares.mean(axis=1, keepdims=True)
+    _, lengths, axes = np.linalg.svd(squares, full_matrices=False)
+    return np.asarray(np.sqrt(lengths[:2]) * [1, 1j] @ axes[:2])
 
 
 def _affinities(links: Matrix) -> Matrix:
