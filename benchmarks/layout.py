@@ -34,6 +34,15 @@ def reached(path):
     return nx.convert_node_labels_to_integers(graph)
 
 
+def generated(size):
+    """Blocks of 1,000 nodes, with 85% of the links inside a block."""
+    chance, nodes = np.random.default_rng(0), np.repeat(np.arange(size), 5)
+    inside = nodes // 1000 * 1000 + chance.integers(1000, size=len(nodes))
+    anywhere = chance.integers(size, size=len(nodes))
+    targets = np.where(chance.random(len(nodes)) < 0.85, inside, anywhere)
+    return nx.DiGraph(zip(nodes.tolist(), targets.tolist(), strict=True))
+
+
 def same_community(places, groups):
     """The share of a node's ten nearest in the picture that are in its community."""
     community = np.empty(len(places), int)
@@ -94,12 +103,15 @@ def main():
     for name in "wikispeedia-links", "twitter-follows":
         graph = reached(folder / f"{name}.tsv.gz")
         plain = nx.Graph(graph)
-        # The judge is networkx's Louvain, whose communities neither layout has seen.
+        # The judge is networkx's Louvain, a separate run from the one that starts our layout.
         groups = nx.community.louvain_communities(plain, seed=0)
         layouts = {view: ours(graph, view) for view in ("clusters", "rings")}
         for layout, (places, seconds) in (layouts | {"igraph DrL": drl(plain)}).items():
             cells = [f"{each:.2f}" for each in (*measures(places, plain, groups), seconds)]
             print(f"| {name} | {layout} |", " | ".join(cells), "|", flush=True)
+    for size in 10_000, 100_000:
+        seconds = ours(generated(size), "clusters")[1]
+        print(f"\n{size:,} generated nodes with five links each: {seconds:.1f} CPU seconds")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class _Placer(Artist):
         taken: list[Bbox] = []
         for text in self._texts:
             text.set_visible(True)
-            free = []
+            free: list[tuple[bool, int, int, tuple[int, int], Bbox]] = []
             for side in _SIDES:
                 self._move(text, side)
                 box = text.get_window_extent(renderer).padded(point)

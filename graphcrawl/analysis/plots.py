@@ -66,7 +66,7 @@ def plot_orders(
         views = views_of(CrawledGraph(whole), content)
         places, landmarks = views.clusters, leaders_of(content, views)[:_MOST_LANDMARKS]
     pages = max(len(result.order) for result in results.values())
-    in_scope = sum(state != SKIPPED for _, state in whole.nodes(data="state"))
+    in_scope = sum(data.get("state") != SKIPPED for data in whole.nodes.values())
     if first is None and in_scope > _MOST_WITH_EDGES:
         first = min(in_scope // 10, _MOST_COLOURED)
     pages = min(pages, first or pages)

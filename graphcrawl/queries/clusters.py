@@ -54,13 +54,14 @@ def _links(graph: Graph, content: Graph) -> Matrix:
 
 
 def _placed(links: Matrix, communities: Array) -> Array:
-    places = force_layout(links, communities)
+    places, room = force_layout(links, communities), 1.2
     if len(places) <= _MOST_FOR_SPRINGS and connected_components(links)[0] == 1:
         # Links of even length leave room for every node's label.
         start = {n: (each.real, each.imag) for n, each in enumerate(places / places.std())}
         springs = nx.kamada_kawai_layout(nx.from_scipy_sparse_array(links), pos=start, weight=None)
         places = np.array([complex(*springs[n]) for n in start])
-    return spread(places, 1.2 * places.std() / math.sqrt(len(places)))
+        room = 2.0
+    return spread(places, room * places.std() / math.sqrt(len(places)))
 
 
 def _packed(places: Array, parts: Array, sizes: Array) -> Array:

@@ -129,12 +129,19 @@ def _kernels(side: int, cell: float) -> Array:
 
 def spread(places: Array, room: float) -> Array:
     """Nudge apart the nodes that are within `room` of each other, such as a page's leaves."""
+    random = np.random.default_rng(1)
     # Nodes with the same links end in the same place, where no push has a direction.
-    places = places + room / 2 * np.random.default_rng(1).normal(size=(len(places), 2)) @ [1, 1j]
+    overlaps = np.maximum(room - np.abs(_gaps(places)[:, 0]), 0)
+    places = places + overlaps / 2 * (random.normal(size=(len(places), 2)) @ [1, 1j])
     for _ in range(_SPREADING_STEPS):
-        points = np.column_stack([places.real, places.imag])
-        nearest = KDTree(points).query(points, list(range(2, min(len(places), 7) + 1)))[1]
-        gaps = places[:, None] - places[nearest]
+        gaps = _gaps(places)
         lengths = np.maximum(np.abs(gaps), 1e-9)
         places = places + (gaps / lengths * np.maximum(room - lengths, 0)).sum(axis=1) / 2
     return places
+
+
+def _gaps(places: Array) -> Array:
+    """For each node, the vectors to it from the six nearest others, nearest first."""
+    points = np.column_stack([places.real, places.imag])
+    nearest = KDTree(points).query(points, list(range(2, min(len(places), 7) + 1)))[1]
+    return np.asarray(places[:, None] - places[nearest])

@@ -12,6 +12,8 @@ from graphcrawl.model.errors import SettingError
 from graphcrawl.queries.labels import short_labels
 from graphcrawl.queries.layouts import views_of
 
+MENU = [10, 60, 110]
+
 
 def nearest(places, count):
     nodes, points = list(places), list(places.values())
@@ -111,3 +113,17 @@ def test_labels_drop_only_a_suffix_that_most_of_a_site_has(titles, labels):
     graph.add_nodes_from((f"http://a.test/{n}", {"title": t}) for n, t in enumerate(titles))
     graph.add_node("http://b.test/", title="Other - Wiki")
     assert list(short_labels(graph).values()) == [*(labels or titles), "Other - Wiki"]
+
+
+def test_menus_do_not_move_the_pages():
+    def site(menu):
+        graph = nx.DiGraph()
+        graph.add_nodes_from(links := nx.connected_watts_strogatz_graph(150, 4, 0.1, seed=0))
+        for page in links:
+            graph.add_edges_from((page, to, {"anchor": f"Menu {to}"}) for to in menu)
+            graph.add_edges_from(
+                (page, to, {"anchor": f"{page}-{to}"}) for to in links[page] if to not in MENU
+            )
+        return graph
+
+    assert analysis.layout(site(MENU)) == analysis.layout(site([]))
