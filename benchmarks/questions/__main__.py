@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import orders
-
 from questions import communities, estimates, paths, topics
 
 PARTS = {

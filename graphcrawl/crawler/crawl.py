@@ -8,10 +8,10 @@ from typing import Any
 
 from graphcrawl.crawler.controls import Listeners
 from graphcrawl.crawler.crawler import Crawler, SourceLike, StoreLike
+from graphcrawl.crawler.progress import show_summary
 from graphcrawl.pipelines.chain import Pipeline
 from graphcrawl.result import Result
 from graphcrawl.traversal.strategy import Strategy
-from graphcrawl.util.stderr import say
 
 logger = logging.getLogger("graphcrawl")
 
@@ -68,7 +68,7 @@ def crawl(
     crawler = Crawler(**locals())
     result = crawler.run()
     if crawler.progress:
-        say(result.summary())
+        show_summary(result)
     for problem in result.seed_problems():
         logger.warning("could not crawl %s", problem)
     return result
