@@ -7,7 +7,7 @@ from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse  # type: ignore[import-untyped]
+from scipy import sparse
 
 from graphcrawl.model.errors import SettingError
 from graphcrawl.model.expansion import (
