@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from graphcrawl.http import faults, urls
+from graphcrawl.http import capture, faults, urls
 from graphcrawl.http.attempts import Attempts
 from graphcrawl.http.connections import PrivateAddressError, is_literal_private_address
 from graphcrawl.http.direct import DirectTransport
@@ -29,8 +29,6 @@ from graphcrawl.util.tracebacks import failure_of
 if TYPE_CHECKING:
     import requests
 
-    from graphcrawl.http.session import SessionTransport
-
 DEFAULT_AGENT = f"graphcrawl/{VERSION}"
 _LARGEST_REPLY = 16 * 1024 * 1024
 
@@ -45,6 +43,22 @@ class Exchange(NamedTuple):
     has_added_login: bool
 
 
+class Transport(Protocol):
+    """What gets a request its response: a socket, the user's Session or an archive."""
+
+    def send(
+        self, request: HttpRequest, trusted: bool, timeout: float, limit: Limit
+    ) -> HttpResponse: ...
+
+    def proxy(self, url: str) -> str | None: ...
+
+    def close(self) -> None: ...
+
+
+class NoResponseError(Exception):
+    """Raised by an archive that has no response to a request. Its argument is the outcome."""
+
+
 class HttpClient:
     """A thread-safe client that makes single requests: it follows no redirect and never retries."""
 
@@ -56,11 +70,15 @@ class HttpClient:
         ca_bundle: str | None = None,
         session: requests.Session | None = None,
         middleware: Sequence[Middleware] = (),
+        archive: Transport | None = None,
     ) -> None:
         self._agent, self._middleware, self._has_session = agent, middleware, session is not None
         self._attempts = Attempts()
-        self._transport: DirectTransport | SessionTransport
-        if session is None:
+        self._transport: Transport
+        self._is_offline = archive is not None
+        if archive is not None:
+            self._transport = archive
+        elif session is None:
             self._transport = DirectTransport(agent, proxy, ca_bundle)
         else:
             from graphcrawl.http import session as through_requests  # which is slow to import
@@ -87,6 +105,10 @@ class HttpClient:
         downloader   the user's function, in place of our transport
         """
         url, has_added_login = request.url, False
+        downloader = None if self._is_offline else downloader
+        if kept := capture.current():
+            kept.requests.append(replace(request, headers=request.headers.copy()))
+            limit = kept.widened(limit)
         has_user_code = bool(downloader or self._middleware)
         ours = set(request.headers.items()) if has_user_code else set()
 
@@ -101,6 +123,8 @@ class HttpClient:
                 if urls.origin(message.url) != urls.origin(url):
                     message, is_own = _without(message, site_headers or ()), False
             attempt.insecure = insecure and _is_https_at(url, message.url)
+            if kept:
+                kept.sending(message)
             if downloader:
                 attempt.method = message.method
                 attempt.sending()
@@ -124,13 +148,20 @@ class HttpClient:
                 )
             except TryAgain as asked:
                 return asked.as_retry()
+            except NoResponseError as error:
+                outcome: Expansion = error.args[0]
+                return outcome
             except Exception as error:
                 # The user's own code may connect where we cannot see it.
                 connected = attempt.sock is not None or bool(downloader) or self._has_session
                 answer = faults.from_error(error, connected, attempt.may_have_acted)
                 if has_user_code and faults.is_unknown(answer):
                     return failure_of(error, "a downloader or middleware")
+                if kept:
+                    kept.error = (answer.failure if isinstance(answer, Retry) else answer).reason
                 return answer
+        if kept:
+            kept.received(response)
         step_events.received()
         return Exchange(response, attempt.private, has_added_login)
 

@@ -16,7 +16,7 @@ from urllib3.exceptions import HTTPError, NewConnectionError, ProxyError
 from urllib3.util import create_urllib3_context
 from urllib3.util.connection import create_connection
 
-from graphcrawl.http import attempts, urls
+from graphcrawl.http import attempts, capture, urls
 from graphcrawl.http.parsing import Reply
 from graphcrawl.util import step_events
 
@@ -129,6 +129,7 @@ class Guarded(HTTPConnection):
     def exchange(self, request: bytes) -> Reply:
         """Send a whole request, and read the head of its reply."""
         attempt = self.begin_request()
+        self.note_sent(request)
         with suppress(ConnectionError):  # a server may refuse an upload, and still say why
             if len(request) <= _ALWAYS_FITS:
                 self.sock.sendall(request)
@@ -145,12 +146,22 @@ class Guarded(HTTPConnection):
         attempt.sock = self.sock
         attempt.private |= self.private
         attempt.sending()
+        if kept := capture.current():  # a Session may send again, as for Digest authentication
+            kept.sent.clear()
         return attempt
+
+    def note_sent(self, data: bytes) -> None:
+        if kept := capture.current():
+            kept.sent += data
 
     def read_reply(self, method: str) -> Reply:
         step_events.sent()
+        receive = partial(self._pace.receive, self.sock)
         try:
-            self._last_reply = Reply(partial(self._pace.receive, self.sock), method)
+            if (kept := capture.current()) and kept.is_listening:
+                self._last_reply = kept.reply = capture.CapturedReply(receive, method, kept.largest)
+            else:
+                self._last_reply = Reply(receive, method)
         except http.client.BadStatusLine as error:
             if self._last_reply:  # these bytes may be left over from the reply before
                 raise ConnectionResetError from error

@@ -18,7 +18,7 @@ from urllib.request import getproxies
 from urllib3.exceptions import LocationValueError
 from urllib3.util import create_urllib3_context
 
-from graphcrawl.http import attempts, faults, urls
+from graphcrawl.http import attempts, capture, faults, urls
 from graphcrawl.http.connections import Guarded, GuardedTls, address
 from graphcrawl.http.decoding import ACCEPT_ENCODING, decoded
 from graphcrawl.http.messages import TOKEN, HttpRequest, HttpResponse, Limit, merged
@@ -76,6 +76,7 @@ class DirectTransport:
             elif reply.length and reply.length <= _WORTH_DRAINING:
                 with suppress(OSError, HTTPException):
                     deque(reply.body(), maxlen=0)
+            capture.drain()
         finally:
             if reply and reply.is_whole and reply.keeps_alive:
                 self._pool.keep(origin, connection)

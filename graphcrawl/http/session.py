@@ -15,7 +15,7 @@ from requests.cookies import extract_cookies_to_jar
 from requests.utils import select_proxy
 from urllib3 import HTTPHeaderDict
 
-from graphcrawl.http import attempts, proxies
+from graphcrawl.http import attempts, capture, proxies
 from graphcrawl.http.connections import Guarded, mixed_in
 from graphcrawl.http.decoding import as_file, decoded
 from graphcrawl.http.messages import CHUNK, HttpRequest, HttpResponse, Limit
@@ -56,6 +56,11 @@ class _SessionConnection(Guarded):
         self.begin_request()
         self._awaited = method
         super().request(method, *arguments, **options)
+
+    def send(self, data: Any) -> None:
+        if isinstance(data, bytes):
+            self.note_sent(data)
+        super().send(data)
 
     def response_class(self, sock: Any, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
         method, self._awaited = self._awaited, None
@@ -142,6 +147,7 @@ class SessionTransport:
                 reply = HttpResponse(b"", response.status_code, _headers(response))
                 if wanted := limit(reply):
                     reply.read(response.iter_content(CHUNK), wanted)
+                capture.drain()
             finally:
                 with suppress(AttributeError):  # a made-up response may have no `raw` to close
                     response.close()

@@ -85,6 +85,7 @@ class RunWriter:
         alike = [each for each in earlier if each.id < run.id and runs.are_alike(each, run)]
         alike.sort(key=lambda each: each.has_compatible_seeds(seeds))
         self.cache = RunCache(pages, pages_of(alike[-1]) if alike else None, self._start_writing)
+        policy.run_token = run.token
         graph.graph.update(run=run.name, date=run.date)
 
     def _take_settings(self, policy: CachePolicy, seeds: list[str]) -> None:

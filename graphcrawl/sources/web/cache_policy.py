@@ -81,6 +81,8 @@ class WebCachePolicy(CachePolicy):
             {"source": "Web", "headers": self._headers(), "having a login": has_login},
             {"count_words": sorted(tools.terms), "handler": self._functions.handlers.digests},
         )
+        if tools.archive:  # so that a live crawl never goes on with what an archive said
+            found.fetching["source"] = "WARC"
         for each, declared in declarations(web):
             if declared.affects:
                 value = (
@@ -151,7 +153,7 @@ class WebCachePolicy(CachePolicy):
     def checkpoint(self, payload: Any) -> PageFetch | None:
         if not (isinstance(payload, PageFetch) and (progress := payload.progress)):
             return None
-        if progress.offline or payload.chain or progress.expansion.meta.cookies:
+        if progress.offline or payload.recorded or payload.chain or progress.expansion.meta.cookies:
             return None
         return replace(payload, headers=None, cookies=())
 

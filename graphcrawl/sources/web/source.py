@@ -16,7 +16,9 @@ from graphcrawl.sources.web.extract.selectors import selector
 from graphcrawl.sources.web.scope import Filters
 from graphcrawl.sources.web.session import WebSession
 from graphcrawl.sources.web.settings import WebSettings
+from graphcrawl.sources.web.warc.replay import is_warc, open_archive
 from graphcrawl.sources.web.yields import field_name
+from graphcrawl.util.sequences import listed
 from graphcrawl.util.words import as_terms
 
 _SET_ON_THE_SESSION = ("headers", "cookies", "auth", "proxy", "ca_bundle")
@@ -66,7 +68,11 @@ class Web(WebSettings, Source):
                 raise SettingError(f"in {name}, {error}") from None
 
     def open(self, seeds: Any, context: Context) -> SourceSession[Any]:
-        return WebSession(self, seeds, context)
+        seeds = listed(seeds)
+        if not any(map(is_warc, seeds)):
+            return WebSession(self, seeds, context)
+        web, seeds, archive = open_archive(self, seeds)
+        return WebSession(web, seeds, context, archive)
 
 
 Web.__doc__ = "\n".join(

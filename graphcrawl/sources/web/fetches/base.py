@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from graphcrawl.http import faults, urls
 from graphcrawl.http.challenges import is_challenge
-from graphcrawl.http.client import Exchange, HttpClient
+from graphcrawl.http.client import Exchange, HttpClient, Transport
 from graphcrawl.http.cookies import Cookies, cookie_header, pair_of, values_of
 from graphcrawl.http.messages import Downloader, HttpRequest, HttpResponse, Limit
 from graphcrawl.model.expansion import FAILED, SKIPPED, Attributes, Expansion, Node
@@ -33,8 +33,12 @@ _ANONYMOUS_RULE = ActionRule()
 class FetchContext:
     """What a fetch needs in order to run. Each process has one for each crawl."""
 
-    def __init__(self, settings: WebSettings, terms: tuple[str, ...]) -> None:
+    def __init__(
+        self, settings: WebSettings, terms: tuple[str, ...], archive: Transport | None = None
+    ) -> None:
         self.settings, self.terms = settings, terms
+        #: The WARC files that answer in place of the network.
+        self.archive = archive
         self.is_stored = self.keeps_bodies = False
         self.client = HttpClient(
             settings.agent,
@@ -42,6 +46,7 @@ class FetchContext:
             ca_bundle=str(settings.ca_bundle) if settings.ca_bundle else None,
             session=settings.session,
             middleware=listed(settings.middleware),
+            archive=archive,
         )
         self.handler_slots = threading.Semaphore(settings.handler_threads)
         #: Started when the first page is rendered.
@@ -90,6 +95,8 @@ class Fetch(Sensitive):
     #: The user's headers for this site. None for a third-party site.
     headers: Mapping[str, str] | None = field(default=None, repr=False)
     insecure: bool = False
+    #: The WARC records of the step before this one, until the leader has written them.
+    recorded: Any = field(default=None, repr=False)
 
     secret_fields: ClassVar = ("cookies", "headers")
     obeys_robots: ClassVar = True
