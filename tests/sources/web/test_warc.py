@@ -107,14 +107,14 @@ def test_assets_are_archived_once_and_stay_out_of_the_graph(site, serve, warc):
     other, css = serve(), {"Content-Type": "text/css"}
     site.raw(
         "",
-        f'<link rel=stylesheet href=s.css><img src=i.png srcset="j.png 2x"><img src={other("o")}>'
+        f'<link rel=stylesheet href=s.css><img src=i.png srcset="j?token=1 2x"><img src={other("o")}>'
         '<p style="background: url(moved)"><script src=no.js></script><a href=i.png>big</a>',
     )
     site.raw("s.css", '@import "t.css";', headers=css)
     site.raw("t.css", "@import url(s.css); p { src: url('f.woff') }", headers=css)
     site.redirect("moved", "k.png")
     result = crawl(site(), source=Web(warc=warc, exclude=r"\.js$"))
-    expected = ["", "f.woff", "i.png", "j.png", "k.png", "moved", "s.css", "t.css"]
+    expected = ["", "f.woff", "i.png", "j?token=1", "k.png", "moved", "s.css", "t.css"]
     assert names(warc) == sorted(site.fetched) == expected
     assert not other.log
     assert site.names(result.graph) == " i.png"

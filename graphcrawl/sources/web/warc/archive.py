@@ -62,7 +62,7 @@ class Archive:
     def _read(self, path: Path) -> list[Entry]:
         contents = Contents(path.absolute())
         if not contents.last:
-            raise InputError(f"{path} is not a WARC file, or has no whole record")
+            raise InputError(f"{path} {_why_unreadable(path)}")
         if rest := path.stat().st_size - contents.end:
             self.notices.append(
                 f"{path} is cut short or damaged, so its last {rest:,} bytes are left out"
@@ -112,6 +112,14 @@ class Archive:
 
     def close(self) -> None:
         """No file is held open."""
+
+
+def _why_unreadable(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(5)
+    if start == b"WARC/":
+        return "has no whole record: it was cut short, or its line ends were converted"
+    return "is not a WARC file" if start else "is empty"
 
 
 def _may_be_seed(entry: Entry) -> bool:

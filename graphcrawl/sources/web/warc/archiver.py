@@ -114,7 +114,7 @@ class Archiver(Interceptor):
                 self._start(fetch)
 
     def _start(self, fetch: AssetFetch) -> None:
-        if self._public(fetch.url) not in self._writer.urls:
+        if fetch.url not in self._writer.urls:
             self._started.append(task := self._make_task("asset", fetch))
             self._context.submit(task)
 

@@ -86,6 +86,8 @@ class Recorder:
         request_head, request_body = messages.split(sent)
         head, body, truncated = _response(capture)
         request = redaction.public_request(fetch.address, request_body)
+        if isinstance(fetch, AssetFetch):  # its page has this URL, and a replay will ask for it
+            request = redaction.PublicRequest(fetch.address, b"", [])
         secrets = [*self.secrets, *request.secrets]
         if is_private := fetch.logged_in or bool(secrets) or _may_have_login(tools, capture):
             secrets += _held_secrets(tools, capture, request_head + head)
