@@ -107,7 +107,8 @@ def test_assets_are_archived_once_and_stay_out_of_the_graph(site, serve, warc):
     other, css = serve(), {"Content-Type": "text/css"}
     site.raw(
         "",
-        f'<link rel=stylesheet href=s.css><img src=i.png srcset="j?token=1 2x"><img src={other("o")}>'
+        '<link rel=stylesheet href=s.css><img src=i.png srcset="j?token=1 2x">'
+        f"<img src={other('o')}>"
         '<p style="background: url(moved)"><script src=no.js></script><a href=i.png>big</a>',
     )
     site.raw("s.css", '@import "t.css";', headers=css)
