@@ -37,6 +37,8 @@ def crawl(
 ) -> int:
     """Crawl the sites of the SEED URLs, and write their link graph.
 
+    A SEED that is a .warc or .warc.gz file is crawled in place of the network.
+
     Ctrl-C stops the crawl and writes what it has. Loopback hosts get 8 connections and no delay.
     """
     from graphcrawl import read_seeds

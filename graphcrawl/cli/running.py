@@ -70,7 +70,8 @@ def run_crawl(
 
     outputs: Sequence[str] = given.pop("outputs")
     quiet, store = given.pop("quiet"), take_store(given)
-    if not (outputs or store or given.get("pipelines")):
+    has_warc = bool(getattr(given.get("source"), "warc", None))
+    if not (outputs or store or given.get("pipelines") or has_warc):
         raise SettingError("say where the graph goes, with -o or --output")
     names = "strategy", "score", "batch", "walk_seed"
     strategy = read_strategy(*(given.pop(name, None) for name in names))

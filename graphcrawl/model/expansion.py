@@ -113,14 +113,16 @@ class Expansion:
     body: Body | None = None
     #: How many steps it took, which is what `max_requests` charges. The scheduler sets it.
     requests: int = 1
+    #: The WARC records of its request, until they have been written.
+    recorded: Any = None
     _size: int | None = None
 
     @property
     def size(self) -> int:
-        """The approximate size of `items` in bytes, measured once."""
+        """The approximate size of `items` in bytes, measured once, and of unwritten records."""
         if self._size is None:
             self._size = _size_of(self.items) if self.items else 0
-        return self._size
+        return self._size + len(self.recorded.data) if self.recorded else self._size
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Expansion, _FIELDS(self)  # quicker to pickle than a dict of its slots

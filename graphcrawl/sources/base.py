@@ -204,6 +204,8 @@ class CachePolicy:
 
     #: Whether every node's id is text that a database can hold as it is.
     has_text_ids = False
+    #: Set by the store: a random name for the run, which stays the same when it is resumed.
+    run_token: str | None = None
     #: By each class name that earlier releases stored, a function that converts its fields.
     upgrades: Mapping[str, Callable[..., Any]] = MappingProxyType({})
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphcrawl.http import urls
 from graphcrawl.http.messages import HttpResponse
 from graphcrawl.model import reasons
-from graphcrawl.model.errors import LoginError, blaming
+from graphcrawl.model.errors import LoginError, SettingError, blaming
 from graphcrawl.model.expansion import FAILED, VISITED, Expansion, Node, Prefetch, Route, Scope
 from graphcrawl.model.task import PAGE, Task
 from graphcrawl.sources.base import Context, Execution, Interceptor, SourceSession, WorkerSpec
@@ -41,19 +41,26 @@ from graphcrawl.sources.web.soft_404 import Soft404s
 from graphcrawl.sources.web.traps import patterns
 from graphcrawl.sources.web.traps.learner import Learner
 from graphcrawl.sources.web.traps.screen import WebScreen
+from graphcrawl.sources.web.warc.replay import ArchivedRobots
 from graphcrawl.sources.web.yields import Link
 from graphcrawl.util.sequences import listed
 from graphcrawl.util.tracebacks import redact
 from graphcrawl.util.words import as_terms
 
+if TYPE_CHECKING:
+    from graphcrawl.sources.web.warc.archive import Archive
+    from graphcrawl.sources.web.warc.archiver import Archiver
+
 
 class WebSession(SourceSession[Any]):
     executor: WebExecutor
 
-    def __init__(self, web: WebSettings, seeds: Any, context: Context) -> None:
-        self._web, self._context = web, context
+    def __init__(
+        self, web: WebSettings, seeds: Any, context: Context, archive: Archive | None = None
+    ) -> None:
+        self._web, self._context, self._archive = web, context, archive
         terms = (*(as_terms(web.count_words) if web.count_words else ()), *context.terms)
-        self.executor = WebExecutor(web, tuple(dict.fromkeys(terms)))
+        self.executor = WebExecutor(web, tuple(dict.fromkeys(terms)), archive)
         self._canonicalizer = Canonicalizer(listed(web.drop_params), web.normalize)
         self._first_links, self._filters = FirstLinks(), Filters(web)
         typed = [urls.read_seed(_as_link(seed).url) for seed in listed(seeds)]
@@ -81,7 +88,18 @@ class WebSession(SourceSession[Any]):
         self._hosts = HostAssigner(web)
         self._robots = RobotsCheck(self._hosts, web.product_token)
         self._downloads_and_checks = DownloadsAndChecks(web, context, self._auxiliary)
+        self._access.logged_in |= bool(archive and archive.was_logged_in)
+        self._archiver = self._new_archiver() if web.warc else None
         self._assemble()
+
+    def _new_archiver(self) -> Archiver:
+        from graphcrawl.sources.web.warc.archiver import Archiver  # which imports warcio
+
+        archiver = Archiver(
+            self._web, self._context, self._access, self.given, self._auxiliary, self._is_in_scope
+        )
+        self.executor.recorder = archiver.recorder
+        return archiver
 
     def _assemble(self) -> None:
         web, context, access = self._web, self._context, self._access
@@ -111,12 +129,16 @@ class WebSession(SourceSession[Any]):
             FinalizeFetch(),
             self._login_check if access.credentials.login_sites else None,
             access,
+            self._archiver,  # last, so that it is the first to see an outcome
+            ArchivedRobots() if self._archive else None,
         ]
         self.interceptors = list(filter(None, interceptors))
 
     def _worker_spec(self) -> WorkerSpec:
         from graphcrawl.sources.web.worker_spec import describe
 
+        if self._archive or self._archiver:
+            raise SettingError("remote workers cannot write or read a WARC file; use processes")
         return describe(self.executor, self._access.credentials, self._first_links)
 
     def _seed_id(self, seed: Any) -> Node:
@@ -130,6 +152,10 @@ class WebSession(SourceSession[Any]):
 
     def seeds(self, given: Any) -> list[Node]:
         if self._scope is None:
+            if self._archiver:
+                self._archiver.open(self.cache_policy.run_token)
+            for notice in self._archive.notices if self._archive else ():
+                self._context.notify(notice)
             if self._web.login:
                 self._log_in(self._web.login)
             return self.given
@@ -245,11 +271,16 @@ class WebSession(SourceSession[Any]):
             task.chain = hashlib.sha256(text.encode()).hexdigest()[:16]
         if self._stored:
             task.variant = self._cache_policy.variant(node, fetch.link)
+        if self._archiver:
+            self._archiver.check_cache(task)
         return task
 
     def _auxiliary(self, purpose: str, fetch: Fetch) -> Task[Any]:
         fetch.public_only = self._scope is not None and self._access.is_public
-        return self._hosts.task(purpose, fetch)
+        task = self._hosts.task(purpose, fetch)
+        if self._archiver:
+            self._archiver.check_cache(task)
+        return task
 
     def commit(self, node: Node, expansion: Expansion) -> None:
         is_page, known = expansion.redirect is None, self._context.known
@@ -262,6 +293,8 @@ class WebSession(SourceSession[Any]):
             self._traps.commit(node, expansion)
         if expansion.assets or expansion.files:
             self._downloads_and_checks.commit(node, expansion)
+        if self._archiver and self._scope:
+            self._archiver.commit(expansion)
 
     def _call_on_error(self, node: Node, failure: Expansion, on_error: Handler) -> None:
         """Run the error handler. Doing so at commit catches every failure, in visit order."""
@@ -278,7 +311,13 @@ class WebSession(SourceSession[Any]):
         extend(failure, findings)
 
     def finish(self, stopped: str) -> None:
-        self._downloads_and_checks.finish(stopped)
+        try:
+            self._downloads_and_checks.finish(stopped)
+            if self._archiver:
+                self._archiver.finish(stopped)
+        finally:
+            if self._archiver:
+                self._archiver.close()
         if stopped in ("finished", "max_pages", "max_requests") and (
             warning := self._login_check.finish()
         ):

@@ -38,6 +38,7 @@ Path: TypeAlias = str | os.PathLike[str]
 Handler: TypeAlias = Callable[[Any], Any]
 
 SCOPES = ("host", "domain", "path", "anywhere")
+WARC_SUFFIXES = (".warc", ".warc.gz")
 FETCHING, PARSING = Affects.FETCHING, Affects.PARSING
 _SWITCH = Option()
 _NUMBER, _SECONDS = Option(metavar="N"), Option(metavar="S")
@@ -179,6 +180,11 @@ class WebSettings:
         check=_require(lambda path: not path or os.path.exists(path), "{} does not exist"))
     session: requests.Session | None = setting(
         None, "Your own requests.Session, in place of headers, cookies, auth, proxy and ca_bundle.")
+    warc: Path | None = setting(
+        None, "Archive the responses, and the pages' assets, in this .warc.gz or .warc.",
+        Option(metavar="FILE"), leader_only=True,
+        check=_require(lambda path: str(path).lower().endswith(WARC_SUFFIXES),
+                       "must be a file named like site.warc.gz or site.warc, not {}"))
 
     # How to read
     max_bytes: int = setting(
@@ -197,7 +203,7 @@ class WebSettings:
     chromium: str | None = setting(
         None, "Chromium's path, if it is not on PATH.", Option(metavar="PATH"))
     script_hosts: str | Iterable[str] = setting(
-        (), "Hosts outside the scope that a rendered page may load from.",
+        (), "Hosts outside the scope that a rendered or archived page may load from.",
         Option("--script-host", "HOST"), affects=FETCHING, fingerprint=_script_sites,
         leader_only=True)
 
