@@ -6,11 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from graphcrawl.model.content import SOFT_404
 from graphcrawl.model.errors import check_count
 from graphcrawl.model.expansion import (
-    CHECK_OK,
-    FAILED,
     LEFT_OUT_DEEP,
     LEFT_OUT_OUTSIDE,
     QUEUED,
@@ -20,34 +17,33 @@ from graphcrawl.model.expansion import (
     Graph,
     Node,
 )
-from graphcrawl.model.reasons import OUTSIDE, REDIRECT_LOOP, TOO_DEEP, TOO_MANY_REDIRECTS, grouped
+from graphcrawl.model.reasons import OUTSIDE, REDIRECT_LOOP, TOO_DEEP, TOO_MANY_REDIRECTS
 from graphcrawl.queries.common import Crawled, as_result, final_targets, links_of, redirect_chain
 from graphcrawl.queries.crawled_graph import CrawledGraph
 from graphcrawl.queries.menus import without_web_menus
 from graphcrawl.queries.rank import pagerank
 from graphcrawl.queries.table import Table
+from graphcrawl.queries.targets import coverage_note, findings, links_note
 
 
 def broken_links(crawled: Crawled) -> Table:
-    """Each link that ends at a failed page or check, or a soft 404. For a seed, `page` is None."""
+    """Each link that ends at a failed page or check, or a soft 404. For a seed, `page` is None.
+
+    A target behind a bot challenge, a login or a rate limit is unchecked, and not broken.
+    """
     result = as_result(crawled)
-    graph, finals = result.graph, final_targets(result.graph)
+    found, seeds = list(findings(result)), set(result.seeds)
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        seeds = set(result.seeds)
-        for target in graph:
-            end = finals.get(target, target)
-            data = graph.nodes[end]
-            is_broken = data["state"] == FAILED or data.get("check", CHECK_OK) != CHECK_OK
-            if is_broken or data.get(SOFT_404):
-                reason = data.get("check") or data.get("reason", "soft 404")
-                fault = reason, None if end == target else end
-                if target in seeds or not graph.pred[target]:
-                    yield None, None, target, *fault
-                for page in _holders(graph, target):
-                    yield page, graph.edges[page, target].get("anchor"), target, *fault
+        for target, is_broken, reason, end, anchors in found:
+            if is_broken:
+                if target in seeds or not anchors:
+                    yield None, None, target, reason, end
+                for page, anchor in anchors.items():
+                    yield page, anchor, target, reason, end
 
-    return _answer(result, ["page", "anchor", "target", "reason", "redirects_to"], rows())
+    columns = ["page", "anchor", "target", "reason", "redirects_to"]
+    return Table(columns, rows(), *links_note(result, found))
 
 
 def redirects(crawled: Crawled) -> Table:
@@ -161,22 +157,12 @@ def _holders(graph: Graph, target: Node) -> list[Node]:
 def _answer(
     result: CrawledGraph, columns: Sequence[str], rows: Iterable[Sequence[Any]], lead: str = ""
 ) -> Table:
-    record, nodes = result.graph.graph, result.graph.nodes.values()
+    nodes = result.graph.nodes.values()
     unchecked = Counter(
         data.get("unchecked") or data.get("reason", QUEUED)
         for data in nodes
         if data.get("state") in (SKIPPED, QUEUED) and "check" not in data
     )
     checked = sum("order" in data or "check" in data for data in nodes)
-    unchecked += Counter(record.get("left_out", {}))
-    if "left_out" not in record:  # as in a CSV export; count links, not targets
-        links = sum(data.get(LEFT_OUT_DEEP, 0) + data.get(LEFT_OUT_OUTSIDE, 0) for data in nodes)
-        unchecked += Counter({"links to targets left out": links})
-    if unchecked:
-        reasons = ", ".join(
-            f"{reason}: {count:,}" for reason, count in grouped(unchecked).most_common()
-        )
-        note = f"Checked: {checked:,}. Unchecked: {unchecked.total():,} ({reasons})."
-    else:
-        note = "Nothing went unchecked."
-    return Table(columns, rows, lead + note, unchecked.total())
+    note, count = coverage_note(result.graph, checked, unchecked)
+    return Table(columns, rows, lead + note, count)

@@ -1,0 +1,141 @@
+"""What became of each link target: it works, it is broken, or it went unchecked."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
+from typing import NamedTuple
+
+from graphcrawl.model import checks
+from graphcrawl.model.content import SOFT_404
+from graphcrawl.model.expansion import (
+    CHECK_OK,
+    FAILED,
+    LEFT_OUT_DEEP,
+    LEFT_OUT_OUTSIDE,
+    QUEUED,
+    REDIRECT,
+    SKIPPED,
+    Attributes,
+    Graph,
+    Node,
+)
+from graphcrawl.model.reasons import BOT_CHALLENGE, grouped
+from graphcrawl.queries.common import Crawled, as_result, final_targets
+from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.table import Table
+
+# Failures that say nothing of whether the page exists, each with its name as a reason for that.
+_BLOCKED = {
+    BOT_CHALLENGE: BOT_CHALLENGE,
+    "http 401": checks.LOGIN_WALL,
+    "http 407": checks.LOGIN_WALL,
+    "http 429": "rate limit",
+    "private address": "private address",
+    "proxy error": "proxy error",
+    "too large": "too large",
+}
+# The node attributes that list links, each with whether those are broken, and the reason.
+_LISTS = {
+    checks.MISSING_FRAGMENTS: (True, "missing fragment"),
+    checks.MALFORMED_HREFS: (True, "malformed link"),
+    checks.UNCHECKED_FRAGMENTS: (False, "fragment"),
+}
+
+
+class Finding(NamedTuple):
+    """A target that is broken or unchecked."""
+
+    target: Node
+    is_broken: bool
+    reason: str
+    redirects_to: Node | None
+    #: The pages that link to it, each with its anchor text. A seed may have none.
+    anchors: dict[Node, str | None]
+
+
+def broken_targets(crawled: Crawled) -> Table:
+    """A row for each broken target, most linked first, with the pages and anchors that hold it.
+
+    `pages` and `anchors` are lists of the same length, which is `linked_from`.
+    """
+    result = as_result(crawled)
+    found = list(findings(result))
+    return by_target((each for each in found if each.is_broken), *links_note(result, found))
+
+
+def by_target(found: Iterable[Finding], note: str = "", unchecked: int = 0) -> Table:
+    rows = (
+        (target, reason, end, len(anchors), list(anchors), list(anchors.values()))
+        for target, _, reason, end, anchors in sorted(found, key=lambda each: -len(each.anchors))
+    )
+    columns = ["target", "reason", "redirects_to", "linked_from", "pages", "anchors"]
+    return Table(columns, rows, note, unchecked)
+
+
+def findings(result: CrawledGraph, accept: Container[int] = ()) -> Iterator[Finding]:
+    """Every target that is not known to work. A status in `accept` counts as working."""
+    graph, seeds, finals = result.graph, set(result.seeds), final_targets(result.graph)
+    listed: dict[str, Finding] = {}
+    for target, data in graph.nodes(data=True):
+        end = finals.get(target, target)
+        if verdict := _verdict(data, graph.nodes[end], accept):
+            edges = graph.pred[target]
+            anchors = {p: e.get("anchor") for p, e in edges.items() if e.get("kind") != REDIRECT}
+            if anchors or target in seeds or not edges:  # else it is only a redirect's end
+                end = graph.nodes[end].get(checks.REDIRECTS_TO, end)
+                yield Finding(target, *verdict, None if end == target else end, anchors)
+        for name, verdict in _LISTS.items():
+            for link, anchor in checks.unpack_links(data, name).items():
+                if link not in listed:
+                    listed[link] = Finding(link, *verdict, finals.get(link.partition("#")[0]), {})
+                listed[link].anchors[target] = anchor or None
+    yield from listed.values()
+
+
+def _verdict(start: Attributes, end: Attributes, accept: Container[int]) -> tuple[bool, str] | None:
+    """Whether a target is broken or only unchecked, and why. None if it works."""
+    reason = end.get("reason", FAILED) if end["state"] == FAILED else end.get("check", CHECK_OK)
+    if end.get("status") in accept:
+        return None
+    if reason != CHECK_OK:
+        return reason not in _BLOCKED, _BLOCKED.get(reason, reason)
+    if end.get(SOFT_404):
+        return True, "soft 404"
+    if why := start.get("unchecked") or end.get("unchecked"):
+        return False, why
+    if end["state"] in (SKIPPED, QUEUED) and "check" not in end:
+        return False, end.get("reason", QUEUED)
+    return None
+
+
+def links_note(result: CrawledGraph, found: Iterable[Finding]) -> tuple[str, int]:
+    """What a list of broken links leaves out, in words and as a number of targets."""
+    graph, found = result.graph, list(found)
+    unchecked = Counter(each.reason for each in found if not each.is_broken)
+    blocked = {each.target for each in found if not each.is_broken}
+    checked = sum(
+        ("order" in data or "check" in data) and node not in blocked
+        for node, data in graph.nodes(data=True)
+    )
+    done = str(graph.graph.get(checks.CHECKS, ""))
+    is_web = any("status" in data for data in graph.nodes.values())
+    omitted = [each for each in ("assets", "fragments") if is_web and each not in done]
+    note, count = coverage_note(graph, checked, unchecked)
+    if omitted:
+        note = note if count else f"Checked: {checked:,}."
+        note += f" {' and '.join(omitted).capitalize()} were not checked."
+    return note, count
+
+
+def coverage_note(graph: Graph, checked: int, unchecked: Counter[str]) -> tuple[str, int]:
+    """`unchecked` counts nodes by reason. The targets that the graph leaves out are added."""
+    unchecked = unchecked + Counter(graph.graph.get("left_out", {}))
+    if "left_out" not in graph.graph:  # as in a CSV export; count links, not targets
+        nodes = graph.nodes.values()
+        links = sum(data.get(LEFT_OUT_DEEP, 0) + data.get(LEFT_OUT_OUTSIDE, 0) for data in nodes)
+        unchecked += Counter({"links to targets left out": links})
+    if not (total := unchecked.total()):
+        return "Nothing went unchecked.", 0
+    reasons = ", ".join(f"{why}: {count:,}" for why, count in grouped(unchecked).most_common())
+    return f"Checked: {checked:,}. Unchecked: {total:,} ({reasons}).", total
