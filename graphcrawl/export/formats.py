@@ -11,7 +11,7 @@ from typing import IO, Protocol, TextIO, cast
 
 import networkx as nx
 
-from graphcrawl.export import gexf, graphml, node_link, tables
+from graphcrawl.export import gexf, graphml, node_link, sitemap, tables
 from graphcrawl.model.errors import InputError, SettingError
 from graphcrawl.model.expansion import Graph
 from graphcrawl.util import files
@@ -29,8 +29,8 @@ class Format(Protocol):
 
 
 FORMATS: dict[str, Format] = {".gexf": gexf, ".graphml": graphml, ".json": node_link}
-# These two are no `Format`: CSV takes two files, and a report cannot be read back.
-CSV, REPORT = ".csv", ".html"
+# These are no `Format`: CSV takes two files, and a report or a sitemap cannot be read back.
+CSV, REPORT, SITEMAP = ".csv", ".html", ".xml"
 
 
 def _extension(path: Path, *others: str) -> str:
@@ -43,18 +43,22 @@ def _extension(path: Path, *others: str) -> str:
 def check_output(path: PathLike) -> list[Path]:
     """The files that exporting to `path` writes. Raises if it could not."""
     path = Path(path).expanduser()
-    written = tables.paths(path) if _extension(path, REPORT) == CSV else [path]
+    written = tables.paths(path) if _extension(path, REPORT, SITEMAP) == CSV else [path]
     for each in written:
         files.check_writable(each)
     return written
 
 
-def write(graph: Graph, path: Path) -> None:
-    if (extension := _extension(path)) == CSV:
+def write(graph: Graph, path: Path) -> list[Path]:
+    """Return the files written."""
+    if (extension := _extension(path, SITEMAP)) == SITEMAP:
+        return sitemap.write(graph, path)
+    if extension == CSV:
         tables.write(graph, path)
-    else:
-        with files.replacing(path) as file:
-            FORMATS[extension].write(graph, file)
+        return tables.paths(path)
+    with files.replacing(path) as file:
+        FORMATS[extension].write(graph, file)
+    return [path]
 
 
 def read(path: PathLike) -> Graph:

@@ -1,4 +1,4 @@
-"""What a crawl fetches besides pages: files to save, and checks of outside links and assets."""
+"""What a crawl fetches besides pages: files to save, and checks of links and assets."""
 
 from __future__ import annotations
 
@@ -8,23 +8,40 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from graphcrawl.model.checks import CHECKS, LOGIN_WALL
+from graphcrawl.model.content import LOGIN_FORM
 from graphcrawl.model.expansion import CHECK_OK, QUEUED, SKIPPED, Expansion, Node
 from graphcrawl.model.reasons import ACTION, ASSET, BOT_CHALLENGE, OUT_OF_SCOPE
 from graphcrawl.model.task import Task
+from graphcrawl.queries.common import final_targets, redirect_chain
 from graphcrawl.sources.base import Context
-from graphcrawl.sources.web.fetches.auxiliary import Download
+from graphcrawl.sources.web.actions import is_login
+from graphcrawl.sources.web.fetches.auxiliary import Download, LinkCheck
 from graphcrawl.sources.web.fetches.base import Fetch
+from graphcrawl.sources.web.fragments import Fragments
 from graphcrawl.sources.web.settings import WebSettings
 from graphcrawl.traversal.discovery import is_action
+
+_MOST_IMPORTS = 10
 
 
 class DownloadsAndChecks:
     """Downloads and link checks. Their nodes are added last, so they change no order or depth."""
 
     def __init__(
-        self, settings: WebSettings, context: Context, make_task: Callable[[str, Fetch], Task[Any]]
+        self,
+        settings: WebSettings,
+        context: Context,
+        make_task: Callable[[str, Fetch], Task[Any]],
+        canonical: Callable[[str], str],
+        refusal: Callable[[str], str | None],
     ) -> None:
+        """`refusal` says why a link is not to be checked, or gives None."""
         self._checks, self._context, self._make_task = settings.checks, context, make_task
+        self._refusal = refusal
+        self._fragments = Fragments(canonical)
+        if self._checks:
+            context.graph.graph[CHECKS] = ",".join(sorted(self._checks))
         self._folder = Path(settings.files).expanduser().absolute()
         self._used_by: dict[Node, list[Node]] = {}
         #: The download tasks, by case-folded file name.
@@ -32,6 +49,10 @@ class DownloadsAndChecks:
 
     def commit(self, page: Node, expansion: Expansion) -> None:
         """Record a page's assets and start its downloads. The first page to use a name gets it."""
+        if "fragments" in self._checks:
+            self._fragments.commit(page, expansion)
+        if not (expansion.assets or expansion.files):
+            return
         used = self._used_by[page] = list(map(sys.intern, expansion.assets))
         for url, name in expansion.files:
             if (task := self._downloads.get(name.casefold())) is None:
@@ -50,22 +71,52 @@ class DownloadsAndChecks:
 
     def finish(self, stopped: str) -> None:
         """Add assets to the graph. Unless the crawl was cut short, await downloads and checks."""
-        self._add_to_graph()
-        tasks = list(self._downloads.values())
-        if stopped in ("finished", "max_pages", "max_requests") and self._checks:
-            tasks += [self._make_task("check", Fetch(url=url)) for url in self._to_check()]
+        used_by, tasks = self._used_by, list(self._downloads.values())
+        asked = {task.node for task in tasks}
+        if self._checks:
+            self._mark_login_walls()
+        self._add_to_graph(used_by)
         try:
-            if stopped in ("finished", "max_pages", "max_requests", "stopped"):
-                for task, outcome in zip(tasks, self._context.run(tasks), strict=True):
-                    self._note(task.node, outcome)
+            if stopped in ("finished", "max_pages") and self._checks:
+                tasks += self._new_checks(used_by, asked)
+            # Each round checks what the stylesheets of the round before load.
+            for _ in range(_MOST_IMPORTS):
+                used_by = self._run(tasks, stopped in ("finished", "max_pages", "stopped"))
+                if not used_by:
+                    break
+                self._add_to_graph(used_by)
+                tasks = self._new_checks(used_by, asked)
+        finally:
+            self._fragments.finish(self._context.graph)
+
+    def _run(self, tasks: list[Task[Any]], waits: bool) -> dict[Node, list[Node]]:
+        """Record the outcomes of `tasks`, and return the assets of the stylesheets among them."""
+        used_by = {}
+        try:
+            for task, outcome in zip(tasks, self._context.run(tasks), strict=True) if waits else ():
+                self._note(task.node, outcome)
+                if outcome.assets:
+                    used_by[task.node] = list(outcome.assets)
         finally:
             for task in tasks:
                 if arrived := self._context.outcome(task):
                     self._note(task.node, arrived)
+        return used_by
 
-    def _add_to_graph(self) -> None:
+    def _mark_login_walls(self) -> None:
+        """A link that redirects to a login says nothing of the page that it is for."""
+        nodes = self._context.graph.nodes
+        for start, end in final_targets(self._context.graph).items():
+            # A login box in the site's template is on the linking page too.
+            holder = nodes.get(nodes[start].get("parent"), nodes[end])
+            asks_password = LOGIN_FORM in nodes[end] and LOGIN_FORM not in holder
+            is_same_page = start.rstrip("/") == end.rstrip("/")
+            if (asks_password or is_login(end)) and not (is_same_page or is_login(start)):
+                nodes[start]["unchecked"] = LOGIN_WALL
+
+    def _add_to_graph(self, used_by: dict[Node, list[Node]]) -> None:
         graph, nodes = self._context.graph, self._context.graph.nodes
-        for page, targets in self._used_by.items():
+        for page, targets in used_by.items():
             for target in targets:
                 if target not in graph:
                     graph.add_node(target, state=SKIPPED, reason=ASSET, parent=page, depth=math.inf)
@@ -74,24 +125,29 @@ class DownloadsAndChecks:
                 if not graph.has_edge(page, target):
                     graph.add_edge(page, target, kind=ASSET)
 
-    def _to_check(self) -> list[Node]:
-        graph, urls = self._context.graph, []
-        used = {target for targets in self._used_by.values() for target in targets}
-        downloaded = {task.node for task in self._downloads.values()}
+    def _new_checks(self, used_by: dict[Node, list[Node]], asked: set[Node]) -> list[Task[Any]]:
+        graph, tasks = self._context.graph, []
+        used = {target for targets in used_by.values() for target in targets}
+        with_fragments = {redirect_chain(graph, n)[-1] for n in self._fragments.open if n in graph}
         for node, attributes in graph.nodes(data=True):
             reason, edges = attributes.get("reason"), graph.pred[node].values()
             is_wanted = node in used or (reason == OUT_OF_SCOPE and "external" in self._checks)
-            if not is_wanted or node in downloaded or attributes["state"] not in (SKIPPED, QUEUED):
+            if not is_wanted or node in asked or attributes["state"] not in (SKIPPED, QUEUED):
                 continue
-            if reason == ACTION or (edges and all(map(is_action, edges))):
-                attributes["unchecked"] = ACTION
+            asked.add(node)
+            is_an_action = reason == ACTION or (edges and all(map(is_action, edges)))
+            if refusal := ACTION if is_an_action else self._refusal(node):
+                attributes["unchecked"] = refusal
             else:
-                urls.append(node)
-        return urls
+                check = LinkCheck(url=node, wants_assets=node in used)
+                check.wants_ids = node in with_fragments
+                tasks.append(self._make_task("check", check))
+        return tasks
 
     def _note(self, node: Node, outcome: Expansion) -> None:
         attributes = self._context.graph.nodes[node]
         attributes.update(outcome.attributes)
+        self._fragments.add_outside(node, outcome)
         if outcome.state == SKIPPED or outcome.reason == BOT_CHALLENGE:
             attributes["unchecked"] = outcome.reason
         else:

@@ -191,7 +191,7 @@ def test_outside_links_and_assets_are_checked_once_and_are_no_visits(serve):
         dead: "connection refused",
         **dict.fromkeys([site("x,1.png"), site("no.js"), site("no.css")], "http 404"),
     }
-    assert broken.note == "Checked: 10. Unchecked: 1 (robots: 1)."
+    assert broken.note == "Checked: 10. Unchecked: 1 (robots: 1). Fragments were not checked."
     assert sorted(other.fetched) == ["gone", "moved", "ok"]
     assert len(site.fetched) == len(set(site.fetched))
     assert crawl(site(), source=result).order == result.order

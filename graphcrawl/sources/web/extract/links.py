@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from zlib import crc32
 
@@ -10,6 +11,9 @@ from graphcrawl.model.expansion import Attributes, Expansion
 from graphcrawl.sources.web.extract.outline import Row, has_word
 
 LONGEST_ANCHOR = 200
+# Cloudflare puts this in place of a mailto: link, and its script puts the address back.
+_CLOUDFLARE_EMAIL = "/cdn-cgi/l/email-protection"
+_USER_INFO = re.compile(r"(?<=//)[^/]*@")
 
 
 def add_links(
@@ -53,20 +57,34 @@ def add_links(
                 edges[href] = links[target] = edge = {"kind": "link", "count": 1}
                 if rel and has_word(rel[0], "nofollow"):
                     edge["nofollow"] = True
-                if anchor := _anchor(texts, alts):
+                if anchor := anchor_of(texts, alts):
                     edge["anchor"] = anchor
                 continue
             edges[href] = edge
         # An edge has the first anchor that says anything, and is nofollow only if every link is.
         edge["count"] += 1
-        if "anchor" not in edge and (anchor := _anchor(texts, alts)):
+        if "anchor" not in edge and (anchor := anchor_of(texts, alts)):
             edge["anchor"] = anchor
         if "nofollow" in edge and not (rel and has_word(rel[0], "nofollow")):
             del edge["nofollow"]
-    page.hrefs_hash = crc32("".join(edges).encode(errors="replace"))
+    page.hrefs_hash = crc32((every_href := "".join(edges)).encode(errors="replace"))
+    if _CLOUDFLARE_EMAIL in every_href:
+        for target in [each for each in links if each.endswith(_CLOUDFLARE_EMAIL)]:
+            del links[target]
     if malformed:
         page.attributes["malformed_links"] = malformed
 
 
-def _anchor(texts: list[str], alts: list[str]) -> str:
+def malformed_hrefs(rows: Iterable[Row], resolver: Resolver) -> dict[str, str]:
+    """The hrefs that are no URL, without any password, each with its anchor text."""
+    found = {}
+    for hrefs, texts, alts, _ in rows:
+        try:
+            resolver.resolve(hrefs[0] if hrefs else "")
+        except ValueError:
+            found[_USER_INFO.sub("", hrefs[0])[:LONGEST_ANCHOR]] = anchor_of(texts, alts)
+    return found
+
+
+def anchor_of(texts: list[str], alts: list[str]) -> str:
     return " ".join("".join(texts).split() or " ".join(alts).split())[:LONGEST_ANCHOR]

@@ -6,9 +6,11 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Container
 from functools import cache
+from html import unescape
 from itertools import pairwise
 from typing import Any, TypeAlias
 
+from graphcrawl.sources.web.extract.assets import ASSET_ELEMENTS, ASSET_FIELDS
 from graphcrawl.sources.web.extract.content import BODY_TEXTS, MAIN_TEXTS, may_have_main, without
 from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.nesting import is_too_deep, limit_nesting
@@ -61,17 +63,26 @@ _PASSWORD = "input[type=password i]:not([autocomplete=new-password i])::attr(typ
 _SCRIPTED = f"a:is({_any_of(_MAY_SEND + _ASKS)})::attr(href)"
 
 
+_IDS = ["[id]::attr(id)", "a[name]::attr(name)"]
+_ANY_ID = re.compile(r"""\s(?:id|name)=(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""", re.IGNORECASE)
+_TEMPLATE_IDS = Plan([f"template {each}" for each in _IDS], [])
+
+
 @cache
-def _plan(has_main: bool) -> Plan:
-    texts = MAIN_TEXTS if has_main else BODY_TEXTS
-    return Plan(
-        ["svg title::text", _SCRIPTED, "a template ::text", _PASSWORD, *texts],
-        [
-            (_HEAD, [(q, q) for q in _HEAD_FIELDS]),
-            (_LINKS, [(q, q) for q in _LINK_FIELDS]),
-            (f":is({_WITHOUT_HREF})", [(q, q) for q in _RARE_FIELDS]),
-        ],
-    )
+def _plan(has_main: bool | None, for_checks: bool) -> Plan:
+    """With `has_main` None, it reads no content."""
+    values = ["svg title::text", _SCRIPTED, "a template ::text", _PASSWORD]
+    groups = [
+        (_HEAD, [(q, q) for q in _HEAD_FIELDS]),
+        (_LINKS, [(q, q) for q in _LINK_FIELDS]),
+        (f":is({_WITHOUT_HREF})", [(q, q) for q in _RARE_FIELDS]),
+    ]
+    if for_checks:
+        values += ["style::text", *_IDS]
+        groups.append((ASSET_ELEMENTS, [(q, q) for q in ASSET_FIELDS]))
+    if has_main is not None:
+        values += MAIN_TEXTS if has_main else BODY_TEXTS
+    return Plan(values, groups)
 
 
 @cache
@@ -92,20 +103,26 @@ def scanner(css: str) -> Plan | None:
 
 
 class Outline:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, for_checks: bool = False, reads_content: bool = True) -> None:
         text = text.replace("\0", "\ufffd")  # as a browser does
         self.is_large = _is_large(text)
+        self._source = text
         text = self.text = limit_nesting(text) if self.is_large else text
         has_main = may_have_main(text)
-        values, groups = _plan(has_main).extract_grouped(text)
-        if has_main and not any(map(str.strip, values[-2])):
-            values, groups = _plan(has_main := False).extract_grouped(text)
+        values, groups = _plan(has_main if reads_content else None, for_checks).extract_grouped(
+            text
+        )
+        if reads_content and has_main and not any(map(str.strip, values[-2])):
+            values, groups = _plan(has_main := False, for_checks).extract_grouped(text)
         self._has_main = has_main
-        head, self.links, rare = groups
-        icon_titles, self._scripted, hidden, passwords, texts, template_texts = values
+        head, self.links, rare = groups[:3]
+        icon_titles, self._scripted, hidden, passwords = values[:4]
         self.asks_password = bool(passwords)
         #: The text nodes of the page's own content.
-        self.content = without(texts, template_texts)
+        self.content = without(*values[-2:]) if reads_content else []
+        #: For checks: the elements that load a file, and the text of each `<style>`.
+        self.assets: list[Row] = groups[3] if for_checks else []
+        self.styles, *self._ids = values[4:7] if for_checks else ([], [], [])
         if hidden or any(_may_join_words(row[1]) for row in self.links if len(row[1]) > 1):
             self._parse_anchors(every=bool(hidden))
         #: The rows among `links` that are a meta refresh.
@@ -149,6 +166,16 @@ class Outline:
         for row, source in zip(self.links, _LINK_SOURCES.extract(self.text)[0], strict=True):
             if (every or _may_join_words(row[1])) and _COMPLEX_LINK.match(source):
                 row[1] = [text_of(Document(source).root)]
+
+    def ids(self) -> list[str]:
+        """For checks: what a fragment can name. A template's content is no part of the page."""
+        if self.text != self._source:  # it was nested too deeply, and has lost elements
+            return [unescape("".join(each)) for each in _ANY_ID.findall(self._source)]
+        ids, names = self._ids
+        if "<template" in self.text:
+            inert_ids, inert_names = _TEMPLATE_IDS.extract(self.text)
+            return list(Counter(ids + names) - Counter(inert_ids + inert_names))
+        return ids + names
 
     def prose(self) -> str:
         """The content as a browser shows it, where only a block sets words apart."""

@@ -13,18 +13,20 @@ from w3lib.encoding import html_to_unicode
 
 from graphcrawl.http.messages import HttpResponse
 from graphcrawl.http.urls import LONGEST_URL, Resolver, resolve
+from graphcrawl.model.checks import MALFORMED_HREFS, pack_links
 from graphcrawl.model.content import LOGIN_FORM, SCRIPT_LINKS
 from graphcrawl.model.expansion import FAILED, Expansion
 from graphcrawl.sources.web.actions import ActionRule
+from graphcrawl.sources.web.extract.assets import asset_hrefs
 from graphcrawl.sources.web.extract.content import describe_content
 from graphcrawl.sources.web.extract.directives import header_directives, split_directives
 from graphcrawl.sources.web.extract.document import Document
-from graphcrawl.sources.web.extract.links import add_links
+from graphcrawl.sources.web.extract.fragments import add_fragments
+from graphcrawl.sources.web.extract.links import add_links, malformed_hrefs
 from graphcrawl.sources.web.extract.outline import (
     LINK_TAGS,
     Outline,
     Row,
-    has_word,
     refresh_href,
     rows_within,
 )
@@ -42,8 +44,6 @@ MOST_TAGS = 1_000_000
 
 _MOST_SCANS = 6
 _LINK_START = re.compile(r"<(?:a|area|i?frame)\s", re.IGNORECASE)
-# A candidate in a srcset is a URL, which may hold commas, and then perhaps a size.
-_CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(?:,|\s[^,]*|$)")
 
 
 class ParseOptions(NamedTuple):
@@ -88,7 +88,8 @@ class Html:
     ) -> None:
         self._node, url = url, url.partition("#")[0]
         self._url, self._parse_options = url, parse_options
-        outline = self._outline = Outline(text)
+        settings = parse_options.settings
+        outline = self._outline = Outline(text, bool(settings.checks), settings.reads_content)
         self._document: Document | None = None
         self._base, self._queries = url, 0
         if outline.bases and len(outline.bases[0]) <= LONGEST_URL:  # each link would repeat it
@@ -127,20 +128,20 @@ class Html:
         if region:
             rows = rows_within(outline, self.document, _within(self.document, region, page))
         if self._refresh:  # a header knows nothing of the page's <base>
-            for url in _resolved(Resolver(self._url, "utf-8"), [refresh_href(self._refresh)]):
+            for url in resolved(Resolver(self._url, "utf-8"), [refresh_href(self._refresh)]):
                 header: Row = [[url], [], [], []]
                 rows, refreshes = [header, *rows], [header, *refreshes]
         renders = self._parse_options.settings.render
         route_of = Routes(self._node, outline.text).route_of if renders else None
         add_links(page, rows, self.resolver, self._base == self._url, route_of)
         if outline.next_pages and not region:
-            for url in _resolved(self.resolver, outline.next_pages):
+            for url in resolved(self.resolver, outline.next_pages):
                 page.links.setdefault(url, {"kind": "link", "count": 1})
         if refreshes:
             hrefs = (href for row in refreshes for href in row[0])
-            page.refresh = next(_resolved(self.resolver, hrefs), None)
+            page.refresh = next(resolved(self.resolver, hrefs), None)
         if rule := self._parse_options.actions:
-            rule.mark(page, set(_resolved(self.resolver, self._outline.action_hrefs())))
+            rule.mark(page, set(resolved(self.resolver, self._outline.action_hrefs())))
         if self._parse_options.settings.obey_nofollow:
             _drop_nofollow(page, every_link=not {"nofollow", "none"}.isdisjoint(self._directives))
 
@@ -149,7 +150,7 @@ class Html:
         parse_options = self._parse_options
         if title := self._outline.title:
             page.attributes["title"] = title[:LONGEST_TITLE]
-        for target in _resolved(self.resolver, self._outline.canonicals[:1]):
+        for target in resolved(self.resolver, self._outline.canonicals[:1]):
             if self._node == self._url:  # all routes share one head, which speaks of none of them
                 page.attributes["canonical"] = self._safe_id(target)
         if self._directives:
@@ -157,19 +158,29 @@ class Html:
         for name, query in (parse_options.settings.extract or {}).items():
             if (value := self.first(query)) is not None:
                 page.attributes[field_name(name)] = value
-        if "assets" in parse_options.settings.checks:
-            assets = _resolved(self.resolver, _asset_hrefs(self.document))
-            page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
+        if parse_options.settings.checks:
+            self._add_checks(page, parse_options.settings.checks)
         if self._outline.asks_password:
             page.attributes[LOGIN_FORM] = True
         if not parse_options.settings.render and has_script_links(self._outline, len(page.links)):
             page.attributes[SCRIPT_LINKS] = True
-        if self._outline.text:
+        if self._outline.text and parse_options.settings.reads_content:
             describe_content(page, self._node, self._outline.content, self._outline.title)
         if parse_options.terms:
             _count_words(
                 page, f"{self._outline.title} {self._outline.prose()}", parse_options.terms
             )
+
+    def _add_checks(self, page: Expansion, checks: frozenset[str]) -> None:
+        outline = self._outline
+        if "assets" in checks:
+            assets = resolved(self.resolver, asset_hrefs(outline.assets, outline.styles))
+            page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
+        if "fragments" in checks:
+            add_fragments(page, self._url, outline.links, self.resolver, outline.ids())
+        if "malformed_links" in page.attributes:
+            hrefs = malformed_hrefs(outline.links, self.resolver)
+            page.attributes[MALFORMED_HREFS] = pack_links(hrefs)
 
     def _safe_id(self, url: str) -> str:
         return self._parse_options.actions.safe_id(url) if self._parse_options.actions else url
@@ -214,16 +225,7 @@ def _drop_nofollow(page: Expansion, every_link: bool) -> None:
     page.links = kept
 
 
-def _asset_hrefs(document: Document) -> Iterator[str]:
-    for element in document.find("img", "script", "link", "source"):
-        if element.tag != "link":
-            yield element.get("src", "")
-            yield from _CANDIDATE.findall(element.get("srcset", ""))
-        elif any(has_word(element.get("rel", ""), kind) for kind in ("stylesheet", "icon")):
-            yield element.get("href", "")
-
-
-def _resolved(resolver: Resolver, hrefs: Iterable[str]) -> Iterator[str]:
+def resolved(resolver: Resolver, hrefs: Iterable[str]) -> Iterator[str]:
     for href in filter(None, hrefs):
         with suppress(ValueError):
             if target := resolver.resolve(href):

@@ -1,7 +1,4 @@
-"""Auxiliary requests, which visit no node: robots.txt, sitemaps and file downloads.
-
-A link check is a plain `Fetch`.
-"""
+"""Auxiliary requests, which visit no node: robots.txt, sitemaps, link checks and downloads."""
 
 from __future__ import annotations
 
@@ -10,13 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from graphcrawl.http import challenges
 from graphcrawl.http.client import Exchange
 from graphcrawl.http.messages import HttpResponse
+from graphcrawl.http.urls import Resolver
+from graphcrawl.model.checks import LOGIN_WALL, REDIRECTS_TO
 from graphcrawl.model.errors import OutputError
-from graphcrawl.model.expansion import FAILED, VISITED, Expansion
+from graphcrawl.model.expansion import FAILED, SKIPPED, VISITED, Expansion
 from graphcrawl.model.task import Answer, Task
 from graphcrawl.sources.web import file_names, sitemaps
+from graphcrawl.sources.web.actions import is_login
+from graphcrawl.sources.web.extract.assets import css_hrefs
+from graphcrawl.sources.web.extract.outline import Outline
+from graphcrawl.sources.web.extract.pages import decode, excess, resolved
 from graphcrawl.sources.web.fetches.base import (
+    HTML_TYPES,
     ChainState,
     Fetch,
     FetchContext,
@@ -24,10 +29,12 @@ from graphcrawl.sources.web.fetches.base import (
     is_success,
     is_transient,
 )
+from graphcrawl.util import cpu_lock
 from graphcrawl.util.files import replacing
 
 LARGEST_ROBOTS = 512 * 1024
 LARGEST_FILE = 2**30
+_LARGEST_CHECKED = 8 * 1024 * 1024
 _ROBOTS_REDIRECTS = 5
 
 
@@ -71,6 +78,53 @@ class SitemapFetch(Fetch):
                 k: list(map(rule.safe_id, v)) for k, v in sitemap.attributes.items()
             }
         return sitemap
+
+
+@dataclass(kw_only=True)
+class LinkCheck(Fetch):
+    """Tests that an asset or an outside link answers. Most bodies are not read."""
+
+    #: Whether to find the files that it loads, if it is a stylesheet.
+    wants_assets: bool = False
+    #: Whether to find its ids, if it is a page.
+    wants_ids: bool = False
+
+    def limit(self, tools: FetchContext, response: HttpResponse) -> int:
+        if not is_success(response):
+            return challenges.bytes_needed(response)
+        if response.media_type == "text/css":
+            return _LARGEST_CHECKED * self.wants_assets
+        return _LARGEST_CHECKED * (self.wants_ids and response.media_type in HTML_TYPES)
+
+    def read(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
+        response.overflows = False  # a large body is no fault of the link
+        answer = super().read(tools, response, state)
+        if response.body and isinstance(answer, Expansion) and answer.state == VISITED:
+            with cpu_lock.held():
+                self._read_body(tools, response, answer)
+        return answer
+
+    def _read_body(self, tools: FetchContext, response: HttpResponse, found: Expansion) -> None:
+        encoding, text = decode(self.address, response.body, response.headers.get("Content-Type"))
+        if response.media_type == "text/css":
+            assets = resolved(Resolver(self.address, encoding), css_hrefs(text))
+            rule = self.action_rule(tools)
+            found.assets = list(dict.fromkeys(map(rule.safe_id, assets) if rule else assets))
+        elif not excess(text):
+            found.ids = Outline(text, for_checks=True, reads_content=False).ids()
+
+    def redirect(
+        self, tools: FetchContext, target: str | None, status: int, state: ChainState
+    ) -> Answer:
+        if target and is_login(target) and not is_login(self.url):
+            return Expansion(SKIPPED, LOGIN_WALL)
+        return super().redirect(tools, target, status, state)
+
+    def conclude(self, outcome: Expansion) -> Expansion:
+        if self.hops:
+            # A signed URL holds a secret in its query.
+            outcome.attributes[REDIRECTS_TO] = self.address.partition("?")[0]
+        return outcome
 
 
 @dataclass(kw_only=True)

@@ -1,0 +1,1 @@
+"""The link checker: a crawl, and a report of its broken links by target."""

@@ -1,0 +1,155 @@
+"""`check`: crawls a site or a folder, and reports its broken links."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from graphcrawl.checking.report import LinkReport
+from graphcrawl.crawler.crawler import Crawler, StoreLike
+from graphcrawl.http import urls
+from graphcrawl.model.errors import GraphcrawlError, InputError, SettingError, brief
+from graphcrawl.queries.targets import Finding, findings
+from graphcrawl.result import Result
+from graphcrawl.sources.web.checking import CheckedWeb
+from graphcrawl.sources.web.folder import DEFAULT_URL, Folder
+from graphcrawl.sources.web.scope import compile_patterns
+from graphcrawl.sources.web.settings import Patterns
+from graphcrawl.sources.web.source import Web
+from graphcrawl.store.settings import Store
+from graphcrawl.util.sequences import listed
+
+_STATUSES = re.compile(r"([1-9]\d\d)(?:-([1-9]\d\d))?")
+
+
+def check(
+    site: str | os.PathLike[str] | Iterable[str],
+    *,
+    external: bool = False,
+    fragments: bool = True,
+    accept: int | str | Iterable[int | str] = (),
+    ignore: Patterns = (),
+    base_url: str | None = None,
+    store: StoreLike = None,
+    only_new: bool = False,
+    source: Web | None = None,
+    **options: Any,
+) -> LinkReport:
+    """Check the links, assets and `#fragments` of a site, given its URL or its built folder.
+
+    external   also check the links and assets on other sites
+    fragments  check that each `#fragment` names something in its page
+    accept     statuses that count as working, such as 403 or "500-599"
+    ignore     regular expressions; a link that matches is neither requested nor followed
+    base_url   where the folder will be published, so that links to there are looked up in it
+    store      keep each check as a run, and say which broken targets the one before did not have
+    only_new   let only those make `ok` false
+    source     `Web(...)` for HTTP settings
+    options    further arguments of `crawl`, such as `max_pages`
+    """
+    if not isinstance(source, Web | None):
+        raise SettingError(f"source must be Web(...), not {brief(source)}")
+    if only_new and not store:
+        raise SettingError("only_new needs a store, which holds the check before")
+    web, accepted = source or Web(), _statuses(accept)
+    checks = {"assets", *web.checks, *["external"] * external, *["fragments"] * fragments}
+    changes = {"check": sorted(checks), "ignore": compile_patterns("ignore", ignore)}
+    seeds: Any = site
+    if folder := _folder(site, base_url):
+        if web.render or options.get("redis"):
+            raise SettingError("render and redis need a URL, so serve the folder and give that")
+        changes |= {"folder": folder, "scope": folder.__contains__, "cut_traps": False}
+        seeds = _first_page(folder, site)
+    web = CheckedWeb.like(web, **changes)
+    store = _new_run(store) if store else None
+    options |= {"outside": True, "rim": True}
+    result = Crawler(seeds, source=web, store=store, **options).run()
+    if not result.reasons("visited") and result.stopped != "interrupted":
+        cause = "; ".join(map(web.name, result.seed_problems())) or "a limit was reached first"
+        error = GraphcrawlError("\n".join([f"nothing could be checked: {cause}", *result.hints()]))
+        error.result = result
+        raise error
+    known = None
+    if store:
+        before = _run_before(store)
+        found = _named(before, accepted, web.name) if before else ()
+        known = {each.target for each in found if each.is_broken}
+    return LinkReport(result, _named(result, accepted, web.name, web.ignores), known, only_new)
+
+
+def _statuses(accept: int | str | Iterable[int | str]) -> set[int]:
+    statuses: set[int] = set()
+    for text in re.findall(r"[^,\s]+", ",".join(map(str, listed(accept)))):
+        if not (match := _STATUSES.fullmatch(text)) or (match[2] or match[1]) < match[1]:
+            raise SettingError(f"accept takes statuses such as 403 or 500-599, not {brief(text)}")
+        statuses.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return statuses
+
+
+def _folder(site: Any, base_url: str | None) -> Folder | None:
+    """The folder that `site` names, or None if it is one or more URLs."""
+    if isinstance(site, str | os.PathLike) and "://" not in (text := os.fspath(site)):
+        if os.path.isdir(path := os.path.expanduser(text)):
+            url = urls.read_seed(base_url)[0].partition("?")[0] if base_url else DEFAULT_URL
+            return Folder(text, url.removesuffix("/") + "/")
+        if os.path.exists(path):
+            raise SettingError(f"{text} is a file; give the folder of its site")
+        host = re.split(r"[/\\]", text)[0]
+        is_host = re.search(r"\w[.:]\w|^localhost$|^\[", host)
+        if isinstance(site, os.PathLike) or not is_host:
+            raise SettingError(f"there is no folder {text}, and a URL would start with https://")
+    if base_url:
+        raise SettingError("base_url goes with a folder")
+    return None
+
+
+def _first_page(folder: Folder, site: object) -> str:
+    try:
+        if pages := folder.pages:
+            return pages[0]
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
+    raise SettingError(f"the folder {site} has no HTML file")
+
+
+def _new_run(store: Any) -> Store:
+    """A check resumes no run unless it is named, since old answers say nothing of today's links."""
+    store = store if isinstance(store, Store) else Store(store)
+    return replace(store, run=store.run or datetime.now(UTC).isoformat(timespec="milliseconds"))
+
+
+def _run_before(store: Store) -> Result | None:
+    """The latest earlier run from the same seeds that came to its end."""
+    from graphcrawl.store.reader import read_run, run_before, runs
+
+    stopped = {row["run"]: row["stopped"] for row in runs(store.location)}
+    name = store.run if store.run in stopped else None
+    while name and (name := run_before(store.location, name)):
+        if stopped[name] in ("finished", "max_pages"):
+            return read_run(store.location, name)
+    return None
+
+
+def _named(
+    result: Result,
+    accepted: set[int],
+    name: Callable[[str], str],
+    ignores: Callable[[str], bool] = lambda link: False,
+) -> list[Finding]:
+    """The findings, with a folder's URLs as paths."""
+    name = cache(name)  # the same pages hold many of them
+    return [
+        Finding(
+            name(target),
+            is_broken and not ignores(target),
+            "ignored" if ignores(target) else reason,
+            end and name(end),
+            {name(page): anchor for page, anchor in anchors.items()},
+        )
+        for target, is_broken, reason, end, anchors in findings(result, accepted)
+    ]

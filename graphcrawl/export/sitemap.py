@@ -1,0 +1,69 @@
+"""Writes the pages of a web crawl that a search engine should list, as a sitemap."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import quote, urljoin
+from xml.sax.saxutils import escape
+
+from graphcrawl.model.content import SOFT_404
+from graphcrawl.model.errors import SettingError
+from graphcrawl.model.expansion import VISITED, Graph
+from graphcrawl.util.files import replacing
+
+# The protocol's limits for one file, and for one URL.
+MOST_URLS, _MOST_BYTES, _LONGEST_URL = 50_000, 50_000_000, 2047
+_TYPES = ("text/html", "application/xhtml+xml", "application/pdf")
+_MARKUP_BYTES = len("<url><loc></loc></url>\n")
+
+
+def write(graph: Graph, path: Path) -> list[Path]:
+    """Write `path`. If one file cannot hold all, it is an index of NAME-1.xml, NAME-2.xml..."""
+    if not (pages := _pages(graph)):
+        raise SettingError(f"cannot write {path}: the crawl has no page that a sitemap may list")
+    parts = list(_parts(pages))
+    if len(parts) == 1:
+        _write(path, "urlset", "url", pages)
+        return [path]
+    paths = [path.with_stem(f"{path.stem}-{number}") for number in range(1, len(parts) + 1)]
+    for part_path, part in zip(paths, parts, strict=True):
+        _write(part_path, "urlset", "url", part)
+    listed = (urljoin(pages[0], "/" + quote(each.name)) for each in paths)
+    _write(path, "sitemapindex", "sitemap", listed)
+    return [path, *paths]
+
+
+def _pages(graph: Graph) -> list[str]:
+    pages = []
+    for url, data in graph.nodes(data=True):
+        is_page = data.get("state") == VISITED and data.get("content_type", _TYPES[0]) in _TYPES
+        if not (is_page and str(url).startswith(("http://", "https://"))) or data.get(SOFT_404):
+            continue
+        is_hidden = not {"noindex", "none"}.isdisjoint(str(data.get("robots") or "").split(", "))
+        # A copy stands for its canonical page only if the crawl did not visit that.
+        canonical = data.get("canonical", url)
+        is_copy = canonical != url and graph.nodes.get(canonical, {}).get("state") == VISITED
+        if not (is_hidden or is_copy or "#" in url) and len(url) <= _LONGEST_URL:
+            pages.append(url)
+    return sorted(pages)
+
+
+def _parts(pages: list[str]) -> Iterator[list[str]]:
+    part: list[str] = []
+    size = 0
+    for url in pages:
+        if len(part) == MOST_URLS or size > _MOST_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(url)
+        size += len(escape(url)) + _MARKUP_BYTES
+    yield part
+
+
+def _write(path: Path, root: str, tag: str, urls: Iterable[str]) -> None:
+    with replacing(path) as file:
+        file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
+        file.write(f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n')
+        file.writelines(f"<{tag}><loc>{escape(url)}</loc></{tag}>\n" for url in urls)
+        file.write(f"</{root}>\n")

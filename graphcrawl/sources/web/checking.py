@@ -1,0 +1,147 @@
+"""The source of `graphcrawl.check`: the web or a folder, with assets and fragments checked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
+
+from graphcrawl.http.client import Exchange, HttpClient
+from graphcrawl.http.messages import HttpRequest, HttpResponse
+from graphcrawl.model import reasons
+from graphcrawl.model.expansion import Expansion, Node, Route
+from graphcrawl.model.task import Host, Retry, Task
+from graphcrawl.sources.base import Context, SourceSession
+from graphcrawl.sources.web.executor import WebExecutor
+from graphcrawl.sources.web.fetches.base import Fetch
+from graphcrawl.sources.web.folder import Folder
+from graphcrawl.sources.web.host_assignment import HostAssigner
+from graphcrawl.sources.web.robots_check import RobotsCheck
+from graphcrawl.sources.web.scope import ScopeRule
+from graphcrawl.sources.web.session import WebSession
+from graphcrawl.sources.web.settings import WebSettings
+from graphcrawl.sources.web.source import Web
+from graphcrawl.sources.web.traps.patterns import has_repeating_path
+
+IGNORED = "ignored"
+_DISK = Host("(folder)", connections=8)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckedWeb(Web):
+    #: Links that match are never requested.
+    ignore: Sequence[re.Pattern[str]] = ()
+    folder: Folder | None = None
+
+    @classmethod
+    def like(cls, web: Web, **changes: Any) -> CheckedWeb:
+        return cls(**{each.name: getattr(web, each.name) for each in fields(Web)} | changes)
+
+    def name(self, url: str) -> str:
+        """A link as the user sees it."""
+        return self.folder.name(url) if self.folder else url
+
+    def ignores(self, url: str) -> bool:
+        return bool(self.ignore) and any(each.search(self.name(url)) for each in self.ignore)
+
+    def open(self, seeds: Any, context: Context) -> SourceSession[Any]:
+        if self.folder:
+            return _FolderSession(self, self.folder, seeds, context)
+        return _CheckSession(self, seeds, context)
+
+
+class _CheckSession(WebSession):
+    _web: CheckedWeb
+
+    def _refusal(self, node: Node, rule: ScopeRule) -> str | None:
+        return IGNORED if self._web.ignores(node) else super()._refusal(node, rule)
+
+    def _check_refusal(self, url: str) -> str | None:
+        """Unlike a crawl's, a check's assets are asked for on other sites only with `external`."""
+        if self._web.ignores(url):
+            return IGNORED
+        if self._scope is None:
+            return None
+        if url not in self._scope and not self._is_own_asset(url):
+            return None if "external" in self._web.checks else reasons.OUT_OF_SCOPE
+        return None if self._filters.admits(url) else reasons.EXCLUDED
+
+    def _is_own_asset(self, url: str) -> bool:
+        """With `scope="path"`, a site's images are often beside that path."""
+        return self._web.scope == "path" and url in ScopeRule("host", self._starts)
+
+
+class _FolderSession(_CheckSession):
+    def __init__(self, web: CheckedWeb, folder: Folder, seeds: Any, context: Context) -> None:
+        self._folder = folder
+        super().__init__(web, seeds, context)
+
+    def _assemble(self) -> None:
+        web, folder = self._web, self._folder
+        self.executor = _FolderExecutor(web.for_steps(), self.executor.terms, folder)
+        self._hosts = _FolderHosts(web, folder)
+        self._robots = _FolderRobots(self._hosts, web.product_token)
+        super()._assemble()
+
+    def start(self, routes: Sequence[Route]) -> list[Node]:
+        """Every page is read, even if no link leads to it."""
+        super().start(routes)
+        self._listed.update(pages := self._folder.pages)
+        return pages
+
+    def _refusal(self, node: Node, rule: ScopeRule) -> str | None:
+        if reason := super()._refusal(node, rule):
+            return reason
+        # Symbolic links may make a loop, which is the only trap that a folder can hold.
+        is_loop = node not in self._listed and has_repeating_path(node)
+        return reasons.REPEATING_PATH if is_loop else None
+
+
+class _FolderHosts(HostAssigner):
+    def __init__(self, settings: WebSettings, folder: Folder) -> None:
+        super().__init__(settings)
+        self._folder = folder
+
+    def _host(self, url: str) -> Host:
+        return _DISK if url in self._folder else super()._host(url)
+
+
+class _FolderRobots(RobotsCheck):
+    def before(self, task: Task[Fetch]) -> Expansion | Task[Any] | None:
+        return None if task.host is _DISK else super().before(task)
+
+
+class _FolderSettings(WebSettings):
+    # A file that exists is no soft 404 and no view, and reading its text takes a third of the time.
+    reads_content: ClassVar = False
+
+
+class _FolderClient(HttpClient):
+    """Reads the folder's URLs from the disk, and hands all others to `client`."""
+
+    def __init__(self, folder: Folder, client: HttpClient) -> None:
+        self._folder, self._client = folder, client
+
+    def fetch(
+        self, request: HttpRequest, task: Task[Any], *limit: Any, **options: Any
+    ) -> Exchange | Expansion | Retry:
+        if request.url not in self._folder:
+            return self._client.fetch(request, task, *limit, **options)
+        answer = self._folder.answer(request.url, *limit)
+        # As with a server on loopback, links may lead to private addresses.
+        return Exchange(answer, True, False) if isinstance(answer, HttpResponse) else answer
+
+    def close(self) -> None:
+        self._client.close()
+
+
+class _FolderExecutor(WebExecutor):
+    def __init__(self, settings: dict[str, Any], terms: tuple[str, ...], folder: Folder) -> None:
+        super().__init__(_FolderSettings(**settings), terms)
+        self._folder = folder
+        self.client = _FolderClient(folder, self.client)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {"is_stored": self.is_stored, "keeps_bodies": self.keeps_bodies}
+        return _FolderExecutor, (self.settings.for_steps(), self.terms, self._folder), state

@@ -1,0 +1,56 @@
+"""Reads the `#fragments` of a page's links, and matches them to ids as a browser does."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+from contextlib import suppress
+from urllib.parse import quote, unquote
+
+from graphcrawl.http.urls import Resolver
+from graphcrawl.model.expansion import Expansion
+from graphcrawl.sources.web.extract.links import anchor_of
+from graphcrawl.sources.web.extract.outline import Row
+
+# A URL's parser escapes only these of ASCII's visible characters in a fragment: " < > `
+_KEPT = "!#$%&'()*+,/:;=?@[\\]^{|}"
+_DROPPED = str.maketrans("", "", "\t\r\n")
+
+
+def has_target(fragment: str, ids: Container[str]) -> bool:
+    """Whether `fragment` leads somewhere in a page with these ids and anchor names.
+
+    >>> [has_target(f, {"café"}) for f in ("caf%C3%A9", "Café", "TOP", "café:~:text=tea")]
+    [True, False, True, True]
+    """
+    fragment = fragment.rstrip().translate(_DROPPED).partition(":~:")[0]
+    decoded = unquote(fragment)
+    if decoded in ids or decoded.lower() in ("", "top"):
+        return True
+    return quote(fragment, _KEPT, errors="replace") in ids
+
+
+def add_fragments(
+    page: Expansion, url: str, rows: Iterable[Row], resolver: Resolver, ids: list[str]
+) -> None:
+    """Record a page's ids, and the fragments of its links that it cannot resolve by itself."""
+    page.ids = ids or ["top"]  # never empty, which would mean that it is not HTML
+    own_ids, seen = set(ids), set()
+    # By each href's part before the #. None: it is no link of this page.
+    found: dict[str, dict[str, str] | None] = {}
+    by_target: dict[str, dict[str, str]] = {url: {}}
+    own = by_target[url]
+    for hrefs, texts, alts, _ in rows:
+        if not hrefs or "#" not in (href := hrefs[0]) or href in seen:
+            continue
+        seen.add(href)
+        address, _, fragment = href.partition("#")
+        if address not in found:
+            target = None
+            with suppress(ValueError):
+                target = resolver.known.get(address) or resolver.resolve(address + "#")
+            is_link = target == url or target in page.links
+            found[address] = by_target.setdefault(target, {}) if target and is_link else None
+        anchors = found[address]
+        if anchors is not None and not (anchors is own and fragment in own_ids):
+            anchors[fragment] = anchor_of(texts, alts)
+    page.fragments = {target: anchors for target, anchors in by_target.items() if anchors}
