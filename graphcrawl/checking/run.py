@@ -13,9 +13,11 @@ from typing import Any
 from graphcrawl.checking.report import LinkReport
 from graphcrawl.crawler.crawler import Crawler, StoreLike
 from graphcrawl.http import urls
+from graphcrawl.model.checks import LOGIN_WALL
 from graphcrawl.model.errors import GraphcrawlError, InputError, SettingError, brief
 from graphcrawl.queries.targets import Finding, findings
 from graphcrawl.result import Result
+from graphcrawl.runners.processes import MOST_WORKERS, cores
 from graphcrawl.sources.web.checking import CheckedWeb
 from graphcrawl.sources.web.folder import DEFAULT_URL, Folder
 from graphcrawl.sources.web.scope import compile_patterns
@@ -24,6 +26,7 @@ from graphcrawl.sources.web.source import Web
 from graphcrawl.store.settings import Store
 from graphcrawl.util.sequences import listed
 
+_MANY_PAGES = 400
 _STATUSES = re.compile(r"([1-9]\d\d)(?:-([1-9]\d\d))?")
 
 
@@ -65,21 +68,36 @@ def check(
             raise SettingError("render and redis need a URL, so serve the folder and give that")
         changes |= {"folder": folder, "scope": folder.__contains__, "cut_traps": False}
         seeds = _first_page(folder, site)
+        # Reading files is all CPU, so workers pay off at once. Your own code stays in this process.
+        has_code = web.handler or web.on_error or web.middleware or web.downloader
+        if len(folder.pages) >= _MANY_PAGES and not has_code and (count := cores()) > 1:
+            options.setdefault("processes", min(count, MOST_WORKERS))
     web = CheckedWeb.like(web, **changes)
     store = _new_run(store) if store else None
     options |= {"outside": True, "rim": True}
     result = Crawler(seeds, source=web, store=store, **options).run()
-    if not result.reasons("visited") and result.stopped != "interrupted":
-        cause = "; ".join(map(web.name, result.seed_problems())) or "a limit was reached first"
-        error = GraphcrawlError("\n".join([f"nothing could be checked: {cause}", *result.hints()]))
-        error.result = result
-        raise error
+    _require_a_page(result, web.name)
     known = None
     if store:
         before = _run_before(store)
         found = _named(before, accepted, web.name) if before else ()
         known = {each.target for each in found if each.is_broken}
     return LinkReport(result, _named(result, accepted, web.name, web.ignores), known, only_new)
+
+
+def _require_a_page(result: Result, name: Callable[[str], str]) -> None:
+    """A check that saw nothing of the site must not pass."""
+    nodes = result.graph.nodes
+    if all(nodes.get(seed, {}).get("unchecked") == LOGIN_WALL for seed in result.seeds):
+        lines = [f"{result.seeds[0]} leads to a login; give one with --login or --cookies"]
+    elif result.reasons("visited") or result.stopped == "interrupted":
+        return
+    else:
+        cause = "; ".join(map(name, result.seed_problems())) or "a limit was reached first"
+        lines = [cause, *result.hints()]
+    error = GraphcrawlError("nothing could be checked: " + "\n".join(lines))
+    error.result = result
+    raise error
 
 
 def _statuses(accept: int | str | Iterable[int | str]) -> set[int]:
@@ -117,7 +135,7 @@ def _first_page(folder: Folder, site: object) -> str:
     raise SettingError(f"the folder {site} has no HTML file")
 
 
-def _new_run(store: Any) -> Store:
+def _new_run(store: Store | str | os.PathLike[str]) -> Store:
     """A check resumes no run unless it is named, since old answers say nothing of today's links."""
     store = store if isinstance(store, Store) else Store(store)
     return replace(store, run=store.run or datetime.now(UTC).isoformat(timespec="milliseconds"))

@@ -99,7 +99,7 @@ def _verdict(start: Attributes, end: Attributes, accept: Container[int]) -> tupl
     if end.get("status") in accept:
         return None
     if reason != CHECK_OK:
-        return reason not in _BLOCKED, _BLOCKED.get(reason, reason)
+        return reason not in _BLOCKED, _BLOCKED.get(reason, str(reason))
     if end.get(SOFT_404):
         return True, "soft 404"
     if why := start.get("unchecked") or end.get("unchecked"):

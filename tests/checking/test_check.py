@@ -95,7 +95,7 @@ def test_assets_of_pages_and_of_stylesheets(build):
     <video src=1 poster=2><source src=3><track src=4></video><object data=5></object>
     <img src="data:," data-src=6 data-srcset="7 1x, 8 2x"><img data-src="no_{width}">
     <p style="background: url('9')"><style>p {b: url(10)} /* url(no) */</style>
-    <svg><use href="11#icon"/><use href="#own"/></svg>"""
+    <svg><use href="11#icon"/><use href="#own"/></svg><a href=css/b.css>source</a>"""
     files = {"css/a.css": "@import 'b.css'; p {content: 'url(no)'}", "index.html": page}
     report = check(build(files | {"css/b.css": "@import url(a.css); p {b: url(../1\\32)}"}))
     assert set(reasons(report.broken)) == set(map(str, range(1, 13)))
@@ -153,6 +153,10 @@ def test_blocked_is_not_broken(serve):
     assert check(site(), accept="400-403, 404").ok
     with pytest.raises(GraphcrawlError, match=r"nothing could be checked: .*bot challenge"):
         check(site("cf"))
+    site.redirect("home", "login?next=home")
+    site.raw("login?next=home", "<input type=password>")
+    with pytest.raises(GraphcrawlError, match="leads to a login"):
+        check(site("home"))
 
 
 def test_a_redirect_with_a_fragment_replaces_the_link_s(serve):

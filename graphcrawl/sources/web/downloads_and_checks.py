@@ -10,7 +10,7 @@ from typing import Any
 
 from graphcrawl.model.checks import CHECKS, LOGIN_WALL
 from graphcrawl.model.content import LOGIN_FORM
-from graphcrawl.model.expansion import CHECK_OK, QUEUED, SKIPPED, Expansion, Node
+from graphcrawl.model.expansion import CHECK_OK, QUEUED, SKIPPED, VISITED, Expansion, Node
 from graphcrawl.model.reasons import ACTION, ASSET, BOT_CHALLENGE, OUT_OF_SCOPE
 from graphcrawl.model.task import Task
 from graphcrawl.queries.common import final_targets, redirect_chain
@@ -110,7 +110,7 @@ class DownloadsAndChecks:
             # A login box in the site's template is on the linking page too.
             holder = nodes.get(nodes[start].get("parent"), nodes[end])
             asks_password = LOGIN_FORM in nodes[end] and LOGIN_FORM not in holder
-            is_same_page = start.rstrip("/") == end.rstrip("/")
+            is_same_page = _file_of(start) == _file_of(end)
             if (asks_password or is_login(end)) and not (is_same_page or is_login(start)):
                 nodes[start]["unchecked"] = LOGIN_WALL
 
@@ -132,7 +132,11 @@ class DownloadsAndChecks:
         for node, attributes in graph.nodes(data=True):
             reason, edges = attributes.get("reason"), graph.pred[node].values()
             is_wanted = node in used or (reason == OUT_OF_SCOPE and "external" in self._checks)
-            if not is_wanted or node in asked or attributes["state"] not in (SKIPPED, QUEUED):
+            # A visit does not read a stylesheet, so one that is also linked is asked for again.
+            is_open = attributes["state"] in (SKIPPED, QUEUED) or (
+                attributes.get("content_type") == "text/css" and attributes["state"] == VISITED
+            )
+            if not (is_wanted and is_open) or node in asked:
                 continue
             asked.add(node)
             is_an_action = reason == ACTION or (edges and all(map(is_action, edges)))
@@ -152,3 +156,7 @@ class DownloadsAndChecks:
             attributes["unchecked"] = outcome.reason
         else:
             attributes["check"] = outcome.reason or CHECK_OK
+
+
+def _file_of(url: str) -> str:
+    return url.partition("?")[0].removesuffix("index.html").rstrip("/")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
-from contextlib import suppress
 from urllib.parse import quote, unquote
 
 from graphcrawl.http.urls import Resolver
@@ -30,27 +29,33 @@ def has_target(fragment: str, ids: Container[str]) -> bool:
 
 
 def add_fragments(
-    page: Expansion, url: str, rows: Iterable[Row], resolver: Resolver, ids: list[str]
+    page: Expansion, url: str, base: str, rows: Iterable[Row], resolver: Resolver, ids: list[str]
 ) -> None:
     """Record a page's ids, and the fragments of its links that it cannot resolve by itself."""
     page.ids = ids or ["top"]  # never empty, which would mean that it is not HTML
-    own_ids, seen = set(ids), set()
+    own: dict[str, str] = {}
+    own_ids, by_target = {"", *ids}, {url: own}
     # By each href's part before the #. None: it is no link of this page.
-    found: dict[str, dict[str, str] | None] = {}
-    by_target: dict[str, dict[str, str]] = {url: {}}
-    own = by_target[url]
-    for hrefs, texts, alts, _ in rows:
-        if not hrefs or "#" not in (href := hrefs[0]) or href in seen:
+    found: dict[str, dict[str, str] | None] = {"": own} if base == url else {}
+    for hrefs, texts, alts, _rel in rows:
+        if not hrefs or "#" not in hrefs[0]:
             continue
-        seen.add(href)
-        address, _, fragment = href.partition("#")
+        address, _, fragment = hrefs[0].partition("#")
         if address not in found:
-            target = None
-            with suppress(ValueError):
-                target = resolver.known.get(address) or resolver.resolve(address + "#")
+            target = _target(resolver, address)
             is_link = target == url or target in page.links
-            found[address] = by_target.setdefault(target, {}) if target and is_link else None
+            found[address] = by_target.setdefault(target, {}) if is_link else None
         anchors = found[address]
-        if anchors is not None and not (anchors is own and fragment in own_ids):
-            anchors[fragment] = anchor_of(texts, alts)
+        if anchors is None or fragment in anchors or (anchors is own and fragment in own_ids):
+            continue
+        anchors[fragment] = anchor_of(texts, alts)
     page.fragments = {target: anchors for target, anchors in by_target.items() if anchors}
+
+
+def _target(resolver: Resolver, address: str) -> str:
+    if address[-1:] <= " ":  # it would be trimmed, were it last
+        address += "#"
+    try:
+        return resolver.known.get(address) or resolver.resolve(address) or ""
+    except ValueError:
+        return ""

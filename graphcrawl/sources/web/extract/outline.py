@@ -172,7 +172,7 @@ class Outline:
         if self.text != self._source:  # it was nested too deeply, and has lost elements
             return [unescape("".join(each)) for each in _ANY_ID.findall(self._source)]
         ids, names = self._ids
-        if "<template" in self.text:
+        if (ids or names) and "<template" in self.text:
             inert_ids, inert_names = _TEMPLATE_IDS.extract(self.text)
             return list(Counter(ids + names) - Counter(inert_ids + inert_names))
         return ids + names

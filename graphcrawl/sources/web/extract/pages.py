@@ -177,7 +177,7 @@ class Html:
             assets = resolved(self.resolver, asset_hrefs(outline.assets, outline.styles))
             page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
         if "fragments" in checks:
-            add_fragments(page, self._url, outline.links, self.resolver, outline.ids())
+            add_fragments(page, self._url, self._base, outline.links, self.resolver, outline.ids())
         if "malformed_links" in page.attributes:
             hrefs = malformed_hrefs(outline.links, self.resolver)
             page.attributes[MALFORMED_HREFS] = pack_links(hrefs)
@@ -228,7 +228,7 @@ def _drop_nofollow(page: Expansion, every_link: bool) -> None:
 def resolved(resolver: Resolver, hrefs: Iterable[str]) -> Iterator[str]:
     for href in filter(None, hrefs):
         with suppress(ValueError):
-            if target := resolver.resolve(href):
+            if target := resolver.known.get(href) or resolver.resolve(href):
                 yield target
 
 
