@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -71,7 +72,7 @@ def test_fragments_are_resolved_as_in_a_browser(build):
     good = "#own", "#", "#Top", "b.html#caf%C3%A9", "b.html#old", "b.html#50%25", "b.html#a%20b"
     good += "b.html#café:~:text=x", "b.html#:~:text=x", "dir#in", "deep.html#last"
     bad = "#nope", "b.html#Old", "b.html#field", "b.html#inert", "dir/#out"
-    unsure = "a.pdf#page=2", "b.html#/route", "moved.html#x"
+    unsure = "a.pdf#page=2", "b.html#/route", "moved.html#x", "b.html#token=1"
     b = "<p id=café><a name=old></a><p id=50%25><p id='a b'><input name=field>"
     files = {
         "index.html": "<p id=own>" + html(*good, *bad, *unsure, "gone.html#x"),
@@ -86,7 +87,8 @@ def test_fragments_are_resolved_as_in_a_browser(build):
         "gone.html": "not found",
         **dict.fromkeys(["index.html#nope", *bad[1:]], "missing fragment"),
     }
-    assert reasons(report.unchecked) == dict.fromkeys(unsure, "fragment")
+    shown = (re.sub("=.*", "=...", link) for link in unsure)
+    assert reasons(report.unchecked) == dict.fromkeys(shown, "fragment")
     assert reasons(check("site", fragments=False).broken) == {"gone.html": "not found"}
 
 

@@ -20,8 +20,8 @@ Links: TypeAlias = list[tuple[Node, dict[str, str]]]
 
 
 class Fragments:
-    def __init__(self, canonical: Callable[[str], str]) -> None:
-        self._canonical = canonical
+    def __init__(self, canonical: Callable[[str], str], visits_routes: bool) -> None:
+        self._canonical, self._visits_routes = canonical, visits_routes
         self._ids: dict[Node, frozenset[str]] = {}
         #: By target, the links that no id has matched so far.
         self.open: defaultdict[Node, Links] = defaultdict(list)
@@ -73,19 +73,21 @@ class Fragments:
                 continue  # the target itself is reported
             ids = self._ids.get(end, frozenset())
             replaced = [self._replaced[hop] for hop in chain if hop in self._replaced]
+            is_static = bool(ids) and end not in self._dynamic
             for page, anchors in links:
                 for fragment, anchor in anchors.items():
-                    link = f"{target}#{fragment}"
                     sought = replaced[-1] if replaced else fragment
                     if has_target(sought, ids):
                         continue
-                    if sought.startswith(("/", "!")):  # a route, which is a link if it was rendered
-                        if any("#" in to and to.startswith(target) for to in graph.adj[page]):
-                            continue
-                        name = UNCHECKED_FRAGMENTS
-                    else:
-                        is_certain = ids and end not in self._dynamic
-                        name = MISSING_FRAGMENTS if is_certain else UNCHECKED_FRAGMENTS
-                    found[page, name][link] = anchor
+                    # Routes and name=value pairs are for scripts. A value may be a secret.
+                    is_route = sought.startswith(("/", "!"))
+                    if is_route and self._visits_routes:
+                        continue  # it is a node of its own
+                    is_missing = is_static and not (is_route or "=" in sought)
+                    name, equals, _ = fragment.partition("=")
+                    link = f"{target}#{name}{'=...' if equals else ''}"
+                    found[page, MISSING_FRAGMENTS if is_missing else UNCHECKED_FRAGMENTS][link] = (
+                        anchor
+                    )
         for (page, name), anchors in found.items():
             graph.nodes[page][name] = pack_links(anchors)
