@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from graphcrawl import follows as follows
     from graphcrawl import pipelines as pipelines
     from graphcrawl import scores as scores
+    from graphcrawl.checking.report import LinkReport as LinkReport
+    from graphcrawl.checking.run import check as check
     from graphcrawl.crawler.controls import Event as Event
     from graphcrawl.crawler.crawl import crawl as crawl
     from graphcrawl.crawler.crawler import Crawler as Crawler
@@ -55,6 +57,8 @@ _HOMES = {
     "Strategy": "traversal.strategy",
     "Visit": "traversal.core",
     "Web": "sources.web.source",
+    "check": "checking.run",
+    "LinkReport": "checking.report",
     "crawl": "crawler.crawl",
     "Event": "crawler.controls",
     "Fields": "sources.web.yields",

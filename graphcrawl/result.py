@@ -71,7 +71,9 @@ class Result(CrawledGraph):
         color: str | None = None,
         timeline: bool = False,
     ) -> list[Path]:
-        """Write a .gexf, .graphml, .json or .csv, or a report as .html. Return the files written.
+        """Write a .gexf, .graphml, .json or .csv, a report as .html or a sitemap as .xml.
+
+        Return the files written.
 
         The options are for GEXF:
         layout       True to place the nodes, or your own positions
@@ -98,7 +100,7 @@ class Result(CrawledGraph):
             with files.replacing(written[0]) as file:
                 write_report(self, file)
         else:
-            formats.write(self.graph, written[0])
+            written = formats.write(self.graph, Path(path).expanduser())
         return written
 
     def __repr__(self) -> str:

@@ -34,6 +34,7 @@ from graphcrawl.queries.site import (
     top_pages,
 )
 from graphcrawl.queries.table import Table
+from graphcrawl.queries.targets import broken_targets
 from graphcrawl.queries.trees import classify_edges, tree
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "Table",
     "bridges",
     "broken_links",
+    "broken_targets",
     "by_site",
     "classify_edges",
     "communities",

@@ -22,7 +22,7 @@ from graphcrawl.model.errors import SettingError
 run_option = click.option("--run", metavar="NAME", help="If FILE is a store. [the latest]")
 _QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "orphans", "top-pages"]
 _QUESTIONS += ["mutual-follows", "most-followed", "communities", "bridges", "whom-to-follow"]
-_QUESTIONS += ["duplicates", "estimate"]
+_QUESTIONS += ["duplicates", "broken-targets", "estimate"]
 _RANKINGS = ("top-pages", "most-followed", "bridges", "whom-to-follow")
 
 

@@ -8,14 +8,15 @@ from importlib import import_module
 
 import click
 
+from graphcrawl.cli.config import with_config
 from graphcrawl.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
 from graphcrawl.model.errors import GraphcrawlError, SettingError
 from graphcrawl.model.version import VERSION
 from graphcrawl.util.stderr import SafeStream, say
 
 # Each command with its module, which is imported only if it is needed.
-_COMMANDS = {name: name for name in ("crawl", "follows", "wiki", "path", "demo", "compare")}
-_COMMANDS |= {"worker": "worker"}
+_COMMANDS = {name: name for name in ("crawl", "check", "follows", "wiki", "path")}
+_COMMANDS |= {name: name for name in ("demo", "compare", "worker")}
 _COMMANDS |= dict.fromkeys(("analyze", "explain", "export", "report"), "analyze")
 _COMMANDS |= dict.fromkeys(("runs", "diff"), "store")
 
@@ -26,7 +27,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = cmd_name in _COMMANDS and import_module(f"graphcrawl.cli.{_COMMANDS[cmd_name]}")
-        return getattr(module, cmd_name, None)
+        return with_config(getattr(module, cmd_name)) if module else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

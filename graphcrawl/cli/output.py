@@ -82,16 +82,16 @@ def deliver_table(table: Table, paths: Sequence[Path] = (), *, note: bool = True
         print_text(table)
         return
     else:
-        table.write_csv(_stdout(newline=""))
+        table.write_csv(stdout(newline=""))
     if note:
         click.echo(table.note, err=True)
 
 
 def print_text(text: object) -> None:
-    click.echo(text, _stdout())
+    click.echo(text, stdout())
 
 
-def _stdout(**options: Any) -> TextIO:
+def stdout(**options: Any) -> TextIO:
     """A pipe or a file gets UTF-8 whatever the locale. A terminal gets what it can show."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = None if sys.stdout.isatty() else "utf-8"

@@ -29,7 +29,7 @@ _OPTIONS = [
         "outputs",
         multiple=True,
         metavar="FILE",
-        help="A .gexf, .graphml, .json or .csv, or an .html report. May be repeated.",
+        help="A .gexf, .graphml, .json, .csv, .html report or .xml sitemap. May be repeated.",
     ),
     option("--strategy", type=click.Choice(["bfs", "dfs", "best", "walk"]), help="[default: bfs]"),
     option("--walk-seed", type=int, metavar="N", help="For walk: its random seed. [0]"),

@@ -99,6 +99,10 @@ class Expansion:
 
     #: The images, scripts and stylesheets that a page uses, if they are to be checked.
     assets: Sequence[Node] = ()
+    #: If fragments are checked: the ids and anchor names in a page; and by target, the fragments of
+    #: its links, each with its anchor text.
+    ids: Sequence[str] = ()
+    fragments: dict[Node, dict[str, str]] | None = None
     #: Files to save, each with its name.
     files: list[tuple[Node, str]] = field(default_factory=list)
     #: Where a page tells a browser to go next, by a `Refresh` header or a meta refresh.

@@ -25,7 +25,7 @@ from graphcrawl.sources.base import Executor
 
 # The main process (the leader) commits about as fast as three workers fetch, or more workers if
 # they run handlers.
-_MOST_WORKERS = 4
+MOST_WORKERS = 4
 # Workers take a few tenths of a second to start, which pays off only with a backlog and high CPU.
 _LEAST_BACKLOG = 200
 _LEAST_LOAD = 0.6
@@ -178,9 +178,9 @@ class ProcessRunner:
         load = (self._sample[1] - cpu_then) / (now - then)
         if load >= _LEAST_LOAD and self._backlog() >= _LEAST_BACKLOG:
             self._undecided = False
-            if (cores := _cores()) > 1:
-                self._shares_work = cores == 2 and self._has_time
-                self._start(min(max(cores - 1, 2 - self._shares_work), _MOST_WORKERS))
+            if (count := cores()) > 1:
+                self._shares_work = count == 2 and self._has_time
+                self._start(min(max(count - 1, 2 - self._shares_work), MOST_WORKERS))
 
     def close(self) -> None:
         self._threads.close()
@@ -188,7 +188,7 @@ class ProcessRunner:
             each.close()
 
 
-def _cores() -> int:
+def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

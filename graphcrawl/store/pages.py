@@ -27,7 +27,7 @@ from graphcrawl.store.tables import as_number, pages
 _PARTIAL = "partial"
 # The fields of an expansion that the `notes` column holds, each with its name there.
 _NOTES = {name: name for name in ("reason", "redirect", "assets", "files", "refresh")}
-_NOTES["content_hash"] = "gist"
+_NOTES |= {"content_hash": "gist", "ids": "ids", "fragments": "fragments"}
 # A node's checkpoint is rewritten whole each time, so large ones are rate-limited.
 _SMALL_PROGRESS = 1_000_000
 _BYTES_A_SECOND = 2_000_000

@@ -46,7 +46,10 @@ def test_broken_links_name_their_pages_and_anchors(messy):
         ("/", "to /old", "http 404", "/gone"),
         ("/", "to /loop", "redirect loop", "None"),
     ]
-    assert (table.unchecked, table.note) == (2, "Checked: 5. Unchecked: 2 (robots: 1, scope: 1).")
+    assert table.unchecked == 2
+    assert table.note == (
+        "Checked: 5. Unchecked: 2 (robots: 1, scope: 1). Assets and fragments were not checked."
+    )
 
 
 def test_redirect_chains_and_loops(messy):

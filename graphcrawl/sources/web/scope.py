@@ -47,8 +47,8 @@ class Filters:
 
     def __init__(self, web: WebSettings) -> None:
         self._include, self._exclude = (
-            _compile("include", web.include),
-            _compile("exclude", web.exclude),
+            compile_patterns("include", web.include),
+            compile_patterns("exclude", web.exclude),
         )
         #: The kinds of link that are switched off.
         self.kinds = frozenset(listed(web.skip))
@@ -59,7 +59,7 @@ class Filters:
         return not (self._exclude and any(pattern.search(url) for pattern in self._exclude))
 
 
-def _compile(name: str, patterns: Patterns) -> list[re.Pattern[str]]:
+def compile_patterns(name: str, patterns: Patterns) -> list[re.Pattern[str]]:
     compiled = []
     for pattern in listed(patterns or ()):
         try:

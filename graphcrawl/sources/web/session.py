@@ -87,7 +87,9 @@ class WebSession(SourceSession[Any]):
         self._has_handlers = bool(web.handler or web.on_error or self._first_links)
         self._hosts = HostAssigner(web)
         self._robots = RobotsCheck(self._hosts, web.product_token)
-        self._downloads_and_checks = DownloadsAndChecks(web, context, self._auxiliary)
+        self._downloads_and_checks = DownloadsAndChecks(
+            web, context, self._auxiliary, self._canonicalizer.canonical, self._check_refusal
+        )
         self._access.logged_in |= bool(archive and archive.was_logged_in)
         self._archiver = self._new_archiver() if web.warc else None
         self._assemble()
@@ -245,6 +247,10 @@ class WebSession(SourceSession[Any]):
             return reasons.ACTION
         return reasons.REPEATING_PATH if self._traps and patterns.has_repeating_path(node) else None
 
+    def _check_refusal(self, url: str) -> str | None:
+        """Why an asset or an outside link is not to be checked."""
+        return None
+
     def _may_be_cut(self, node: Node) -> bool:
         rule = self._scope
         return rule is not None and node not in self._listed and not self._refusal(node, rule)
@@ -291,8 +297,7 @@ class WebSession(SourceSession[Any]):
         self._soft_404s.commit(node, expansion)
         if self._traps:
             self._traps.commit(node, expansion)
-        if expansion.assets or expansion.files:
-            self._downloads_and_checks.commit(node, expansion)
+        self._downloads_and_checks.commit(node, expansion)
         if self._archiver and self._scope:
             self._archiver.commit(expansion)
 

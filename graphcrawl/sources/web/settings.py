@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from graphcrawl.model.errors import SettingError, brief, check_count, check_seconds
 from graphcrawl.model.version import VERSION
@@ -84,8 +84,17 @@ def _script_sites(web: WebSettings) -> list[str]:
     return sorted({urls.site(urls.read_seed(host)[0]) for host in listed(web.script_hosts)})
 
 
+def _parsed_checks(web: WebSettings) -> bool | list[str]:
+    return (
+        sorted(web.checks - {"external"}) if "fragments" in web.checks else "assets" in web.checks
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class WebSettings:
+    #: Whether each page's own text is read, for its hashes and to tell a soft 404.
+    reads_content: ClassVar[bool] = True
+
     # fmt: off
     # What to crawl
     scope: str | Callable[[str], object] = setting(
@@ -129,8 +138,8 @@ class WebSettings:
         Option("--sitemap", "URL", multiple=True, help="Also visit what this sitemap lists."),
         leader_only=True)
     check: str | Iterable[str] = setting(
-        (), "Test that external links, assets or both answer.", Option(metavar="external,assets"),
-        affects=PARSING, fingerprint=lambda web: "assets" in web.checks, stored_as="check assets")
+        (), "Also test these kinds of link.", Option(metavar="external,assets,fragments"),
+        affects=PARSING, fingerprint=_parsed_checks, stored_as="check assets")
     shard: str | None = setting(
         None, "Crawl only this share of the seeds' sites.", Option(metavar="I/N"), leader_only=True)
 
@@ -236,8 +245,10 @@ class WebSettings:
                     raise SettingError(
                         f"{each.name} must be a plain function, not {brief(function)}"
                     )
-        if not self.checks <= {"external", "assets"}:
-            raise SettingError(f"check takes external and assets, not {brief(self.check)}")
+        if not self.checks <= {"external", "assets", "fragments"}:
+            raise SettingError(
+                f"check takes external, assets and fragments, not {brief(self.check)}"
+            )
 
     def for_steps(self) -> dict[str, Any]:
         """The settings that workers need, by name."""
@@ -265,7 +276,7 @@ class WebSettings:
 
     @cached_property
     def checks(self) -> frozenset[str]:
-        """The kinds of link to test, parsed from `check`: "external", "assets", both or neither."""
+        """The kinds of link to test, parsed from `check`: "external", "assets" or "fragments"."""
         return frozenset(re.findall(r"[^,\s]+", ",".join(listed(self.check))))
 
     @cached_property

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from graphcrawl.serialization.user_code import UserCode
-from graphcrawl.sources.web.fetches.auxiliary import RobotsFetch, SitemapFetch
+from graphcrawl.sources.web.fetches.auxiliary import LinkCheck, RobotsFetch, SitemapFetch
 from graphcrawl.sources.web.fetches.base import ChainState, Fetch
 from graphcrawl.sources.web.fetches.login import LoginProbe
 from graphcrawl.sources.web.fetches.page import ContinuationState, PageFetch
@@ -18,6 +18,7 @@ _RECORDS = {
     "web.ChainState": ChainState,
     "web.Fetch": Fetch,
     "web.Link": Link,
+    "web.LinkCheck": LinkCheck,
     "web.LoginProbe": LoginProbe,
     "web.More": More,
     "web.PageFetch": PageFetch,

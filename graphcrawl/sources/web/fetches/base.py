@@ -192,6 +192,9 @@ class Fetch(Sensitive):
     def interpret(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Answer:
         if response.status in _REDIRECTS and "Location" in response.headers:
             answer = self.redirect(tools, self.location(tools, response), response.status, state)
+            _, has_own, fragment = location_header(response).partition("#")
+            if has_own and isinstance(answer, Expansion) and "fragments" in tools.settings.checks:
+                answer.fragments = {answer.redirect: {fragment: ""}}
         else:
             answer = self.read(tools, response, state)
         if not isinstance(answer, Continue):
