@@ -15,6 +15,7 @@ from graphcrawl.crawler.crawler import Crawler, StoreLike
 from graphcrawl.http import urls
 from graphcrawl.model.checks import LOGIN_WALL
 from graphcrawl.model.errors import GraphcrawlError, InputError, SettingError, brief
+from graphcrawl.model.reasons import COMPLETE
 from graphcrawl.queries.targets import Finding, findings
 from graphcrawl.result import Result
 from graphcrawl.runners.processes import MOST_WORKERS, cores
@@ -148,7 +149,7 @@ def _run_before(store: Store) -> Result | None:
     stopped = {row["run"]: row["stopped"] for row in runs(store.location)}
     name = store.run if store.run in stopped else None
     while name and (name := run_before(store.location, name)):
-        if stopped[name] in ("finished", "max_pages"):
+        if stopped[name] in COMPLETE:
             return read_run(store.location, name)
     return None
 

@@ -25,6 +25,7 @@ from graphcrawl.crawler.runner_choice import new_runner
 from graphcrawl.crawler.scheduler import Scheduler
 from graphcrawl.model.errors import GraphcrawlError, LoginError, SettingError, brief, check_count
 from graphcrawl.model.expansion import Graph, Node
+from graphcrawl.model.reasons import COMPLETE
 from graphcrawl.pipelines.chain import Chain, Pipeline
 from graphcrawl.queries.crawled_graph import CrawledGraph
 from graphcrawl.result import Result
@@ -355,7 +356,7 @@ class Crawler:
             self._loop.graph.graph["requests"] = sum(each.requests for each in self._schedulers)
         traversal = self._loop.traversal
         exact = traversal.exact_pages
-        if stopped not in ("finished", "max_pages", "max_requests") or exact is not None:
+        if stopped not in COMPLETE or exact is not None:
             self._loop.graph.graph["exact_order"] = traversal.pages if exact is None else exact
         self._result = Result(self.graph, self._pipelines.kept)
         with ExitStack() as closing:  # close everything, even if one step fails

@@ -41,6 +41,9 @@ HOST_DOWN: Final = "host down"
 NO_ROBOTS: Final = "robots.txt unavailable"
 NEVER_REQUESTED: Final = (HOST_DOWN, NO_ROBOTS)
 
+#: The values of `stopped` for a crawl that ran out of pages or of budget, and was not cut short.
+COMPLETE: Final = ("finished", "max_pages", "max_requests")
+
 _TEXT = re.compile(r"([^:(]*?)(?:: (.*)| \((.*)\))", re.DOTALL)
 
 

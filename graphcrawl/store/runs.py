@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from graphcrawl.model.errors import SettingError
+from graphcrawl.model.reasons import COMPLETE
 from graphcrawl.serialization.user_code import differences
 from graphcrawl.store import tables
 from graphcrawl.store.database import Database
@@ -17,8 +18,6 @@ from graphcrawl.store.node_ids import ClasslessCodec, NodeIds, TextIds
 from graphcrawl.store.settings import Store
 
 Settings = dict[str, Any]
-
-_COMPLETE = ("finished", "max_pages", "max_requests")
 
 
 @dataclass
@@ -79,7 +78,7 @@ def choose(runs: list[Run], store: Store, seeds: list[str]) -> Run:
             )
         return run
     latest = next((run for run in reversed(runs) if run.has_compatible_seeds(seeds)), None)
-    if not name and latest and not (store.recrawl and latest.stopped in _COMPLETE):
+    if not name and latest and not (store.recrawl and latest.stopped in COMPLETE):
         return latest
     moment = store.moment()
     day = moment.date().isoformat()

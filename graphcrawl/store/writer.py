@@ -19,7 +19,7 @@ import sqlalchemy as sa
 from graphcrawl.export.columns import to_json
 from graphcrawl.model.errors import StoreError
 from graphcrawl.model.expansion import FAILED, VISITED, Graph
-from graphcrawl.model.reasons import NEVER_REQUESTED, Reason
+from graphcrawl.model.reasons import COMPLETE, NEVER_REQUESTED, Reason
 from graphcrawl.serialization.codec import MODEL_RECORDS, Codec, CodecError
 from graphcrawl.sources.base import CachePolicy, SourceSession
 from graphcrawl.store import runs, tables
@@ -34,7 +34,7 @@ from graphcrawl.traversal.limits import Limits
 _LEAST_BETWEEN_SNAPSHOTS = 2.0
 # Wait this many times as long as a snapshot took before the next, to bound their cost.
 _SNAPSHOT_SHARE = 40
-_RAN_ITS_COURSE = ("finished", "max_pages", "max_requests", "stopped")
+_RAN_ITS_COURSE = (*COMPLETE, "stopped")
 
 
 class RunWriter:

@@ -11,7 +11,7 @@ from typing import Any
 from graphcrawl.model.checks import CHECKS, LOGIN_WALL
 from graphcrawl.model.content import LOGIN_FORM
 from graphcrawl.model.expansion import CHECK_OK, QUEUED, SKIPPED, VISITED, Expansion, Node
-from graphcrawl.model.reasons import ACTION, ASSET, BOT_CHALLENGE, OUT_OF_SCOPE
+from graphcrawl.model.reasons import ACTION, ASSET, BOT_CHALLENGE, COMPLETE, OUT_OF_SCOPE
 from graphcrawl.model.task import Task
 from graphcrawl.queries.common import final_targets, redirect_chain
 from graphcrawl.sources.base import Context
@@ -77,11 +77,11 @@ class DownloadsAndChecks:
             self._mark_login_walls()
         self._add_to_graph(used_by)
         try:
-            if stopped in ("finished", "max_pages") and self._checks:
+            if stopped in COMPLETE and self._checks:
                 tasks += self._new_checks(used_by, asked)
             # Each round checks what the stylesheets of the round before load.
             for _ in range(_MOST_IMPORTS):
-                used_by = self._run(tasks, stopped in ("finished", "max_pages", "stopped"))
+                used_by = self._run(tasks, stopped in (*COMPLETE, "stopped"))
                 if not used_by:
                     break
                 self._add_to_graph(used_by)

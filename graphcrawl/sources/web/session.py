@@ -12,6 +12,7 @@ from graphcrawl.http.messages import HttpResponse
 from graphcrawl.model import reasons
 from graphcrawl.model.errors import LoginError, SettingError, blaming
 from graphcrawl.model.expansion import FAILED, VISITED, Expansion, Node, Prefetch, Route, Scope
+from graphcrawl.model.reasons import COMPLETE
 from graphcrawl.model.task import PAGE, Task
 from graphcrawl.sources.base import Context, Execution, Interceptor, SourceSession, WorkerSpec
 from graphcrawl.sources.error_log import ErrorLog
@@ -323,9 +324,7 @@ class WebSession(SourceSession[Any]):
         finally:
             if self._archiver:
                 self._archiver.close()
-        if stopped in ("finished", "max_pages", "max_requests") and (
-            warning := self._login_check.finish()
-        ):
+        if stopped in COMPLETE and (warning := self._login_check.finish()):
             self._context.notify(warning)
 
 

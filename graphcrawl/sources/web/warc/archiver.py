@@ -14,6 +14,7 @@ from typing import Any
 
 from graphcrawl.http import urls
 from graphcrawl.model.expansion import Expansion
+from graphcrawl.model.reasons import COMPLETE
 from graphcrawl.model.task import Task
 from graphcrawl.sources.base import Context, Interceptor
 from graphcrawl.sources.web.access import Access
@@ -120,7 +121,7 @@ class Archiver(Interceptor):
 
     def finish(self, stopped: str) -> None:
         """Unless the crawl was cut short, wait for the assets, and for those of stylesheets."""
-        if stopped not in ("finished", "max_pages", "stopped"):
+        if stopped not in (*COMPLETE, "stopped"):
             return
         self._waiting += self._linked
         while self._waiting or self._started:
