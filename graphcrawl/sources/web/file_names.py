@@ -11,6 +11,7 @@ _UNSAFE = re.compile(r'[\0-\x1f\x7f<>:"|?*\ud800-\udfff]')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 # File systems allow 255 bytes, and a character may take four.
 _LONGEST_STEM, _LONGEST_SUFFIX = 50, 10
+_MOST_FOLDERS = 12
 
 
 def safe_name(url: str, name: str | None = None) -> str:
@@ -23,7 +24,23 @@ def safe_name(url: str, name: str | None = None) -> str:
     if path := "/".join(filter(None, parts)):
         return path
     last = PurePosixPath(_part(re.split(r"[/\\]", unquote(url.partition("?")[0]))[-1]) or "file")
-    return f"{last.stem}-{hashlib.sha256(url.encode()).hexdigest()[:10]}{last.suffix}"
+    return f"{last.stem}-{_hash(url)}{last.suffix}"
+
+
+def page_name(url: str, suffix: str) -> str:
+    """A relative path that mirrors the URL. A hash keeps apart URLs that would share a name.
+
+    >>> page_name("http://h.test:81/guide/a%20b.html?v=1", ".md")
+    'h.test_81/guide/a b-03a6d79518.md'
+    """
+    *folders, last = unquote(re.split("[?#]", url)[0].partition("//")[2]).split("/")
+    stem = _part(PurePosixPath(_part(last.replace("\\", "_"))).stem) or "index"
+    folder = safe_name(url, "/".join(folders)).split("/")[:_MOST_FOLDERS]
+    return "/".join([*folder, f"{stem}-{_hash(url)}{suffix}"])
+
+
+def _hash(url: str) -> str:
+    return hashlib.sha256(url.encode()).hexdigest()[:10]
 
 
 def _part(text: str) -> str:

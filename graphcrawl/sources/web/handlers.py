@@ -10,6 +10,7 @@ from typing import Any
 from lxml import etree
 
 from graphcrawl.http.messages import HttpResponse
+from graphcrawl.model.blocks import join_blocks
 from graphcrawl.model.errors import brief
 from graphcrawl.model.expansion import Expansion, merge_edge
 from graphcrawl.sources.web import file_names
@@ -59,9 +60,21 @@ class Page:
         """The body as text, decoded with the page's encoding."""
         return self._decoded[1]
 
+    @property
+    def markdown(self) -> str:
+        """The main content as Markdown, with absolute links. It is empty unless the page is HTML.
+
+        It is judged from this page alone. `Web(text=...)` also removes what a site's pages share.
+        """
+        return join_blocks(self._html.blocks()) if self._is_html else ""
+
     def json(self) -> Any:
         """The body, parsed as JSON."""
         return json.loads(self.text)
+
+    @property
+    def _is_html(self) -> bool:
+        return not self._media_type or "html" in self._media_type
 
     @property
     def _is_markup(self) -> bool:
@@ -164,6 +177,8 @@ def handle(page: Page, handler: Handler) -> Findings:
         elif each is not None:
             findings.expansion.items.append(_item(each))
     page._html.describe(findings.expansion)
+    if not page._is_html:  # XML is described too, but has no Markdown
+        findings.expansion.text = findings.expansion.text and ""
     for name, value in fields.items():
         attribute = field_name(name)
         if value is not None:

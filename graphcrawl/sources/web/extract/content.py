@@ -13,22 +13,24 @@ from graphcrawl.model.expansion import Expansion
 from graphcrawl.sources.web.extract.not_found import says_not_found
 from graphcrawl.sources.web.traps.patterns import FIGURE_BITS, may_repeat
 
-_MAIN = ":is(main, [role=main])"
-_NEVER_CONTENT = "script, style, template, nav, [role=navigation]"
+MAIN = ":is(main, [role=main])"
+NEVER_CONTENT = "script, style, template, nav, [role=navigation]"
 _TEMPLATE_NAMES = "header", "footer", "sidebar", "menu", "nav", "navbar"
-_TEMPLATE = ", ".join(
+TEMPLATE = ", ".join(
     [
-        _NEVER_CONTENT,
+        NEVER_CONTENT,
         "aside, footer, [role=banner], [role=contentinfo], [role=complementary]",
         *(f"#{name}, .{name}" for name in _TEMPLATE_NAMES),
     ]
 )
+#: The page's own header. An article's header is content.
+PAGE_HEADER = "body > header", "body > div > header"
 #: Selectors for all the text in a page's main element, and for the text to leave out of that.
-MAIN_TEXTS = [f"{_MAIN} ::text", f"{_MAIN} :is({_NEVER_CONTENT}) ::text"]
-#: The same for a page with no main element. An article's own header is content.
+MAIN_TEXTS = [f"{MAIN} ::text", f"{MAIN} :is({NEVER_CONTENT}) ::text"]
+#: The same for a page with no main element.
 BODY_TEXTS = [
     "body ::text",
-    f"body :is({_TEMPLATE}) ::text, body > header ::text, body > div > header ::text",
+    ", ".join(f"{each} ::text" for each in (f"body :is({TEMPLATE})", *PAGE_HEADER)),
 ]
 
 _MOST_SAMPLED_BYTES = 1024 * 1024

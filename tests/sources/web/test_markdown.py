@@ -1,0 +1,59 @@
+"""`page.markdown`: one page's main content."""
+
+import pytest
+
+from graphcrawl import crawl
+
+
+@pytest.fixture
+def markdown(site):
+    def convert(html, headers=None):
+        site.raw("d/p", html, headers=headers)
+        [item] = crawl(site("d/p"), handler=lambda page: {"text": page.markdown}).items
+        return item["text"].replace(site(), "ROOT/")
+
+    return convert
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<h2>A <a href='#a'>¶</a></h2><ol><li>b<ul><li>c</ol>", "## A\n\n1. b\n   - c"),
+        ("<pre><code class=language-py>  x\n\n\ny</code></pre>", "```py\n  x\n\n\ny\n```"),
+        ("<h2>1.&nbsp;Start</h2>", "## 1. Start"),
+        ("<p>10<sup>-2</sup> &lt;script>", "10⁻² \\<script>"),
+        ("<a href='../q#s' title=t>q</a> <a href='#s'>s</a>", "[q](ROOT/q#s) [s](ROOT/d/p#s)"),
+        ("<base href=/b/><img src='data:,' data-src=i.png alt=I>", "![I](ROOT/b/i.png)"),
+        ("<a href='javascript:x()'>a</a> <a href='http://['>b</a><img src='data:,'>", "a b"),
+        ("<a href='//ann:secret@h.test/'>a</a>", "[a](http://h.test/)"),
+        (
+            "<table><tr><th colspan=2>a<th>b<tr><td rowspan=2>1<td>2<td>3<tr><td>4<td>5</table>",
+            "| a |  | b |\n| --- | --- | --- |\n| 1 | 2 | 3 |\n|  | 4 | 5 |",
+        ),
+        ("<table><tr><td>a<td><h1>Title</h1><p>Text</table>", "a\n\n# Title\n\nText"),
+        ("<p>Outside</p><main><nav>Menu</nav><p>In</p><script>x</script></main>", "In"),
+        ("<main hidden>Old</main><div role=main>New</div>", "New"),
+        ("<main> </main><p>All the text</p><footer>Foot</footer>", "All the text"),
+        ("<div id=header><h1>Title</h1></div><p>Some longer text", "# Title\n\nSome longer text"),
+        ("<header><h1><a href=/>Site</a></h1></header><p>Some text", "Some text"),
+        ("<div class=sidebar><p>It wraps the whole page</div>", "It wraps the whole page"),
+        ("<p>a \ufdd07\ufdd0</p><p>b", "a \ufdd07\ufdd0\n\nb"),
+        ("<frameset><frame src=a></frameset>", ""),
+    ],
+)
+def test_markdown(markdown, html, expected):
+    assert markdown(html) == expected
+
+
+def test_a_link_loses_its_token(markdown):
+    text = markdown("<a href='/logout?_wpnonce=9f86d081884c'>Leave</a>")
+    assert "[Leave](ROOT/logout" in text
+    assert "9f86d081884c" not in text
+
+
+def test_only_html_has_markdown(markdown):
+    assert markdown("<p>a</p>", {"Content-Type": "application/xml"}) == ""
+
+
+def test_spans_cannot_make_a_huge_table(markdown):
+    assert len(markdown("<table>" + "<tr><td colspan=9999 rowspan=9999>x" * 100)) < 50_000
