@@ -137,6 +137,11 @@ def test_only_real_pages_get_a_row(site, output):
     assert [row["url"] for row in rows(output)] == [site(), site("a"), site("b")]
 
 
+def test_a_wrong_canonical_link_loses_no_page(site, output):
+    crawl(build(site, "<link rel=canonical href=/ant>" + LAYOUT), source=Web(text=output))
+    assert len(rows(output)) == len(NAMES)
+
+
 def test_a_folder_has_a_safe_file_for_each_page(site, tmp_path):
     names = ["", "a", "A", "a.html", "a/", "a?x=1", "..%2F..%2F..%2Fup", "con", "d/" + "x" * 300]
     for number, name in enumerate(names):

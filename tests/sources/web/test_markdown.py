@@ -21,6 +21,8 @@ def markdown(site):
         ("<h2>A <a href='#a'>¶</a></h2><ol><li>b<ul><li>c</ol>", "## A\n\n1. b\n   - c"),
         ("<pre><code class=language-py>  x\n\n\ny</code></pre>", "```py\n  x\n\n\ny\n```"),
         ("<h2>1.&nbsp;Start</h2>", "## 1. Start"),
+        ("<div>a<br>b<br> <br><br>c</div>", "a  \nb\n\nc"),
+        ("<p><svg><title>Icon</title><text>From</text><text>To</text></svg>", "From To"),
         ("<p>10<sup>-2</sup> &lt;script>", "10⁻² \\<script>"),
         ("<a href='../q#s' title=t>q</a> <a href='#s'>s</a>", "[q](ROOT/q#s) [s](ROOT/d/p#s)"),
         ("<base href=/b/><img src='data:,' data-src=i.png alt=I>", "![I](ROOT/b/i.png)"),

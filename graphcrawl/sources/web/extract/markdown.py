@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from turbohtml import Element, Markdown, parse
+from turbohtml import Element, Markdown, Text, parse
 
 from graphcrawl.http.urls import Resolver
 from graphcrawl.model.blocks import Block, Blocks
@@ -59,6 +59,8 @@ def read_blocks(html: str, resolver: Resolver, safe_id: Callable[[str], str]) ->
         return []
     for image in body.select("img[data-src]"):  # a script would load it when it is in view
         image.attrs["src"] = image.attr("data-src")
+    for picture in body.select("svg:has(text)"):  # a diagram's labels
+        picture.insert_before(Text(" ".join(each.text for each in picture.select("text"))))
     body.remove(_UNREADABLE)
     mains = [
         each
@@ -83,6 +85,7 @@ def read_blocks(html: str, resolver: Resolver, safe_id: Callable[[str], str]) ->
     blocks = []
     for root in mains or [body]:
         _clean(root, _LEFT_OUT_OF_MAIN if mains else _LEFT_OUT_OF_BODY)
+        _tidy(root)
         root.rewrite_links(absolute)
         root.strip_tags("a[href='']").remove("img[src=''], img:not([src])")
         blocks += _convert(root, in_main=bool(mains))
@@ -101,6 +104,17 @@ def _clean(root: Element, left_out: str) -> None:
         )
         if not is_content:
             element.extract()
+
+
+def _tidy(root: Element) -> None:
+    """Change what would be wrong or noisy in Markdown."""
+    for line_break in root.select("br:not(pre *)"):
+        before = line_break.previous_sibling
+        if isinstance(before, Text) and not before.text.strip():
+            before = before.previous_sibling
+        # An empty line would be a lone backslash, so end the paragraph instead.
+        if isinstance(before, Element) and before.tag in BLOCKS:
+            line_break.tag = "p"
     for raised in root.select("sup:not(:has(*))"):  # or 10<sup>2</sup> would become 102
         if _EXPONENT.fullmatch(raised.text):
             raised.text = raised.text.translate(_RAISED)
