@@ -70,8 +70,8 @@ def run_crawl(
 
     outputs: Sequence[str] = given.pop("outputs")
     quiet, store = given.pop("quiet"), take_store(given)
-    has_warc = bool(getattr(given.get("source"), "warc", None))
-    if not (outputs or store or given.get("pipelines") or has_warc):
+    text, warc = (getattr(given.get("source"), name, None) for name in ("text", "warc"))
+    if not (outputs or store or given.get("pipelines") or text or warc):
         raise SettingError("say where the graph goes, with -o or --output")
     names = "strategy", "score", "batch", "walk_seed"
     strategy = read_strategy(*(given.pop(name, None) for name in names))
@@ -96,6 +96,8 @@ def run_crawl(
             if failure:
                 say(f"graphcrawl: {error}")
             failure = failure or error
+    if "texts" in result.graph.graph and not quiet:
+        say(f"wrote the text of {result.graph.graph['texts']:,} pages to {text}")
     if failure and not has_pages:
         raise failure
     if not has_pages and result.stopped == "interrupted":

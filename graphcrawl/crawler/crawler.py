@@ -234,6 +234,8 @@ class Crawler:
 
     def _open(self) -> None:
         run = None
+        if self._loop.text:
+            self._loop.text.check()
         if self._store:
             from graphcrawl.store.writer import RunWriter
 
@@ -363,6 +365,9 @@ class Crawler:
             closing.callback(self._pipelines.close, self._result)
             if self._writer:
                 closing.callback(self._writer.close, self._loop.graph)
+            if text := self._loop.text:
+                is_behind = bool(self._writer and self._writer.is_behind())
+                closing.callback(text.close, self._loop.graph, is_behind, self._reporter.notify)
             self._delivery.release()
             if self._pipelines.count:
                 self._loop.graph.graph["items"] = self._pipelines.count

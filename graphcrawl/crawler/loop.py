@@ -14,6 +14,7 @@ from graphcrawl.crawler.redirects import RedirectResolver
 from graphcrawl.model.errors import HookError, SettingError
 from graphcrawl.model.expansion import SKIPPED, Expansion, Node, Route
 from graphcrawl.model.task import Task
+from graphcrawl.pipelines.text import TextWriter
 from graphcrawl.sources.base import Source
 from graphcrawl.traversal.core import Traversal, Visit
 from graphcrawl.traversal.limits import Limits
@@ -48,6 +49,8 @@ class Loop:
         if not self.session.given:
             raise SettingError("there is no seed to start from")
         self.graph.graph["seeds"] = list(self.session.given)
+        #: Takes each visited page, if the crawl writes text.
+        self.text = TextWriter(self.session.text_path) if self.session.text_path else None
         self.fetcher = Fetcher(self.session)
         self.budget: RequestBudget | None = None
         self.is_out_of_requests = False
@@ -218,6 +221,8 @@ class Loop:
             if node not in self._screened:
                 self.session.commit(node, expansion)
         visit = self.traversal.commit(route)
+        if visit and self.text:
+            self.text.add(visit.node, route[visit.node])
         self._requeue()
         self.fetcher.release(route.keys() - self._screened)  # those may yet be readmitted
         return visit

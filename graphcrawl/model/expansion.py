@@ -119,13 +119,15 @@ class Expansion:
     requests: int = 1
     #: The WARC records of its request, until they have been written.
     recorded: Any = None
+    #: The page's Markdown, as JSON `Blocks`, if the crawl writes text. Empty leaves the page out.
+    text: str | None = None
     _size: int | None = None
 
     @property
     def size(self) -> int:
-        """The approximate size of `items` in bytes, measured once, and of unwritten records."""
+        """The approximate bytes of `items` and `text`, measured once, and of unwritten records."""
         if self._size is None:
-            self._size = _size_of(self.items) if self.items else 0
+            self._size = (_size_of(self.items) if self.items else 0) + len(self.text or "")
         return self._size + len(self.recorded.data) if self.recorded else self._size
 
     def __reduce__(self) -> tuple[Any, ...]:

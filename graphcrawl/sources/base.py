@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from enum import Enum, auto
@@ -78,6 +79,8 @@ class SourceSession(ABC, Generic[Payload]):
     interceptors: Sequence[Interceptor] = ()
     #: What may skip a queued node when its turn comes.
     screen: Screen | None = None
+    #: Where the crawl writes the `text` of its expansions.
+    text_path: str | os.PathLike[str] | None = None
     #: Gives what a remote worker needs to build the executor, if the steps can run on one.
     worker_spec: Callable[[], WorkerSpec] | None = None
     #: Given a number of further nodes, returns a warning if fetching them will hit a rate limit.

@@ -26,8 +26,9 @@ from graphcrawl.store.tables import as_number, pages
 # The state of a node whose requests are only partly done, such as a paginated list.
 _PARTIAL = "partial"
 # The fields of an expansion that the `notes` column holds, each with its name there.
-_NOTES = {name: name for name in ("reason", "redirect", "assets", "files", "refresh")}
-_NOTES |= {"content_hash": "gist", "ids": "ids", "fragments": "fragments"}
+_NOTES = {name: name for name in ("reason", "redirect", "assets", "files", "refresh", "text")}
+_NOTES |= {name: name for name in ("hrefs_hash", "chunks", "ids", "fragments")}
+_NOTES |= {"content_hash": "gist"}
 # A node's checkpoint is rewritten whole each time, so large ones are rate-limited.
 _SMALL_PROGRESS = 1_000_000
 _BYTES_A_SECOND = 2_000_000
@@ -114,7 +115,7 @@ class Pages(Rows):
     def get(self, tasks: Sequence[Task[Any]]) -> Iterator[Expansion]:
         columns = pages.c["id", "state", "notes", "attributes", "items", "links", "validators"]
         rows = self._database.rows_by_id(sa.select(*columns), [self.ids[t.key] for t in tasks])
-        self._row_bytes = 1 + max(len(row[4] or "") + len(row[5]) for row in rows.values()) / 4
+        self._row_bytes = 1 + max(sum(len(t or "") for t in row[2:6]) for row in rows.values()) / 4
         for task in tasks:
             try:
                 yield self._expansion(task, *rows[self.ids[task.key]][1:])

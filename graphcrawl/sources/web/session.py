@@ -39,6 +39,7 @@ from graphcrawl.sources.web.settings import Handler, Login, WebSettings
 from graphcrawl.sources.web.shards import Shard
 from graphcrawl.sources.web.sitemap_index import MOST_SITEMAPS, listed_pages
 from graphcrawl.sources.web.soft_404 import Soft404s
+from graphcrawl.sources.web.text_pages import drop_text_of_view
 from graphcrawl.sources.web.traps import patterns
 from graphcrawl.sources.web.traps.learner import Learner
 from graphcrawl.sources.web.traps.screen import WebScreen
@@ -67,6 +68,7 @@ class WebSession(SourceSession[Any]):
         typed = [urls.read_seed(_as_link(seed).url) for seed in listed(seeds)]
         self._access = Access(web, Credentials(web, typed))
         super().__init__([self._seed_id(seed) for seed in listed(seeds)])
+        self.text_path = web.text
         self._shard = None
         if web.shard:
             self._shard = Shard(web.shard, self.given, by_domain=web.scope == "domain")
@@ -298,6 +300,8 @@ class WebSession(SourceSession[Any]):
         self._soft_404s.commit(node, expansion)
         if self._traps:
             self._traps.commit(node, expansion)
+            if node in self._traps.judge.views:
+                drop_text_of_view(node, expansion)
         self._downloads_and_checks.commit(node, expansion)
         if self._archiver and self._scope:
             self._archiver.commit(expansion)

@@ -208,6 +208,11 @@ class WebSettings:
         None, "Fields for each node, each with its CSS or XPath.",
         Option(metavar="NAME=CSS", multiple=True, parse=pairs("=")), affects=PARSING,
         fingerprint=lambda web: [f"{name}={query}" for name, query in (web.extract or {}).items()])
+    text: Path | None = setting(
+        None, "Write each page's main content as Markdown, to a .jsonl file or a folder.",
+        Option(metavar="FILE|FOLDER"), affects=PARSING, fingerprint=lambda web: bool(web.text),
+        check=_require(lambda path: isinstance(path, str | os.PathLike) and path,
+                       "must be the path of a .jsonl file or a folder, not {}"))
     render: bool = setting(False, "Run each page's scripts in Chromium.", _SWITCH, affects=FETCHING)
     chromium: str | None = setting(
         None, "Chromium's path, if it is not on PATH.", Option(metavar="PATH"))

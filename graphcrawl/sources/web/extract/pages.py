@@ -13,6 +13,7 @@ from w3lib.encoding import html_to_unicode
 
 from graphcrawl.http.messages import HttpResponse
 from graphcrawl.http.urls import LONGEST_URL, Resolver, resolve
+from graphcrawl.model.blocks import Blocks, dump_blocks
 from graphcrawl.model.checks import MALFORMED_HREFS, pack_links
 from graphcrawl.model.content import LOGIN_FORM, SCRIPT_LINKS
 from graphcrawl.model.expansion import FAILED, Expansion
@@ -166,6 +167,8 @@ class Html:
             page.attributes[SCRIPT_LINKS] = True
         if self._outline.text and parse_options.settings.reads_content:
             describe_content(page, self._node, self._outline.content, self._outline.title)
+        if parse_options.settings.text and self._outline.text:
+            page.text = dump_blocks(self.blocks())
         if parse_options.terms:
             _count_words(
                 page, f"{self._outline.title} {self._outline.prose()}", parse_options.terms
@@ -181,6 +184,12 @@ class Html:
         if "malformed_links" in page.attributes:
             hrefs = malformed_hrefs(outline.links, self.resolver)
             page.attributes[MALFORMED_HREFS] = pack_links(hrefs)
+
+    def blocks(self) -> Blocks:
+        """The main content as Markdown."""
+        from graphcrawl.sources.web.extract.markdown import read_blocks
+
+        return read_blocks(self._outline.text, self.resolver, self._safe_id)
 
     def _safe_id(self, url: str) -> str:
         return self._parse_options.actions.safe_id(url) if self._parse_options.actions else url
