@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import gc
 import math
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
 from graphcrawl.analysis.curves import plot_curves
 from graphcrawl.crawler.crawler import Crawler
 from graphcrawl.model.errors import SettingError, brief, check_count
-from graphcrawl.model.expansion import LEFT_OUT_DEEP, VISITED, Node
+from graphcrawl.model.expansion import LEFT_OUT_DEEP, VISITED, Graph, Node
 from graphcrawl.model.reasons import NOT_RECORDED
 from graphcrawl.queries.common import Crawled, as_result, redirect_chain
 from graphcrawl.queries.crawled_graph import CrawledGraph
@@ -51,10 +54,22 @@ class Comparison:
     off_edge: dict[str, int]
     #: The number of pages at which the table takes its values from the curves.
     at: int
+    #: The graph that was replayed.
+    recording: CrawledGraph
 
     def plot(self, measure: str | None = None, ax: Axes | None = None) -> Any:
         """Draw one measure, or with no arguments, all of them."""
         return plot_curves(self, measure, ax=ax)
+
+    def export(self, path: str | os.PathLike[str]) -> list[Path]:
+        """Write a report as .html, which plays the strategies side by side. Return the file."""
+        from graphcrawl.report.page import save_report
+
+        if Path(path).suffix.lower() != ".html":
+            raise SettingError(f"{path} must end in .html")
+        graph: Graph = nx.DiGraph(self.recording.graph)  # a copy, and directed as in a replay
+        graph.graph["seeds"] = next(iter(self.results.values())).seeds
+        return save_report(CrawledGraph(graph), path, comparison=self)
 
     def __repr__(self) -> str:
         return f"{self.table}\n\n{self.correlation}"
@@ -126,6 +141,7 @@ def compare(
         {name: replay.result for name, replay in replays.items()},
         off_edge,
         at,
+        recording,
     )
 
 

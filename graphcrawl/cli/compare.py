@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 @click.option("--max-pages", type=int, metavar="N", help="Stop each order after N pages.")
 @click.option("--at", type=click.IntRange(1), metavar="N", help="Judge the first N pages. [10%]")
 @menus_option
-@output_option("FILE.csv", help="Write the table.")
+@output_option("FILE", help="Write the table as .csv, or as .html a report that plays the orders.")
 @click.option("--plot", type=FILE, multiple=True, metavar="PICTURE", help="Draw the curves.")
 @click.option(
     "--plot-orders",
@@ -71,7 +71,7 @@ def compare(
     from graphcrawl.export.formats import CSV, FORMATS
     from graphcrawl.loading import is_store
 
-    check_paths(outputs, (".csv",))
+    check_paths(outputs, (".csv", ".html"))
     check_paths(plot + plot_orders, PICTURES)
     orders = [each if each in ("bfs", "dfs", "best") else read_score(each) for each in strategies]
     is_file = "://" not in source and source.lower().endswith((*FORMATS, CSV, ".gz"))
@@ -89,7 +89,12 @@ def compare(
     try:
         write_all(
             [
-                *(partial(write_table, comparison.table, path) for path in outputs),
+                *(
+                    partial(write_table, comparison.table, path)
+                    if path.suffix.lower() == ".csv"
+                    else partial(comparison.export, path)
+                    for path in outputs
+                ),
                 *(partial(write_picture, comparison.plot, path) for path in plot),
                 *(partial(write_picture, draw_orders, path) for path in plot_orders),
             ]

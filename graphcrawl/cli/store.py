@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click import option
 
-from graphcrawl.cli.output import check_paths, deliver_table, output_option
+from graphcrawl.cli.output import check_paths, deliver_table, output_option, write_all, write_table
 from graphcrawl.model.errors import SettingError
 
 if TYPE_CHECKING:
-    from graphcrawl import Store
+    from graphcrawl import Result, Store
 
 _OPTIONS = {
     "store": {"metavar": "PATH|URL", "help": "Keep the crawl here; the same command resumes it."},
@@ -59,7 +60,7 @@ def runs(store: str) -> None:
 @click.argument("after", metavar="[STORE|FILE]", required=False)
 @option("--from", "first", metavar="RUN", help="[the run before the other]")
 @option("--to", "second", metavar="RUN", help="[the latest run]")
-@output_option("FILE.csv", help="[default: stdout]")
+@output_option("FILE", help="A table as .csv, or a report as .html. [default: stdout]")
 def diff(
     before: str, after: str | None, first: str | None, second: str | None, outputs: tuple[Path, ...]
 ) -> None:
@@ -68,13 +69,38 @@ def diff(
     It compares two runs of one store, or two saved crawls.
     """
     from graphcrawl import analysis, load
-    from graphcrawl.loading import is_store
+
+    check_paths(outputs, (".csv", ".html"))
+    new = load(after or before, second)
+    old = earlier_run(before, new) if after is None and first is None else load(before, first)
+    if old is None:
+        raise SettingError("there is no earlier crawl to compare with; make one with --recrawl")
+    table = analysis.diff(old, new)
+    if not outputs:
+        deliver_table(table)
+        return
+    write_all(
+        partial(write_table, table, path)
+        if path.suffix.lower() == ".csv"
+        else partial(_write_report, new, old, path)
+        for path in outputs
+    )
+    click.echo(table.note, err=True)
+
+
+def earlier_run(location: str, result: Result) -> Result | None:
+    """The run before `result`, if that was loaded from a store which has one."""
+    from graphcrawl.loading import is_store, load
+
+    if not is_store(location):
+        return None
     from graphcrawl.store.reader import run_before
 
-    check_paths(outputs, (".csv",))
-    new = load(after or before, second)
-    if after is None and first is None:
-        first = run_before(before, new.graph.graph["run"]) if is_store(before) else None
-        if first is None:
-            raise SettingError("there is no earlier crawl to compare with; make one with --recrawl")
-    deliver_table(analysis.diff(load(before, first), new), outputs)
+    name = run_before(location, result.graph.graph["run"])
+    return None if name is None else load(location, name)
+
+
+def _write_report(result: Result, before: Result, path: Path) -> list[Path]:
+    from graphcrawl.report.page import save_report
+
+    return save_report(result, path, before=before)

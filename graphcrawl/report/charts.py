@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import io
 from collections import Counter
+from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from graphcrawl.queries.colorings import GREY, HUES
 from graphcrawl.queries.crawled_graph import CrawledGraph
 
 _MOST_POINTS = 1000
 _MOST_BARS = 100
-_BLUE, _GREY = "#4269d0", "#b8bcc4"
+_CURVES = {
+    "pagerank": "Share of all PageRank",
+    "frontier": "Size of the frontier",
+    "targets": "Share of the targets",
+    "on_topic": "Share of all relevance",
+}
 
 
 def depths(result: CrawledGraph) -> str:
@@ -27,9 +35,9 @@ def depths(result: CrawledGraph) -> str:
     places = range(0, deepest + 1, step)
     counts = Counter((data["depth"] // step * step, "order" in data) for data in nodes)
     fetched, others = ([counts[place, position] for place in places] for position in (True, False))
-    ax.bar(places, fetched, 0.8 * step, color=_BLUE, label="fetched")
+    ax.bar(places, fetched, 0.8 * step, color=HUES[0], label="fetched")
     if any(others):
-        ax.bar(places, others, 0.8 * step, fetched, color=_GREY, label="other")
+        ax.bar(places, others, 0.8 * step, fetched, color=GREY, label="other")
         ax.legend(frameon=False)
     return _section("Nodes at each depth", ax)
 
@@ -40,8 +48,27 @@ def order(result: CrawledGraph) -> str:
         return ""
     ax = _axes("visit", "depth")
     positions = range(0, len(found), len(found) // _MOST_POINTS + 1)
-    ax.plot(positions, [found[position] for position in positions], ".", color=_BLUE, markersize=4)
+    ax.plot(
+        positions, [found[position] for position in positions], ".", color=HUES[0], markersize=4
+    )
     return _section("Depth of each visit, in order", ax)
+
+
+def curves(by_measure: Mapping[str, Mapping[str, Any]]) -> str:
+    """A chart for each measure of a comparison, with a line for each strategy."""
+    sections = []
+    for measure in filter(by_measure.__contains__, _CURVES):
+        ax, lines = _axes("visits", ""), by_measure[measure]
+        for curve, color in zip(lines.values(), cycle(HUES)):
+            step = len(curve) // _MOST_POINTS + 1
+            ax.plot(range(1, len(curve) + 1, step), curve[::step], color=color)
+        if measure != "frontier":
+            ax.yaxis.set_major_locator(MaxNLocator(5))
+            ax.yaxis.set_major_formatter("{x:.0%}")
+        for text in ax.legend(ax.lines, map(str, lines), frameon=False).get_texts():
+            text.set_parse_math(False)
+        sections.append(_section(_CURVES[measure], ax))
+    return "".join(sections)
 
 
 def _axes(across: str, up: str) -> Any:

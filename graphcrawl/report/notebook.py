@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import heapq
+import math
 from html import escape
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
-from graphcrawl.export.columns import label
 from graphcrawl.export.reserved import protect
-from graphcrawl.model.errors import MissingExtraError
+from graphcrawl.model.errors import MissingExtraError, SettingError, brief
 from graphcrawl.model.expansion import Attributes, Graph
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
     from graphcrawl.queries.crawled_graph import CrawledGraph
 
+_MOST_NODES, _MOST_EDGES = 20_000, 100_000
 # ipysigma puts labels and ids into its page as HTML, so what could open a tag becomes a look-alike.
 _HARMLESS = str.maketrans("<>\"'", "\u2039\u203a\u201d\u2019")
 
@@ -70,23 +72,45 @@ def _frame(rows: list[Attributes], index: Any = None) -> pandas.DataFrame:
 
 
 def widget(result: CrawledGraph, options: dict[str, Any]) -> Any:
+    from graphcrawl.queries.sampling import best_connected
     from graphcrawl.queries.scene import scene_of
 
-    sigma, scene = _needed("ipysigma").Sigma, scene_of(result)
-    ids = {node: _plain(str(node)) for node in scene.nodes}
-    groups = [_plain(name) for name, _ in scene.groups]
+    sigma, options = _needed("ipysigma").Sigma, dict(options)
+    if (view := options.pop("view", "clusters")) not in ("clusters", "rings"):
+        raise SettingError(f'view must be "clusters" or "rings", not {brief(view)}')
+    scene, seeds = scene_of(result), set(result.seeds)
+    kept = best_connected(scene.content, _MOST_NODES) | seeds
+    ids = {node: _plain(str(node)) for node in result.graph if node in kept}
+    notes = [f"The {len(ids):,} best connected nodes."] * (len(ids) < len(result.graph))
+    links = [(one, to) for one in ids for to in scene.content.adj[one] if to in ids and to != one]
+    if len(links) > _MOST_EDGES:  # drop links to the most linked pages, which say least
+        links = heapq.nsmallest(_MOST_EDGES, links, key=lambda link: scene.sizes[link[1]])
+        notes.append(f"The {_MOST_EDGES:,} edges to the least linked nodes.")
+    notes += ["Without the links of menus."] * (scene.content is not result.graph)
+
     graph: Graph = nx.DiGraph()
-    for node, group in scene.nodes.items():
-        data = result.graph.nodes[node]
-        shown = {_plain(str(name)): _plain(value) for name, value in data.items()}
-        shown |= dict(zip("xy", scene.positions[node], strict=True))
-        shown |= {"label": _plain(label(node, data)), "group": groups[group]}
-        graph.add_nodes_from([(ids[node], shown | {"in_degree": len(result.graph.pred[node])})])
-    graph.add_edges_from((ids[one], ids[other]) for one, other in scene.edges)
-    defaults = {"node_size": "in_degree", "default_edge_color": "#ddd", "name": scene.note or None}
-    if "node_color" not in options:
-        palette = dict(zip(groups, (color for _, color in scene.groups), strict=True))
-        options = {"node_color": "group", "node_color_palette": palette} | options
+    for node, name in ids.items():
+        shown = {key: _plain(groups[of[node]][0]) for key, (groups, of) in scene.colorings.items()}
+        shown |= {_plain(str(key)): _plain(each) for key, each in result.graph.nodes[node].items()}
+        shown |= dict(zip("xy", scene.positions[view][node], strict=True))
+        shown |= {"label": _plain(scene.labels[node]) + " (seed)" * (node in seeds)}
+        graph.add_nodes_from([(name, shown | {"in_degree": len(scene.content.pred[node])})])
+    graph.add_edges_from((ids[one], ids[other]) for one, other in links)
+
+    color = options.get("node_color", "community")
+    has_own_colors = any(name.startswith(("node_color_", "raw_node_color")) for name in options)
+    if isinstance(color, str) and color in scene.colorings and not has_own_colors:
+        groups, of = scene.colorings[color]
+        for node, name in ids.items():
+            graph.nodes[name]["group"] = _plain(groups[of[node]][0])
+        palette = {_plain(name): hue for name, hue in reversed(groups)}
+        options |= {"node_color": "group", "node_color_palette": palette}
+    defaults = {
+        "node_size": "in_degree",
+        "node_size_range": (max(1.5, min(4, 90 / math.sqrt(len(ids) or 1))), 14),
+        "default_edge_color": "#ddd",
+        "name": " ".join(notes) or None,
+    }
     return sigma(graph, **defaults | options)
 
 

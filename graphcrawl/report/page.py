@@ -2,59 +2,96 @@
 
 from __future__ import annotations
 
+import gzip
 import hashlib
 import json
+import os
 from base64 import b64encode
+from collections.abc import Mapping
 from html import escape
 from importlib.resources import files
+from pathlib import Path
 from string import Template
-from typing import Any, TextIO
+from typing import Any, Protocol, TextIO
 
 from graphcrawl.export.columns import label
-from graphcrawl.model.errors import SettingError
-from graphcrawl.model.expansion import FAILED, Node
 from graphcrawl.model.version import VERSION
-from graphcrawl.queries.common import is_follow_graph
+from graphcrawl.queries.changes import diff
+from graphcrawl.queries.colorings import GREY, HUES, RED, Coloring, by_value
+from graphcrawl.queries.common import as_result, redirect_chain
 from graphcrawl.queries.crawled_graph import CrawledGraph
-from graphcrawl.queries.follows import bridges, most_followed
-from graphcrawl.queries.scene import Scene, scene_of
-from graphcrawl.queries.site import broken_links, top_pages
+from graphcrawl.queries.path import answer_in, verdict
+from graphcrawl.queries.rank import pagerank
+from graphcrawl.queries.scene import scene_of
 from graphcrawl.queries.table import Table
 from graphcrawl.report import charts
+from graphcrawl.report.data import graph_data, plain, traversal_data
+from graphcrawl.report.tables import Section, sections_of, table_data
+from graphcrawl.util.files import replacing
 
-_MOST_ROWS = 500
-_LONGEST_TEXT = 300
-_LIBRARIES = {"graphology": "graphology.umd.min.js", "sigma": "sigma.min.js"}
+_SEEDS_NAMED = 3
+_SCRIPTS = """dom graph search camera gestures raster labels picture traversal player lists legend
+details panel csv tables main""".split()  # noqa: SIM905
+_CHANGES = {"added": HUES[2], "changed": HUES[1], "broken": RED, "fixed": HUES[0]}
+_CHANGES |= {"redirected": HUES[3], "moved": HUES[5], "links changed": HUES[6], "no change": GREY}
 
 
-def write_report(result: CrawledGraph, file: TextIO) -> None:
-    graph, scene = result.graph, scene_of(result)
-    numbers = {node: number for number, node in enumerate(scene.nodes)}
-    seeds = [label(seed, graph.nodes[seed]) for seed in result.seeds[:3] if seed in graph]
+class Compared(Protocol):
+    """The part of a `Comparison` that a report shows."""
+
+    @property
+    def table(self) -> Table: ...
+    @property
+    def curves(self) -> Mapping[str, Mapping[str, Any]]: ...
+    @property
+    def results(self) -> Mapping[str, CrawledGraph]: ...
+    @property
+    def at(self) -> int: ...
+
+
+def save_report(result: CrawledGraph, path: str | os.PathLike[str], **more: Any) -> list[Path]:
+    """Write the report to `path`. `more` is for `write_report`."""
+    with replacing(target := Path(path).expanduser()) as file:
+        write_report(result, file, **more)
+    return [target]
+
+
+def write_report(
+    result: CrawledGraph,
+    file: TextIO,
+    before: CrawledGraph | None = None,
+    comparison: Compared | None = None,
+) -> None:
+    """With `before`, it shows what changed since. With `comparison`, it plays each strategy."""
+    graph = result.graph
+    data = _data(result, before, comparison)
+    seeds = [
+        redirect_chain(graph, seed)[-1] for seed in result.seeds[:_SEEDS_NAMED] if seed in graph
+    ]
     head, outcomes = result.overview()
     facts = [head, graph.graph.get("strategy"), str(graph.graph.get("started", ""))[:10]]
-    scripts = [
-        f"/* {name}\n{_asset(f'vendor/{name}.LICENSE')}*/\n{_asset(f'vendor/{code}')}"
-        for name, code in _LIBRARIES.items()
-    ] + [_asset("report.js")]
+    if comparison:
+        facts[1] = f"replayed in {len(comparison.results)} orders"
+    script = '"use strict";\n' + "\n".join(_asset(f"scripts/{name}.js") for name in _SCRIPTS)
+    packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)
+    title = ", ".join(plain(label(seed, graph.nodes[seed])) for seed in seeds)
+    title += ", ..." * (len(result.seeds) > _SEEDS_NAMED)
     page = Template(_asset("report.html")).substitute(
-        title=escape(", ".join(seeds) + ", ..." * (len(result.seeds) > 3) or "A graph"),
+        title=escape(title or "A graph"),
         facts=escape(" · ".join(map(str, filter(None, facts)))),
         outcomes="".join(
             f"<li><b>{count:,}</b> {name}<small>{escape(why)}</small></li>"
             for name, count, why in outcomes
         ),
         hints="".join(f'<pre class="hint">{escape(hint)}</pre>' for hint in result.hints()),
-        note=escape(scene.note),
-        charts=charts.depths(result) + charts.order(result),
-        tables="".join(_table(*each, numbers) for each in _tables(result)),
-        # No "<" is left in it, so that no title can end the element.
-        data=json.dumps(_data(result, scene, numbers), separators=(",", ":")).replace(
-            "<", "\\u003c"
-        ),
+        charts=charts.curves(comparison.curves)
+        if comparison
+        else charts.depths(result) + charts.order(result),
+        # Base64 has no "<", so no crawled text can end the element.
+        data=b64encode(packed).decode(),
         style=_asset("report.css"),
-        hashes=" ".join(f"'sha256-{_hash(script)}'" for script in scripts),
-        scripts="".join(f"<script>{script}</script>" for script in scripts),
+        hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script=script,
         version=VERSION,
     )
     file.write(page)
@@ -64,84 +101,34 @@ def _asset(name: str) -> str:
     return files("graphcrawl.report").joinpath(name).read_text("utf-8")
 
 
-def _hash(script: str) -> str:
-    return b64encode(hashlib.sha256(script.encode()).digest()).decode()
+def _data(
+    result: CrawledGraph, before: CrawledGraph | None, comparison: Compared | None
+) -> dict[str, Any]:
+    graph, scene, ranks = result.graph, scene_of(result), pagerank(result)
+    numbers = {node: number for number, node in enumerate(graph)}
+    sections = list(sections_of(result, scene, ranks))
+    if before is not None:
+        changes, record = diff(before, result), as_result(before).graph.graph
+        since = record.get("run") or str(record.get("started", ""))[:10] or "the earlier crawl"
+        sections.insert(0, Section(f"Changes since {since}", changes))
+        if changes:
+            scene.colorings = {"change": _by_change(result, changes)} | scene.colorings
+    if comparison:
+        sections.insert(0, Section("Strategies", comparison.table))
+    played = comparison.results if comparison else {"": result} if result.order else {}
+    answer = answer_in(graph)
+    return graph_data(result, scene, numbers) | {
+        "tables": [table_data(section, numbers) for section in sections],
+        "traversals": [traversal_data(*each, numbers, ranks) for each in played.items()],
+        "firstStep": comparison and comparison.at,
+        "verdict": answer and verdict(graph, answer),
+        "path": [numbers[node] for node in (answer and answer.path) or ()],
+    }
 
 
-def _data(result: CrawledGraph, scene: Scene, numbers: dict[Node, int]) -> dict[str, Any]:
-    graph, nodes = result.graph, []
-    ins, outs = ("followed by", "follows") if is_follow_graph(graph) else ("links in", "links out")
-    for node, group in scene.nodes.items():
-        data = graph.nodes[node]
-        details = {str(name): str(value)[:_LONGEST_TEXT] for name, value in data.items()}
-        details[ins] = str(len(graph.pred[node]))
-        if node not in scene.faint:
-            details[outs] = str(len(graph.adj[node]))
-        for name in "label", "title", "parent", "url":
-            details.pop(name, None)
-        x, y = (round(each, 4) for each in scene.positions[node])
-        name, url = label(node, data)[:_LONGEST_TEXT], str(data.get("url", node))
-        nodes.append(
-            [name, url, x, y, round(scene.sizes[node], 3), group, node in scene.faint, details]
-        )
-    edges = [numbers[node] for edge in scene.edges for node in edge]
-    return {"nodes": nodes, "edges": edges, "groups": scene.groups}
-
-
-def _tables(result: CrawledGraph) -> list[tuple[str, Table, list[str], str]]:
-    """Each table as (heading, table, columns to show, the column with its row's node)."""
-    if is_follow_graph(result.graph):
-        failed = (
-            (label(node, data), data.get("reason"), node)
-            for node, data in result.graph.nodes(data=True)
-            if data.get("state") == FAILED
-        )
-        return [
-            (
-                "Most followed",
-                most_followed(result),
-                ["account", "followed_by", "follows"],
-                "id",
-            ),
-            ("Bridges", bridges(result), ["account", "betweenness", "communities"], "id"),
-            (
-                "Accounts that failed",
-                Table(["account", "reason", "id"], failed),
-                ["account", "reason"],
-                "id",
-            ),
-        ]
-    columns = ["page", "title", "pagerank", "content_pagerank", "depth"]
-    tables = [("Top pages", top_pages(result), columns, "page")]
-    try:
-        broken = broken_links(result)
-    except SettingError:  # the graph did not come from a crawl
-        return tables
-    return [*tables, ("Broken links", broken, ["page", "anchor", "target", "reason"], "page")]
-
-
-def _table(
-    heading: str, table: Table, columns: list[str], key: str, numbers: dict[Node, int]
-) -> str:
-    rows = []
-    for row in table[:_MOST_ROWS]:
-        cells = [_cell(row[name]) for name in columns]
-        if row[key] in numbers:
-            cells[0] = f'<button data-node="{numbers[row[key]]}">{cells[0]}</button>'
-        rows.append(f"<tr><td>{'</td><td>'.join(cells)}</td></tr>")
-    head = "".join(f"<th>{name.replace('_', ' ')}</th>" for name in columns)
-    body = (
-        f'<div class="rows"><table><tr>{head}</tr>{"".join(rows)}</table></div>'
-        if rows
-        else "<p>None.</p>"
-    )
-    cut = f"The first {_MOST_ROWS} of {len(table):,}. " * (len(table) > _MOST_ROWS)
-    return (
-        f'<section><h2>{heading}</h2>{body}<p class="note">{cut}{escape(table.note)}</p></section>'
-    )
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.4f}"
-    return "" if value is None else escape(str(value)[:_LONGEST_TEXT])
+def _by_change(result: CrawledGraph, changes: Table) -> Coloring:
+    found = dict.fromkeys(result.graph, "no change")
+    for row in reversed(changes.rows):  # a page's first row says most
+        if row["page"] in found:
+            found[row["page"]] = row["change"] if row["what"] == "page" else "links changed"
+    return by_value(found, _CHANGES)

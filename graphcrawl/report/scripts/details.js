@@ -1,0 +1,98 @@
+// All that the crawl knows about one node: its links both ways, its path, and its attributes.
+
+const LINKS_SHOWN = 12;
+const KIND_NAMES = ["", "menu", "redirect", "asset"];
+
+function addDetails(parent, graph, node, traversals, onGroup) {
+  add(parent, "h2", graph.labels[node]).tabIndex = -1;
+  const url = graph.url(node);
+  if (/^https?:\/\//.test(url)) {
+    Object.assign(add(parent, "a", url), { href: url, target: "_blank", rel: "noreferrer" });
+  }
+  const state = ["state", "reason", "check"].map((name) => graph.attribute(node, name));
+  const depth = graph.attribute(node, "depth");
+  const facts = [graph.isSeed.has(node) && "seed", ...state, depth !== undefined && `depth ${depth}`];
+  add(parent, "p", facts.filter(Boolean).join(" · "), "facts");
+  const { groups, of } = graph.colorings.community;
+  const [name, color] = groups[of[node]];
+  addEntry(add(parent, "div", "", "legend"), `Community ${name}`, color, null, () => onGroup(of[node]));
+
+  const jumps = add(parent, "p", "", "jumps");
+
+  const path = graph.pathTo(node);
+  if (path.length > 1) {
+    const steps = path.slice(1).filter((to, at) => graph.kinds[graph.edgeBetween(path[at], to)] !== REDIRECT);
+    add(parent, "h3", `From the seed: ${counted(steps.length, graph.noun === "page" ? "click" : "step")}`);
+    addPath(parent, graph, path);
+  }
+  addIncoming(add(parent, "section"), graph, node);
+  addOutgoing(add(parent, "section"), graph, node);
+
+  for (const heading of parent.querySelectorAll("section > h3")) {
+    addButton(jumps, heading.textContent, `jump ${heading.className}`, () => {
+      parent.scrollTop += heading.getBoundingClientRect().top - parent.getBoundingClientRect().top;
+      heading.parentElement.querySelector(".item")?.focus();
+    });
+  }
+
+  add(parent, "h3", "Attributes");
+  const list = add(parent, "dl");
+  const addRow = (term, value) => [add(list, "dt", term), add(list, "dd", value)];
+  for (const [field, values] of graph.attributes) {
+    if (values[node] !== undefined) addRow(field.replaceAll("_", " "), values[node]);
+  }
+  for (const { name: strategy, visitedAt, order } of traversals) {
+    const visit = visitedAt[node];
+    if (strategy) addRow(strategy, visit <= order.length ? `visit ${formatted(visit)}` : "not visited");
+  }
+}
+
+function edgeRemark(graph, edge) {
+  const anchor = graph.anchorTexts[graph.anchors[edge]];
+  return [anchor && `“${anchor}”`, KIND_NAMES[graph.kinds[edge]]].filter(Boolean).join(" · ");
+}
+
+function addPath(parent, graph, path) {
+  addList(parent, [...path.keys()], 12, (item, at) => {
+    const edge = at ? graph.edgeBetween(path[at - 1], path[at]) : null;
+    const button = addNode(item, graph, path[at], at ? edgeRemark(graph, edge) : "");
+    if (at) button.prepend(graph.targets[edge] === path[at] ? "→ " : "← ");
+  }).className = "path";
+}
+
+function addIncoming(section, graph, node) {
+  const edges = graph.incoming(node);
+  section.id = "incoming";
+  add(section, "h3", `${graph.follows ? "Followed by" : "Links in"}: ${formatted(edges.length)}`, "incoming");
+  const total = graph.attribute(node, "followers_count");
+  if (total > edges.length) add(section, "p", `In this crawl. The service counts ${formatted(total)}.`, "note");
+  addLinks(section, graph, edges, graph.sources);
+}
+
+function addOutgoing(section, graph, node) {
+  const [edges, count] = [graph.outgoing(node), graph.linksOut(node)];
+  section.id = "outgoing";
+  add(section, "h3", `${graph.follows ? "Follows" : "Links out"}: ${formatted(count ?? "not read")}`, "outgoing");
+  const notes = [
+    count === null && edges.length && `${formatted(edges.length)} seen from the other end.`,
+    graph.leftOut[node] && `Not listed: ${formatted(graph.leftOut[node])} beyond the crawl's scope or depth.`,
+    ["cut", "partial"].includes(graph.attribute(node, "following_list")) && "The list was read only in part.",
+  ];
+  for (const note of notes) if (note) add(section, "p", note, "note");
+  addLinks(section, graph, edges, graph.targets);
+}
+
+// Links in the content come before those of menus, and the most linked nodes first.
+function addLinks(section, graph, edges, ends) {
+  const weight = (edge) => (graph.kinds[edge] === MENU ? 2 : 0) - graph.sizes[ends[edge]];
+  const sorted = Array.from(edges).sort((one, other) => weight(one) - weight(other));
+  const textOf = (edge) => folded([graph.labels[ends[edge]], graph.address(ends[edge]), edgeRemark(graph, edge)].join(" "));
+  if (sorted.length > 3 * LINKS_SHOWN) addFilter(section, "Filter these links", show);
+  const box = add(section, "div");
+  function show(words) {
+    const kept = words.length ? sorted.filter((edge) => hasAll(textOf(edge), words)) : sorted;
+    box.replaceChildren();
+    addList(box, kept, LINKS_SHOWN, (item, edge) => addNode(item, graph, ends[edge], edgeRemark(graph, edge)));
+  }
+  show([]);
+}

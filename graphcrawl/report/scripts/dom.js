@@ -1,0 +1,39 @@
+// Builds elements. Crawled text reaches the page only as textContent, or on a canvas.
+
+const byId = (id) => document.getElementById(id);
+const WHOLE = new Intl.NumberFormat("en");
+const FRACTION = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
+function add(parent, tag, text = "", className = "") {
+  const element = parent.appendChild(document.createElement(tag));
+  element.textContent = text;
+  if (className) element.className = className;
+  return element;
+}
+
+function addButton(parent, text, className, onClick) {
+  const button = add(parent, "button", text, className);
+  button.addEventListener("click", onClick);
+  return button;
+}
+
+function addDot(parent, color) {
+  add(parent, "i", "", "dot").style.background = color;
+}
+
+function addFilter(parent, label, onInput) {
+  const input = add(parent, "input");
+  Object.assign(input, { type: "search", placeholder: "Filter", ariaLabel: label });
+  input.addEventListener("input", () => onInput(wordsOf(input.value)));
+}
+
+function formatted(value) {
+  if (typeof value !== "number") return value ?? "";
+  return Number.isInteger(value) || Math.abs(value) >= 100
+    ? WHOLE.format(Math.round(value))
+    : FRACTION.format(value);
+}
+
+function counted(count, noun) {
+  return `${formatted(count)} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,120 @@
+// Tables that sort, filter, print whole and download. A cell is null, a number, text or [node].
+
+const FIRST_ROWS = 10;
+const MORE_ROWS = 200;
+const COLLATOR = new Intl.Collator("en", { numeric: true });
+
+function tableOfNodes(graph) {
+  const fields = ["state", "reason", "depth"].filter((name) => graph.attributes.has(name));
+  const { groups, of } = graph.colorings.community;
+  const degrees = graph.follows ? ["followed_by", "follows"] : ["links_in", "links_out"];
+  return {
+    heading: `All ${graph.noun}s`,
+    isFolded: true,
+    note: "",
+    columns: [graph.noun, ...degrees, ...fields, "community"],
+    rows: graph.ranked.map((node) => [
+      [node],
+      graph.incoming(node).length,
+      graph.linksOut(node) ?? "not read",
+      ...fields.map((name) => graph.attribute(node, name) ?? null),
+      groups[of[node]][0],
+    ]),
+  };
+}
+
+class Table {
+  constructor(parent, graph, data) {
+    Object.assign(this, data, { graph, words: [], limit: FIRST_ROWS, texts: new Map() });
+    const section = Object.assign(add(parent, "details"), { open: !this.isFolded });
+    this.section = section;
+    const summary = add(section, "summary");
+    add(summary, "h2", this.heading);
+    this.total = add(summary, "span", "none", "note");
+    add(section, "p", this.note, "note");
+    if (!this.rows.length) return;
+    const bar = add(section, "div", "", "bar");
+    addFilter(bar, `Filter ${this.heading}`, (words) => {
+      Object.assign(this, { words, limit: FIRST_ROWS });
+      this.show();
+    });
+    addButton(bar, "Download CSV", "control", () => this.download());
+    const table = add(add(section, "div", "", "rows"), "table");
+    const head = add(add(table, "thead"), "tr");
+    this.isNumeric = this.columns.map((_, at) => this.rows.some((row) => typeof row[at] === "number"));
+    this.heads = this.columns.map((name, at) => {
+      const cell = add(head, "th", "", this.isNumeric[at] ? "number" : "");
+      addButton(cell, name.replaceAll("_", " "), "", () => this.sort(at));
+      return cell;
+    });
+    this.body = add(table, "tbody");
+    this.more = addButton(section, "", "more", () => {
+      const shown = this.limit;
+      this.limit += MORE_ROWS;
+      this.show();
+      this.body.children[shown].querySelector("button")?.focus();
+    });
+    addEventListener("beforeprint", () => section.open && this.show(Infinity));
+    addEventListener("afterprint", () => this.show());
+    this.show();
+  }
+
+  reveal() {
+    this.section.open = true;
+    this.section.scrollIntoView();
+    this.section.firstChild.focus();
+  }
+
+  // Numbers sort largest first, and text from A. Cells of the other kind, or empty, stay last.
+  sort(at) {
+    const [isNumeric, head] = [this.isNumeric[at], this.heads[at]];
+    const descends = head.ariaSort ? head.ariaSort === "ascending" : isNumeric;
+    for (const each of this.heads) each.ariaSort = null;
+    head.ariaSort = descends ? "descending" : "ascending";
+    const keyOf = (row) => (Array.isArray(row[at]) ? this.graph.labels[row[at][0]] : row[at]);
+    const fits = (row) => typeof keyOf(row) === (isNumeric ? "number" : "string");
+    const compare = isNumeric ? (one, other) => one - other : COLLATOR.compare;
+    this.rows = this.rows.filter(fits)
+      .sort((one, other) => (descends ? -1 : 1) * compare(keyOf(one), keyOf(other)))
+      .concat(this.rows.filter((row) => !fits(row)));
+    this.show();
+  }
+
+  textOf(row) {
+    if (!this.texts.has(row)) {
+      const words = (cell) => (Array.isArray(cell) ? `${this.graph.labels[cell[0]]} ${this.graph.address(cell[0])}` : cell);
+      this.texts.set(row, folded(row.map(words).join(" ")));
+    }
+    return this.texts.get(row);
+  }
+
+  kept() {
+    return this.words.length ? this.rows.filter((row) => hasAll(this.textOf(row), this.words)) : this.rows;
+  }
+
+  show(limit = this.limit) {
+    const rows = this.kept();
+    const part = this.words.length ? `${formatted(rows.length)} of ` : "";
+    this.total.textContent = part + counted(this.rows.length, "row");
+    this.body.replaceChildren();
+    for (const row of rows.slice(0, limit)) {
+      const line = add(this.body, "tr");
+      row.forEach((cell, at) => {
+        if (Array.isArray(cell)) addNode(add(line, "td"), this.graph, cell[0]);
+        else add(line, "td", formatted(cell), this.isNumeric[at] ? "number" : "");
+      });
+    }
+    this.more.hidden = rows.length <= limit;
+    this.more.textContent = `Show ${Math.min(rows.length - limit, MORE_ROWS)} more`;
+  }
+
+  // A node is saved as its id. The first column of nodes is followed by their labels.
+  download() {
+    const named = this.columns.findIndex((_, at) => this.rows.some((row) => Array.isArray(row[at])));
+    const lines = this.kept().map((row) => row.flatMap((cell, at) => {
+      const [id, label] = Array.isArray(cell) ? [this.graph.ids[cell[0]], this.graph.labels[cell[0]]] : [cell, null];
+      return at === named ? [id, label] : [id];
+    }));
+    downloadCsv(this.heading, [this.columns.flatMap((name, at) => (at === named ? [name, "label"] : [name])), ...lines]);
+  }
+}

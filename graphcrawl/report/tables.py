@@ -1,0 +1,159 @@
+"""Which tables a report has, and their rows as its scripts read them."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from graphcrawl.model.errors import GraphcrawlError
+from graphcrawl.model.expansion import FAILED, WALK_STEPS, Node
+from graphcrawl.model.reasons import TRAP, VIEW, Reason
+from graphcrawl.queries.common import is_follow_graph
+from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.queries.duplicates import duplicates
+from graphcrawl.queries.estimation import estimates
+from graphcrawl.queries.follows import bridges, most_followed
+from graphcrawl.queries.rank import pagerank
+from graphcrawl.queries.scene import Scene
+from graphcrawl.queries.site import broken_links, redirects
+from graphcrawl.queries.table import Table
+from graphcrawl.queries.targets import broken_targets
+from graphcrawl.report.data import Numbers, plain
+
+_TOP = 100
+# These columns hold nodes, which the report shows by name and links to their details.
+_NODE_COLUMNS = frozenset(
+    {"page", "account", "target", "redirects_to", "first_page", "start", "end", "example"}
+)
+
+
+class Section(NamedTuple):
+    heading: str
+    table: Table
+    #: Whether the table starts closed, because it lists in full what another sums up.
+    is_folded: bool = False
+
+
+def sections_of(
+    result: CrawledGraph, scene: Scene, ranks: Mapping[Node, float]
+) -> Iterator[Section]:
+    graph = result.graph
+    if any(WALK_STEPS in data for data in graph.nodes.values()):
+        yield Section("Estimates for the whole graph", _estimates(result))
+    if is_follow_graph(graph):
+        yield from _of_accounts(result, scene)
+        return
+    is_crawl = all("state" in data for data in graph.nodes.values())
+    if is_crawl:
+        yield Section("Broken links", targets := _broken_targets(result))
+        if targets:
+            yield Section("Every broken link", broken_links(result), is_folded=True)
+    yield Section("Top pages", _top_pages(result, scene, ranks))
+    if is_crawl:
+        moved = _only(redirects(result), "start", "hops", "end", "outcome", "linked_from")
+        copies = _only(duplicates(result), "group", "page", "match", "similarity", "canonical")
+        optional = {"Redirects": moved, "Duplicates": copies, "URL shapes cut": _cuts(result)}
+        yield from (Section(heading, table) for heading, table in optional.items() if table)
+
+
+def table_data(section: Section, numbers: Numbers) -> dict[str, Any]:
+    """A node in the graph becomes [its number]. Columns that are empty throughout are left out."""
+    table = section.table
+    columns = [name for name in table.columns if any(row[name] not in (None, "") for row in table)]
+
+    def cell(name: str, value: Any) -> Any:
+        if name not in _NODE_COLUMNS or value is None:
+            return plain(value)
+        return [numbers[value]] if value in numbers else str(value)
+
+    return {
+        "heading": section.heading,
+        "isFolded": section.is_folded,
+        "note": table.note,
+        "columns": columns,
+        "rows": [[cell(name, row[name]) for name in columns] for row in table],
+    }
+
+
+def _only(table: Table, *columns: str) -> Table:
+    return Table(columns, ([row[name] for name in columns] for row in table), table.note)
+
+
+def _estimates(walk: CrawledGraph) -> Table:
+    try:
+        return estimates(walk)
+    except GraphcrawlError as error:
+        return Table([], [], f"None, because {error}.")
+
+
+def _of_accounts(result: CrawledGraph, scene: Scene) -> Iterator[Section]:
+    groups, community = scene.colorings["community"]
+    top, between = most_followed(result, _TOP), bridges(result, _TOP)
+    rows = (
+        (
+            row["id"],
+            row["followed_by"],
+            "not read" if row["follows"] is None else row["follows"],
+            row["followers_count"],
+            groups[community[row["id"]]][0],
+        )
+        for row in top
+    )
+    columns = ["account", "followed_by", "follows", "followers_count", "community"]
+    yield Section("Most followed", Table(columns, rows, top.note))
+    brokers = ((row["id"], row["betweenness"], row["communities"]) for row in between)
+    yield Section(
+        "Bridges", Table(["account", "betweenness", "communities"], brokers, between.note)
+    )
+    nodes = result.graph.nodes(data=True)
+    if failed := [
+        (node, data.get("reason")) for node, data in nodes if data.get("state") == FAILED
+    ]:
+        yield Section("Accounts that failed", Table(["account", "reason"], failed))
+
+
+def _broken_targets(result: CrawledGraph) -> Table:
+    table = broken_targets(result)
+    rows = (
+        (
+            *(row[name] for name in ("target", "reason", "linked_from")),
+            *(next(iter(row[name]), None) for name in ("pages", "anchors")),
+            row["redirects_to"],
+        )
+        for row in table
+    )
+    columns = ["target", "reason", "linked_from", "first_page", "anchor", "redirects_to"]
+    lead = "Choose a target to see every page that links to it. " * bool(table)
+    return Table(columns, rows, lead + table.note)
+
+
+def _top_pages(result: CrawledGraph, scene: Scene, ranks: Mapping[Node, float]) -> Table:
+    """As `analysis.top_pages`, from the ranks and the content graph that the report already has."""
+    graph = result.graph
+    in_content = {} if scene.content is graph else pagerank(scene.content)
+    pages = dict(Counter(ranks).most_common(_TOP)) | dict(Counter(in_content).most_common(_TOP))
+    rows = (
+        (
+            page,
+            ranks[page],
+            in_content.get(page),
+            len(graph.pred[page]),
+            graph.nodes[page].get("depth"),
+        )
+        for page in sorted(pages, key=lambda page: -ranks[page])
+    )
+    note = f"The {min(_TOP, len(ranks))} highest by PageRank"
+    note += ", and by content PageRank, which leaves out the links of menus." if in_content else "."
+    return Table(["page", "pagerank", "content_pagerank", "links_in", "depth"], rows, note)
+
+
+def _cuts(result: CrawledGraph) -> Table:
+    shapes = defaultdict(list)
+    for node, data in result.graph.nodes.items():
+        if "reason" in data and (reason := Reason.parse(data["reason"])).code in (VIEW, TRAP):
+            shapes[reason].append(node)
+    rows = [(why.detail, why.code, len(urls), urls[0]) for why, urls in shapes.items()]
+    rows.sort(key=lambda row: -row[2])
+    note = "Not fetched. A view shows another page in a different way, and a trap has no end."
+    return Table(["shape", "kind", "urls", "example"], rows, note)
