@@ -1,89 +1,328 @@
-"""The report in real Chromium, and a result in a notebook."""
+"""The report in real Chromium, by mouse, keyboard and touch."""
+
+import csv
+import io
+import itertools
 
 import networkx as nx
 import pytest
-from matplotlib.image import imread
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from graphcrawl import crawl, demo, follows
+from graphcrawl import RandomWalk, Result, Store, analysis, crawl, demo, follows, shortest_path
 from graphcrawl.cli.main import run as cli
+from graphcrawl.model.errors import SettingError
 
 HOSTILE = (
     "</script><script>document.title='run'</script><img src=x onerror=\"document.title='run'\"><!--"
 )
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+H = "http://h.test/"
 
 
 @pytest.fixture(scope="module")
 def browser(chromium):
-    flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
     with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-gpu"]
         yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
+@pytest.fixture(scope="module")
+def desktop(browser):
+    return browser.new_context(offline=True).new_page()
+
+
 @pytest.fixture
-def open_report(browser):
-    page, problems = browser.new_context(offline=True).new_page(), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("request", lambda sent: sent.url.startswith("http") and problems.append(sent.url))
-    yield lambda path: page.goto(path.as_uri()) and page
-    page.close()
+def show(desktop, tmp_path):
+    """Opens a report, or that of a result. It may raise no error and send no request."""
+    problems, names = [], itertools.count()
+    listeners = {
+        "pageerror": lambda error: problems.append(error),
+        "console": lambda message: message.type == "error" and problems.append(message.text),
+        "request": lambda sent: sent.url.startswith("http") and problems.append(sent.url),
+    }
+
+    def show(report, page=desktop):
+        if hasattr(report, "export"):
+            [report] = report.export(tmp_path / f"{next(names)}.html")
+        for event, listener in listeners.items():
+            page.on(event, listener)
+        page.goto(report.as_uri())
+        page.wait_for_selector("body[aria-busy=false]")
+        return page
+
+    yield show
     assert not problems
 
 
-def coloured_share(page, path):
-    page.locator("#graph").screenshot(path=path)
-    pixels = imread(path)[..., :3]
-    return (pixels.max(axis=2) - pixels.min(axis=2) > 0.2).mean()
+@pytest.fixture(scope="module")
+def site_report(tmp_path_factory):
+    """Home leads to Zürich in two clicks. 250 pages link to it, and to one missing page."""
+    links = nx.DiGraph()
+    links.add_edge(H, H + "towns/", anchor="the towns")
+    links.add_edge(H + "towns/", H + "towns/zh", anchor="largest")
+    links.add_edge(H + "towns/zh", H, anchor="start again")
+    links.add_edge(H + "towns/zh", H + "lost", anchor="=1+1")
+    for n in range(250):
+        links.add_node(page := f"{H}notes/{n}", title=f"Note {n} | Atlas")
+        links.add_edge(H + "towns/", page, anchor=f"note {n}")
+        links.add_edge(page, H + "towns/zh", anchor=f"cited by {n}")
+        links.add_edge(page, H + "gone", anchor=f"gone {n}")
+    for path, title in {"": "Home", "towns/": "Towns", "towns/zh": "Zürich"}.items():
+        links.add_node(H + path, title=f"{title} | Atlas")
+    links.add_nodes_from([H + "gone", H + "lost"], state="failed", reason="http 404")
+    links.nodes[H + "towns/zh"]["outside_links"] = 3
+    return crawl(H, source=links).export(tmp_path_factory.mktemp("site") / "a.html")[0]
 
 
-@pytest.mark.parametrize("size", [50, 10_000])
-def test_the_graph_is_drawn_and_searched_and_titles_stay_text(size, open_report, tmp_path):
-    links = nx.DiGraph(nx.barabasi_albert_graph(size, 2, seed=1))
-    nx.set_node_attributes(links, {node: f"Page {node}" for node in links}, "title")
-    links.add_node(0, title=HOSTILE, url="javascript:document.title='run'")
-    links.add_node(7, state="failed", reason="http 404")
+def table(page, heading):
+    return page.locator("details", has=page.locator(f"h2:text-matches('^{heading}')"))
+
+
+def column(rows, number):
+    return rows.locator(f"td:nth-child({number})").all_text_contents()
+
+
+def place(page, node):
+    """Where on the screen the node is drawn."""
+    page.evaluate(FRAME)
+    return page.evaluate(
+        """(id) => {
+          const [{ canvas, xs, ys }] = report.pictures, node = report.graph.ids.indexOf(id);
+          const { left, top } = canvas.getBoundingClientRect();
+          return [left + xs[node], top + ys[node]];
+        }""",
+        node,
+    )
+
+
+def colour_at(page, node):
+    page.evaluate(FRAME)
+    return page.evaluate(
+        """(id) => {
+          const [{ context, xs, ys }] = report.pictures, node = report.graph.ids.indexOf(id);
+          return [...context.getImageData(xs[node], ys[node], 1, 1).data.slice(0, 3)];
+        }""",
+        node,
+    )
+
+
+def choose(page, words):
+    page.fill("#search", words)
+    page.keyboard.press("Enter")
+
+
+def test_the_mouse_reaches_every_link_and_comes_back(show, site_report):
+    page = show(site_report)
+    page.mouse.click(*place(page, H + "towns/zh"))
+    assert page.text_content("#panel h2") == "Zürich"
+    assert page.locator("#panel h3").all_text_contents()[:3] == [
+        "From the seed: 2 clicks",
+        "Links in: 251",
+        "Links out: 5",
+    ]
+    assert "Not listed: 3" in page.text_content("#outgoing")
+    assert "“largest”" in page.locator(".path .item").last.text_content()
+    page.click("#incoming .more")
+    page.click("#incoming .more")
+    assert page.locator("#incoming .item").count() == 251
+    page.fill("#incoming input", "cited 249")
+    page.click("#incoming .item")
+    assert page.text_content("#panel h2") == "Note 249"
+    page.click("#back")
+    expect(page.locator("#panel h2")).to_have_text("Zürich")
+    page.reload()  # the URL names the node
+    page.click("#outgoing .item:has-text('lost')")
+    assert page.text_content("#outgoing h3") == "Links out: not read"
+
+
+def test_the_keyboard_finds_a_match_and_walks_to_a_neighbour(show, site_report):
+    page = show(site_report)
+    page.keyboard.type("/note")
+    assert page.text_content("#panel [role=status]") == "250 found"
+    page.fill("#search", "ZURICH")
+    assert page.locator("#matches .item").all_text_contents() == ["Zürich/towns/zh"]
+    for key in "ArrowDown", "Enter", "ArrowDown", "ArrowDown", "ArrowDown", "Enter":
+        page.keyboard.press(key)  # past the community and the seed, to the path's second page
+    assert page.text_content("#panel h2") == "Towns"
+    page.go_back()
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("ZURICH")
+    page.keyboard.press("Escape")
+    assert "Colour by community" in page.text_content("#panel")
+    page.focus("canvas")
+    home = place(page, H)
+    page.keyboard.type("++")
+    assert place(page, H) != home
+    page.keyboard.press("0")
+    assert place(page, H) == home
+
+
+def test_fingers_cannot_lose_the_graph_and_a_tap_opens_details_on_screen(
+    browser, show, site_report
+):
+    page = show(site_report, browser.new_context(offline=True, **PHONE).new_page())
+    session = page.context.new_cdp_session(page)
+
+    def drag(*fingers):
+        for kind, share in ("touchStart", 0), ("touchMove", 0.5), ("touchMove", 1):
+            points = [{"x": a + (b - a) * share, "y": 330} for a, b in fingers]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    start = place(page, H + "towns/zh")
+    drag((40, 380))
+    assert place(page, H + "towns/zh") == start
+    drag((170, 90), (220, 300))
+    assert place(page, H + "towns/zh") != start
+    assert page.evaluate("report.camera.zoom") > 2
+    page.tap("#reset")
+    assert place(page, H + "towns/zh") == start
+    page.touchscreen.tap(*start)
+    expect(page.locator("#panel h2")).to_have_text("Zürich")
+    table(page, "Broken links").locator(".item").first.tap()
+    for part in "#panel h2", "canvas", ".jumps":
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.context.close()
+
+
+def test_tables_group_sort_filter_print_and_download(show, site_report):
+    page = show(site_report)
+    broken = table(page, "Broken links")
+    assert column(broken, 3) == ["250", "1"]
+    broken.get_by_role("button", name="linked from").dblclick()
+    assert column(broken, 3) == ["1", "250"]
+    page.click(".contents .item:has-text('Every broken link')")
+    every = table(page, "Every broken link")
+    assert (every.locator("tbody tr").count(), every.locator("summary span").inner_text()) == (
+        10,
+        "251 rows",
+    )
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert every.locator("tbody tr").count() == 251
+    every.locator("input").fill("zurich")
+    assert every.locator("summary span").inner_text() == "1 of 251 rows"
+    with page.expect_download() as download:
+        every.get_by_text("Download CSV").click()
+    assert list(csv.reader(io.StringIO(download.value.path().read_text("utf-8-sig")))) == [
+        ["page", "label", "anchor", "target", "reason"],
+        [H + "towns/zh", "Zürich", "'=1+1", H + "lost", "http 404"],
+    ]
+
+
+def test_colours_views_and_labels(show, site_report):
+    page = show(site_report)
+    boxes = page.evaluate("report.pictures[0].labelBoxes")
+    assert len(boxes) > 3
+    for one, other in itertools.combinations(boxes, 2):
+        apart = one["right"] < other["left"] or other["right"] < one["left"]
+        assert apart or abs(one["y"] - other["y"]) >= 15
+    page.select_option("#coloring", "section")
+    assert page.locator(".legend .item").all_text_contents() == ["/notes/*250", "/*3", "/towns/*2"]
+    page.select_option("#coloring", "state")
+    page.click(".legend .item:has-text('failed')")
+    assert page.locator("#matches .item").count() == 2
+    assert colour_at(page, H + "gone") == [0xD6, 0x27, 0x28]
+    before = place(page, H)
+    page.select_option("#view", "rings")
+    assert place(page, H) != before
+
+
+def test_crawled_text_stays_text(show, tmp_path):
+    links = nx.DiGraph([(0, 1), (1, 2), (2, 0), (0, 2)])
+    links.add_node(0, title=HOSTILE, url="javascript:document.title='run'", big=2**63 + 1)
+    links.add_node(2, state="failed", reason=HOSTILE, **{HOSTILE: float("nan"), "__proto__": 1})
     nx.set_edge_attributes(links, HOSTILE, "anchor")
-    crawl(0, source=links).export(tmp_path / "site.gexf")
-    assert cli(["report", str(tmp_path / "site.gexf"), "-o", str(tmp_path / "a.html")]) == 0
-
-    page = open_report(tmp_path / "a.html")
-    assert coloured_share(page, tmp_path / "a.png") > 0.005
-    page.fill("#search", "onerror")
-    page.click("#matches button")
-    assert page.text_content("#details h3") == page.title() == HOSTILE
-    assert not page.locator("img, #details a").count()
-    assert page.locator("svg").count() == 2
-    broken = page.locator("section", has_text="Broken links")
-    assert broken.locator("tr").count() == 1 + len(links.pred[7])
-    assert HOSTILE in broken.text_content()
+    page = show(crawl(0, source=links))
+    choose(page, "onerror")
+    assert page.text_content("#panel h2") == page.title() == HOSTILE
+    assert str(2**63 + 1) in page.text_content("dl")
+    assert HOSTILE in table(page, "Broken links").text_content()
+    page.locator("#outgoing .item").first.click()
+    assert HOSTILE in page.text_content("dl")
+    assert not page.locator("img, a").count()
 
 
-def test_a_follow_graph_has_its_own_tables(open_report, tmp_path):
+def test_an_account_has_the_counts_of_the_table(show):
     with demo.serve("bluesky") as url:
-        crawl("reader", source=follows.Bluesky(api_url=url), rim=True).export(tmp_path / "a.html")
-    page = open_report(tmp_path / "a.html")
-    page.locator("section", has_text="Most followed").locator("button").first.click()
-    assert "generated account" in page.text_content("#details")
-    assert "only seen" in page.text_content("#legend")
-    assert "suspended" in page.locator("section", has_text="that failed").text_content()
+        result = crawl("reader", source=follows.Bluesky(api_url=url), max_depth=1)
+    page, top = show(result), analysis.most_followed(result)[0]
+    assert top["follows"] > len(result.graph.adj[top["id"]])
+    assert column(table(page, "Most followed"), 3)[0] == str(top["follows"])
+    choose(page, "@" + top["account"])
+    assert page.text_content("#outgoing h3") == f"Follows: {top['follows']}"
+    assert "Community around" in page.text_content("#panel")
+    assert "suspended" in table(page, "Accounts that failed").text_content()
 
 
-def test_a_report_of_nothing_opens(open_report, tmp_path):
-    crawl(0, source=nx.empty_graph(1), max_pages=0).export(tmp_path / "a.html")
-    assert "1 nodes" in open_report(tmp_path / "a.html").text_content("header")
+def test_the_slider_plays_the_traversal(show):
+    page = show(crawl("S", source=nx.DiGraph(["SA", "SB", "AB", "BC", "CS"])))
+    page.fill("#step", "2")
+    expect(page.locator("figcaption")).to_contain_text("2 visited · frontier 1 · depth 1")
+    assert [colour_at(page, node) for node in "ABC"] == [
+        [40, 80, 184],
+        [245, 166, 35],
+        [227, 230, 235],
+    ]
+    page.click("#play")
+    expect(page.locator("#progress")).to_have_text("4 of 4")
+    expect(page.locator("#play")).to_have_text("Play")
 
 
-def test_a_notebook_gets_frames_a_summary_and_a_widget_with_no_markup():
-    links = nx.DiGraph([("a", "<b>"), ("a", "c", {"source": "menu"}), ("c", "d")])
-    links.add_node("<b>", title=HOSTILE, state="failed", reason=HOSTILE)
-    result = crawl("a", source=links, max_depth=1, rim=True)
-    assert result.nodes["order"].dropna().to_dict() == {"a": 0, "<b>": 1, "c": 2}
-    assert str(result.nodes["order"].dtype) == "Int64"
-    assert result.edges[["source", "target"]].values.tolist() == list(map(list, links.edges))
-    assert result.edges["source_"].dropna().tolist() == ["menu"]
-    assert "<script" not in result._repr_html_()
-    assert "&lt;script" in result._repr_html_()
-    data = result.show().data
-    assert len(data["nodes"]) == 4
-    assert "<" not in str(data)
+def test_compare_plays_each_strategy_with_its_true_frontier(show, tmp_path):
+    recording = crawl(0, source=nx.gnm_random_graph(60, 200, seed=1, directed=True))
+    [saved] = recording.export(tmp_path / "a.gexf")
+    assert cli(["compare", str(saved), "-o", str(tmp_path / "a.html")]) == 0
+    page, comparison = show(tmp_path / "a.html"), analysis.compare(recording)
+    page.fill("#step", "20")
+    expect(page.locator("figcaption")).to_contain_text(
+        [
+            f"{name}20 visited · frontier {sizes[19]:.0f} "
+            for name, sizes in comparison.curves["frontier"].items()
+        ]
+    )
+    assert column(table(page, "Strategies"), 1) == list(comparison.results)
+    with pytest.raises(SettingError, match="html"):
+        comparison.export(tmp_path / "a.csv")
+
+
+def test_a_path_cut_shapes_and_odd_graphs(show):
+    page = show(shortest_path("S", "C", source=nx.DiGraph(["SA", "SB", "AB", "BC", "CS"])))
+    assert page.text_content("#panel h3") == "A path of 2 steps, proven shortest."
+    assert page.locator(".path .item").all_text_contents() == ["S", "→ B", "→ C"]
+    graph = nx.DiGraph([(H, H + "a?edit"), (H, H + "b?edit")])
+    graph.add_nodes_from(graph, state="skipped", reason="view: /*?edit")
+    graph.add_node(H, reason="robots")
+    assert column(table(show(Result(graph)), "URL shapes cut"), 3) == ["2"]
+    assert "0 nodes" in show(Result(nx.DiGraph())).text_content("header")
+    page = show(analysis.compare(nx.path_graph(3), 1, {"$\\x$ <b>": "bfs"}))
+    assert page.text_content("figcaption b") == "$\\x$ <b>"
+
+
+def test_a_walk_shows_its_estimates_or_why_it_has_none(show):
+    graph = nx.barabasi_albert_graph(1000, 3, seed=0)
+    walk = crawl(0, source=graph, strategy=RandomWalk(seed=0), max_requests=150)
+    row = table(show(walk), "Estimates").locator("tr", has_text="mean degree")
+    assert float(column(row, 2)[0]) == pytest.approx(analysis.estimate(walk).value, abs=0.01)
+    short = crawl(0, source=graph, strategy=RandomWalk(seed=0), max_requests=5)
+    assert "too short" in table(show(short), "Estimates").text_content()
+
+
+def test_a_store_shows_its_changes_and_duplicates(show, site, tmp_path):
+    text = "<p>" + " ".join(f"word{n}" for n in range(400))
+    site.page("", "a", "b", "c", "e", "f")
+    for path in "cef":
+        site.page(path, "", path)
+    for path in "ab":
+        site.raw(path, text)
+    store = str(tmp_path / "a.db")
+    crawl(site(), store=Store(store, run="first"))
+    site.page("c", "", "d")
+    crawl(site(), store=Store(store, recrawl=True))
+    for command in "diff", "report":
+        assert cli([command, store, "-o", str(tmp_path / f"{command}.html")]) == 0
+        page = show(tmp_path / f"{command}.html")
+        assert {"added", "broken"} <= set(column(table(page, "Changes since first"), 1))
+        assert "added1" in page.locator(".legend .item").all_text_contents()
+    assert column(table(page, "Duplicates"), 3) == ["same", "same"]

@@ -11,7 +11,10 @@ class Camera {
   // `places` holds x and y for each node in turn.
   setLayout(places) {
     this.places = places;
-    const [least, most] = [[Infinity, Infinity], [-Infinity, -Infinity]];
+    const [least, most] = [
+      [Infinity, Infinity],
+      [-Infinity, -Infinity],
+    ];
     places.forEach((value, at) => {
       least[at % 2] = Math.min(least[at % 2], value);
       most[at % 2] = Math.max(most[at % 2], value);
@@ -36,7 +39,9 @@ class Camera {
 
   // Pixels for each unit of the layout, in a frame of this width and height.
   scale({ width, height }) {
-    const fits = [width, height].map((room, axis) => Math.max(room - 2 * MARGIN, 1) / this.span[axis]);
+    const fits = [width, height].map(
+      (room, axis) => Math.max(room - 2 * MARGIN, 1) / this.span[axis],
+    );
     return this.zoom * Math.min(...fits);
   }
 

@@ -11,18 +11,30 @@ function addDetails(parent, graph, node, traversals, onGroup) {
   }
   const state = ["state", "reason", "check"].map((name) => graph.attribute(node, name));
   const depth = graph.attribute(node, "depth");
-  const facts = [graph.isSeed.has(node) && "seed", ...state, depth !== undefined && `depth ${depth}`];
+  const facts = [
+    graph.isSeed.has(node) && "seed",
+    ...state,
+    depth !== undefined && `depth ${depth}`,
+  ];
   add(parent, "p", facts.filter(Boolean).join(" · "), "facts");
   const { groups, of } = graph.colorings.community;
   const [name, color] = groups[of[node]];
-  addEntry(add(parent, "div", "", "legend"), `Community ${name}`, color, null, () => onGroup(of[node]));
+  addEntry(add(parent, "div", "", "legend"), `Community ${name}`, color, null, () =>
+    onGroup(of[node]),
+  );
 
   const jumps = add(parent, "p", "", "jumps");
 
   const path = graph.pathTo(node);
   if (path.length > 1) {
-    const steps = path.slice(1).filter((to, at) => graph.kinds[graph.edgeBetween(path[at], to)] !== REDIRECT);
-    add(parent, "h3", `From the seed: ${counted(steps.length, graph.noun === "page" ? "click" : "step")}`);
+    const steps = path
+      .slice(1)
+      .filter((to, at) => graph.kinds[graph.edgeBetween(path[at], to)] !== REDIRECT);
+    add(
+      parent,
+      "h3",
+      `From the seed: ${counted(steps.length, graph.noun === "page" ? "click" : "step")}`,
+    );
     addPath(parent, graph, path);
   }
   addIncoming(add(parent, "section"), graph, node);
@@ -43,7 +55,8 @@ function addDetails(parent, graph, node, traversals, onGroup) {
   }
   for (const { name: strategy, visitedAt, order } of traversals) {
     const visit = visitedAt[node];
-    if (strategy) addRow(strategy, visit <= order.length ? `visit ${formatted(visit)}` : "not visited");
+    if (strategy)
+      addRow(strategy, visit <= order.length ? `visit ${formatted(visit)}` : "not visited");
   }
 }
 
@@ -63,20 +76,33 @@ function addPath(parent, graph, path) {
 function addIncoming(section, graph, node) {
   const edges = graph.incoming(node);
   section.id = "incoming";
-  add(section, "h3", `${graph.follows ? "Followed by" : "Links in"}: ${formatted(edges.length)}`, "incoming");
+  add(
+    section,
+    "h3",
+    `${graph.follows ? "Followed by" : "Links in"}: ${formatted(edges.length)}`,
+    "incoming",
+  );
   const total = graph.attribute(node, "followers_count");
-  if (total > edges.length) add(section, "p", `In this crawl. The service counts ${formatted(total)}.`, "note");
+  if (total > edges.length)
+    add(section, "p", `In this crawl. The service counts ${formatted(total)}.`, "note");
   addLinks(section, graph, edges, graph.sources);
 }
 
 function addOutgoing(section, graph, node) {
   const [edges, count] = [graph.outgoing(node), graph.linksOut(node)];
   section.id = "outgoing";
-  add(section, "h3", `${graph.follows ? "Follows" : "Links out"}: ${formatted(count ?? "not read")}`, "outgoing");
+  add(
+    section,
+    "h3",
+    `${graph.follows ? "Follows" : "Links out"}: ${formatted(count ?? "not read")}`,
+    "outgoing",
+  );
   const notes = [
     count === null && edges.length && `${formatted(edges.length)} seen from the other end.`,
-    graph.leftOut[node] && `Not listed: ${formatted(graph.leftOut[node])} beyond the crawl's scope or depth.`,
-    ["cut", "partial"].includes(graph.attribute(node, "following_list")) && "The list was read only in part.",
+    graph.leftOut[node] &&
+      `Not listed: ${formatted(graph.leftOut[node])} beyond the crawl's scope or depth.`,
+    ["cut", "partial"].includes(graph.attribute(node, "following_list")) &&
+      "The list was read only in part.",
   ];
   for (const note of notes) if (note) add(section, "p", note, "note");
   addLinks(section, graph, edges, graph.targets);
@@ -86,13 +112,18 @@ function addOutgoing(section, graph, node) {
 function addLinks(section, graph, edges, ends) {
   const weight = (edge) => (graph.kinds[edge] === MENU ? 2 : 0) - graph.sizes[ends[edge]];
   const sorted = Array.from(edges).sort((one, other) => weight(one) - weight(other));
-  const textOf = (edge) => folded([graph.labels[ends[edge]], graph.address(ends[edge]), edgeRemark(graph, edge)].join(" "));
+  const textOf = (edge) =>
+    folded(
+      [graph.labels[ends[edge]], graph.address(ends[edge]), edgeRemark(graph, edge)].join(" "),
+    );
   if (sorted.length > 3 * LINKS_SHOWN) addFilter(section, "Filter these links", show);
   const box = add(section, "div");
   function show(words) {
     const kept = words.length ? sorted.filter((edge) => hasAll(textOf(edge), words)) : sorted;
     box.replaceChildren();
-    addList(box, kept, LINKS_SHOWN, (item, edge) => addNode(item, graph, ends[edge], edgeRemark(graph, edge)));
+    addList(box, kept, LINKS_SHOWN, (item, edge) =>
+      addNode(item, graph, ends[edge], edgeRemark(graph, edge)),
+    );
   }
   show([]);
 }

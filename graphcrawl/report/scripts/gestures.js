@@ -40,12 +40,17 @@ function listenToGestures(picture, camera, onChoose) {
   canvas.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   canvas.addEventListener("pointerleave", () => picture.hover(null));
 
-  canvas.addEventListener("wheel", (event) => {
-    if (camera.zoom === 1 && event.deltaY > 0) return; // nothing to zoom out of, so the page scrolls
-    event.preventDefault();
-    const speed = event.deltaMode ? 0.05 : event.ctrlKey ? 0.01 : 0.003; // ctrlKey marks a pinch
-    camera.zoomBy(Math.exp(-event.deltaY * speed), picture, event.offsetX, event.offsetY);
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      // With nothing to zoom out of, the page scrolls.
+      if (camera.zoom === 1 && event.deltaY > 0) return;
+      event.preventDefault();
+      const speed = event.deltaMode ? 0.05 : event.ctrlKey ? 0.01 : 0.003; // ctrlKey marks a pinch
+      camera.zoomBy(Math.exp(-event.deltaY * speed), picture, event.offsetX, event.offsetY);
+    },
+    { passive: false },
+  );
 
   canvas.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;

@@ -17,7 +17,9 @@ function groupEdges(ends, size) {
   for (let node = 0; node < size; node++) starts[node + 1] += starts[node];
   const next = starts.slice();
   const edges = new Int32Array(ends.length);
-  ends.forEach((node, edge) => { edges[next[node]++] = edge; });
+  ends.forEach((node, edge) => {
+    edges[next[node]++] = edge;
+  });
   return (node) => edges.subarray(starts[node], starts[node + 1]);
 }
 
@@ -29,7 +31,7 @@ class Graph {
     this.isSeed = new Set(this.seeds);
     this.sources = new Int32Array(this.targets.length);
     let start = 0;
-    this.degrees.forEach((degree, node) => this.sources.fill(node, start, start += degree));
+    this.degrees.forEach((degree, node) => this.sources.fill(node, start, (start += degree)));
     this.outgoing = groupEdges(this.sources, this.size);
     this.incoming = groupEdges(this.targets, this.size);
     // The most linked first. On a site, pages that were read come before mere URLs.
@@ -80,7 +82,7 @@ class Graph {
     this.previous ??= this.searchFromSeeds();
     if (this.previous[node] < 0) return [];
     const path = [node];
-    while (this.previous[node] !== node) path.push(node = this.previous[node]);
+    while (this.previous[node] !== node) path.push((node = this.previous[node]));
     return path.reverse();
   }
 
@@ -90,22 +92,26 @@ class Graph {
     const ways = [];
     if (this.walksForward) ways.push([this.outgoing, this.targets]);
     if (this.walksBackward) ways.push([this.incoming, this.sources]);
-    const follow = (layer, found, kinds) => {
+    const follow = (layer, found, byRedirect) => {
       for (const node of layer) {
         for (const [edgesOf, ends] of ways) {
-          for (const edge of edgesOf(node)) {
-            if (previous[ends[edge]] >= 0 || !kinds.includes(this.kinds[edge])) continue;
-            previous[ends[edge]] = node;
-            found.push(ends[edge]);
+          const edges = edgesOf(node);
+          for (let at = 0; at < edges.length; at++) {
+            const kind = this.kinds[edges[at]];
+            const end = ends[edges[at]];
+            if (previous[end] >= 0 || kind === ASSET || (kind === REDIRECT) !== byRedirect)
+              continue;
+            previous[end] = node;
+            found.push(end);
           }
         }
       }
       return found;
     };
+    const hasRedirects = this.kinds.includes(REDIRECT);
     for (const seed of this.seeds) previous[seed] = seed;
-    for (let layer = [...this.seeds]; layer.length;) {
-      follow(layer, layer, [REDIRECT]);
-      layer = follow(layer, [], [CONTENT, MENU]);
+    for (let layer = [...this.seeds]; layer.length; layer = follow(layer, [], false)) {
+      if (hasRedirects) follow(layer, layer, true);
     }
     return previous;
   }

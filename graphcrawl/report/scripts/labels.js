@@ -10,13 +10,17 @@ function drawLabels(picture, marked, others) {
   const { context, graph, xs, ys, width, height } = picture;
   const boxes = [];
   const written = new Set();
-  const isFree = (left, right, y, gap) => boxes.every((box) => (
-    Math.abs(box.y - y) >= LINE_HEIGHT + gap || box.right + gap < left || right + gap < box.left
-  ));
+  const isFree = (left, right, y, gap) =>
+    boxes.every(
+      (box) =>
+        Math.abs(box.y - y) >= LINE_HEIGHT + gap ||
+        box.right + gap < left ||
+        right + gap < box.left,
+    );
 
   function write(node, gap, shifts) {
     const x = xs[node];
-    if (written.has(node) || !isFree(x, x, ys[node], gap) && gap) return;
+    if (written.has(node) || (!isFree(x, x, ys[node], gap) && gap)) return;
     const letters = [...graph.labels[node]];
     const text = letters.slice(0, LONGEST_LABEL).join("") + (letters[LONGEST_LABEL] ? "…" : "");
     const length = context.measureText(text).width;
@@ -37,7 +41,8 @@ function drawLabels(picture, marked, others) {
   Object.assign(context, { strokeStyle: "#fffe", fillStyle: "#1d2330", lineWidth: 3.5 });
   Object.assign(context, { lineJoin: "round", textBaseline: "middle" });
   context.font = "600 12.5px system-ui, sans-serif";
-  for (const node of marked) if (picture.shows(node)) write(node, 0, [0, -LINE_HEIGHT, LINE_HEIGHT]);
+  for (const node of marked)
+    if (picture.shows(node)) write(node, 0, [0, -LINE_HEIGHT, LINE_HEIGHT]);
   context.font = "11.5px system-ui, sans-serif";
   const isSparse = others.length <= 100;
   const most = (width * height) / (isSparse ? AREA_PER_LABEL / 3 : AREA_PER_LABEL);

@@ -35,8 +35,9 @@ function listenToArrows(parent) {
   parent.addEventListener("keydown", (event) => {
     const way = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!way) return;
-    const stops = [...parent.querySelectorAll("input, h2, .item, .more:not([hidden])")]
-      .filter((stop) => stop.tagName !== "H2" || stop === event.target);
+    const stops = [...parent.querySelectorAll("input, h2, .item, .more:not([hidden])")].filter(
+      (stop) => stop.tagName !== "H2" || stop === event.target,
+    );
     stops[stops.indexOf(event.target) + way]?.focus();
     event.preventDefault();
   });

@@ -2,8 +2,9 @@
 
 function start(graph) {
   const traversals = graph.traversals.map((data) => new Traversal(data, graph));
-  const tables = [...graph.tables, tableOfNodes(graph)]
-    .map((data) => new Table(byId("tables"), graph, data));
+  const tables = [...graph.tables, tableOfNodes(graph)].map(
+    (data) => new Table(byId("tables"), graph, data),
+  );
   let colors;
   let isDue = false;
 
@@ -15,7 +16,8 @@ function start(graph) {
       isDue = false;
       const { lit, chosen, path } = panel;
       byId("graph").classList.toggle("zoomed", camera.zoom > 1);
-      for (const picture of pictures) picture.draw({ colors, lit, chosen, path, step: player.step });
+      for (const picture of pictures)
+        picture.draw({ colors, lit, chosen, path, step: player.step });
       document.body.ariaBusy = "false";
     });
   }
@@ -38,7 +40,9 @@ function start(graph) {
   });
   const pictures = (traversals.length ? traversals : [null]).map((traversal) => {
     const picture = new Picture(byId("graph"), graph, camera, traversal);
-    listenToGestures(picture, camera, (node) => (node === null ? panel.clear() : choose(node, false)));
+    listenToGestures(picture, camera, (node) =>
+      node === null ? panel.clear() : choose(node, false),
+    );
     return picture;
   });
 

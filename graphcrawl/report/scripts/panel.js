@@ -11,8 +11,8 @@ class Panel {
     const input = byId("search");
     input.placeholder = `Search ${counted(graph.size, graph.noun)}`;
     input.addEventListener("input", () => {
-      const isTyping = this.place.query !== undefined;
-      this.go({ query: input.value }, isTyping);
+      if (this.place.query === undefined) this.go({ query: input.value });
+      else this.show({ ...this.place, query: input.value });
     });
     input.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.isComposing || !this.place.query) return;
@@ -34,15 +34,16 @@ class Panel {
     this.show({ ...history.state, node: node < 0 ? undefined : node });
   }
 
-  go(place, replaces = false) {
-    const hash = place.node === undefined ? "" : `#${new URLSearchParams({ node: this.graph.ids[place.node] })}`;
-    const state = { ...place, canGoBack: !replaces || this.place.canGoBack };
-    this.show(state);
-    history[replaces ? "replaceState" : "pushState"](state, "", location.href.split("#")[0] + hash);
+  go(place) {
+    const id = this.graph.ids[place.node];
+    const hash = id === undefined ? "" : `#${new URLSearchParams({ node: id })}`;
+    history.replaceState(this.place, ""); // with what has been typed since
+    this.show({ ...place, canGoBack: true });
+    history.pushState(this.place, "", location.href.split("#")[0] + hash);
   }
 
-  choose(node, takesFocus = false) {
-    this.go({ node }, node === this.place.node);
+  choose(node, takesFocus) {
+    if (node !== this.place.node) this.go({ node });
     if (takesFocus) this.focus();
   }
 
@@ -85,7 +86,8 @@ class Panel {
       this.showOverview(showGroup(byId("coloring").value));
     }
     if (this.lit && node === undefined) {
-      addList(element, this.lit, MATCHES_SHOWN, (item, each) => addNode(item, graph, each)).id = "matches";
+      addList(element, this.lit, MATCHES_SHOWN, (item, each) => addNode(item, graph, each)).id =
+        "matches";
     }
     element.scrollTop = 0;
     byId("back").hidden = !place.canGoBack || !this.lit;

@@ -1,14 +1,11 @@
 // One drawing of the graph. A comparison has one for each strategy.
 
-const INK = "#1d2330";
 const OUTGOING = "#2850b8";
 const INCOMING = "#e8590c";
 const EDGE = pixelOf("#aeb6c4");
 const DIMMED = pixelOf("#e3e6eb");
 // Beyond this many pixels of line, an even sample of the edges is drawn.
 const MOST_LINE_PIXELS = 1.5e6;
-const MOST_ARROWS = 150;
-const MOST_SEEDS_MARKED = 200;
 
 class Picture {
   constructor(parent, graph, camera, traversal) {
@@ -18,11 +15,16 @@ class Picture {
     this.canvas = add(figure, "canvas");
     Object.assign(this.canvas, { tabIndex: 0, role: "img" });
     this.canvas.ariaLabel = "The graph. Arrow keys move it, and plus and minus zoom.";
-    this.context = this.canvas.getContext("2d", { willReadFrequently: true });
+    this.context = this.canvas.getContext("2d", { alpha: false, willReadFrequently: true });
     this.xs = new Float32Array(graph.size);
     this.ys = new Float32Array(graph.size);
+    this.typicalSize = Math.sqrt(
+      graph.sizes.reduce((sum, size) => sum + size ** 2, 0) / graph.size,
+    );
     this.drawnEdges = [];
-    graph.kinds.forEach((kind, edge) => { if (kind !== MENU) this.drawnEdges.push(edge); });
+    graph.kinds.forEach((kind, edge) => {
+      if (kind !== MENU) this.drawnEdges.push(edge);
+    });
   }
 
   radius(node) {
@@ -54,7 +56,7 @@ class Picture {
     if (node === this.hovered || !this.look) return;
     this.hovered = node;
     this.canvas.style.cursor = node === null ? "" : "pointer";
-    this.drawMarks();
+    drawMarks(this);
   }
 
   // `look` has each node's colour, the nodes that are `lit`, the `chosen` one, a `path`, and
@@ -88,12 +90,12 @@ class Picture {
     const nodes = this.lit ?? graph.ranked;
     // A few highlighted nodes must stand out among many, and so must the first visits.
     const standOut = look.lit?.length ?? look.step ?? Infinity;
-    const least = Math.min(this.growth / 2, (0.15 * this.height) / Math.sqrt(standOut), 2.4);
+    const least = Math.min(this.height / 160, (0.1 * this.height) / Math.sqrt(standOut), 2.4);
     for (let at = nodes.length - 1; at >= 0; at--) {
       const isFrontier = isPlaying && !look.lit && this.traversal.visitedAt[nodes[at]] > look.step;
       this.dot(nodes[at], colors[nodes[at]], isFrontier ? 0 : least);
     }
-    this.drawMarks();
+    drawMarks(this);
   }
 
   fitCanvas() {
@@ -107,7 +109,7 @@ class Picture {
     const side = Math.min(width, height);
     const spacing = (side * this.camera.zoom ** 0.7) / Math.sqrt(this.graph.size);
     this.smallest = Math.min(Math.max(0.15 * spacing, 0.6), 4.5);
-    this.growth = Math.min(side / 80, 9);
+    this.growth = Math.min(side / 80, 9, (0.12 * spacing) / this.typicalSize);
   }
 
   dot(node, color, least = 0) {
@@ -139,59 +141,5 @@ class Picture {
       const to = ends[seen[at | 0]];
       this.raster.line(xs[from], ys[from], xs[to], ys[to], color, faded);
     }
-  }
-
-  // All that lies over the dots and lines: arrows, the path, rings and labels.
-  drawMarks() {
-    const { graph, context, look: { chosen, path, step } } = this;
-    context.putImageData(this.raster.image, 0, 0);
-    if (chosen !== null) {
-      for (const [edges, color] of [[graph.incoming(chosen), INCOMING], [graph.outgoing(chosen), OUTGOING]]) {
-        const stride = Math.ceil(edges.length / MOST_ARROWS);
-        for (let at = 0; at < edges.length; at += stride) {
-          this.arrow(graph.sources[edges[at]], graph.targets[edges[at]], color, 4);
-        }
-      }
-    }
-    Object.assign(context, { strokeStyle: INK, lineWidth: 1.6 });
-    context.beginPath();
-    for (const node of path) context.lineTo(this.xs[node], this.ys[node]);
-    context.stroke();
-    for (let at = 1; at < path.length; at++) {
-      const edge = graph.edgeBetween(path[at - 1], path[at]);
-      this.arrow(graph.sources[edge], graph.targets[edge], INK, 6);
-    }
-    const latest = step ? this.traversal.order[Math.min(step, this.traversal.order.length) - 1] : null;
-    const ringed = [this.hovered, chosen, latest].filter((node) => Number.isInteger(node));
-    const seeds = graph.seeds.slice(0, MOST_SEEDS_MARKED);
-    for (const node of ringed) this.outline(node, false);
-    for (const seed of seeds) this.outline(seed, true);
-    const marked = [...ringed, ...path.slice(-30), ...(step === null ? seeds.slice(0, 5) : [])];
-    drawLabels(this, marked, step === null || this.look.lit ? this.lit ?? graph.ranked : []);
-  }
-
-  // A head two thirds of the way along, so that those of a mutual pair stay apart.
-  arrow(from, to, color, size) {
-    const { xs, ys, context } = this;
-    const [dx, dy] = [xs[to] - xs[from], ys[to] - ys[from]];
-    const length = Math.hypot(dx, dy);
-    if (length < 4 * size) return;
-    const [x, y] = [xs[from] + (2 * dx) / 3, ys[from] + (2 * dy) / 3];
-    const [u, v] = [(dx * size) / length, (dy * size) / length];
-    context.fillStyle = color;
-    context.beginPath();
-    context.moveTo(x + u, y + v);
-    context.lineTo(x - u - 0.7 * v, y - v + 0.7 * u);
-    context.lineTo(x - u + 0.7 * v, y - v - 0.7 * u);
-    context.fill();
-  }
-
-  // A square around a seed, and a ring around any other node.
-  outline(node, isSeed) {
-    const [x, y, reach] = [this.xs[node], this.ys[node], this.radius(node) + 3.5];
-    this.context.beginPath();
-    if (isSeed) this.context.rect(x - reach, y - reach, 2 * reach, 2 * reach);
-    else this.context.arc(x, y, reach, 0, 2 * Math.PI);
-    this.context.stroke();
   }
 }

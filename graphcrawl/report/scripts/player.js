@@ -18,7 +18,9 @@ class Player {
       this.set(this.slider.valueAsNumber);
       onChange();
     });
-    byId("play").addEventListener("click", () => (this.frame === null ? this.play() : this.pause()));
+    byId("play").addEventListener("click", () =>
+      this.frame === null ? this.play() : this.pause(),
+    );
   }
 
   // At the end of a single crawl `step` is null, and the picture has its usual colours again.

@@ -38,7 +38,8 @@ class Raster {
     for (let row = Math.max(Math.ceil(y - reach), 0); row <= bottom; row++) {
       for (let column = Math.max(Math.ceil(x - reach), 0); column <= right; column++) {
         const cover = reach - Math.sqrt((column - x) * (column - x) + (row - y) * (row - y));
-        if (cover > 0) this.blend(row * width + column, color, cover >= 1 ? 256 : (cover * 256) | 0);
+        if (cover > 0)
+          this.blend(row * width + column, color, cover >= 1 ? 256 : (cover * 256) | 0);
       }
     }
   }

@@ -6,12 +6,18 @@ const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d",
 function folded(text) {
   const lower = text.toLowerCase();
   if (!/[^\0-~]/.test(lower)) return lower;
-  return lower.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "")
+  return lower
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f]/g, "")
     .replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter]);
 }
 
 function wordsOf(query) {
-  return folded(query).split(/\s+/).map((word) => word.replace(/^@/, "")).filter(Boolean);
+  return folded(query)
+    .split(/\s+/)
+    .map((word) => word.replace(/^@/, ""))
+    .filter(Boolean);
 }
 
 function hasAll(text, words) {
@@ -23,9 +29,9 @@ class Search {
     this.graph = graph;
     this.labels = graph.labels.map((label) => folded(label).replace(/^@/, "").replace(/\s/g, " "));
     const columns = ["name", "bio"].map((name) => graph.attributes.get(name)).filter(Boolean);
-    this.texts = this.labels.map((label, node) => (
-      folded([label, graph.address(node), ...columns.map((column) => column[node])].join(" "))
-    ));
+    this.texts = this.labels.map((label, node) =>
+      folded([label, graph.address(node), ...columns.map((column) => column[node])].join(" ")),
+    );
   }
 
   // The best first: the whole label, its start, a part of it, then the rest. Ties go by links.

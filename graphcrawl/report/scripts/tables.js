@@ -41,7 +41,9 @@ class Table {
     addButton(bar, "Download CSV", "control", () => this.download());
     const table = add(add(section, "div", "", "rows"), "table");
     const head = add(add(table, "thead"), "tr");
-    this.isNumeric = this.columns.map((_, at) => this.rows.some((row) => typeof row[at] === "number"));
+    this.isNumeric = this.columns.map((_, at) =>
+      this.rows.some((row) => typeof row[at] === "number"),
+    );
     this.heads = this.columns.map((name, at) => {
       const cell = add(head, "th", "", this.isNumeric[at] ? "number" : "");
       addButton(cell, name.replaceAll("_", " "), "", () => this.sort(at));
@@ -74,7 +76,8 @@ class Table {
     const keyOf = (row) => (Array.isArray(row[at]) ? this.graph.labels[row[at][0]] : row[at]);
     const fits = (row) => typeof keyOf(row) === (isNumeric ? "number" : "string");
     const compare = isNumeric ? (one, other) => one - other : COLLATOR.compare;
-    this.rows = this.rows.filter(fits)
+    this.rows = this.rows
+      .filter(fits)
       .sort((one, other) => (descends ? -1 : 1) * compare(keyOf(one), keyOf(other)))
       .concat(this.rows.filter((row) => !fits(row)));
     this.show();
@@ -82,14 +85,17 @@ class Table {
 
   textOf(row) {
     if (!this.texts.has(row)) {
-      const words = (cell) => (Array.isArray(cell) ? `${this.graph.labels[cell[0]]} ${this.graph.address(cell[0])}` : cell);
+      const words = (cell) =>
+        Array.isArray(cell) ? `${this.graph.labels[cell[0]]} ${this.graph.address(cell[0])}` : cell;
       this.texts.set(row, folded(row.map(words).join(" ")));
     }
     return this.texts.get(row);
   }
 
   kept() {
-    return this.words.length ? this.rows.filter((row) => hasAll(this.textOf(row), this.words)) : this.rows;
+    return this.words.length
+      ? this.rows.filter((row) => hasAll(this.textOf(row), this.words))
+      : this.rows;
   }
 
   show(limit = this.limit) {
@@ -110,11 +116,20 @@ class Table {
 
   // A node is saved as its id. The first column of nodes is followed by their labels.
   download() {
-    const named = this.columns.findIndex((_, at) => this.rows.some((row) => Array.isArray(row[at])));
-    const lines = this.kept().map((row) => row.flatMap((cell, at) => {
-      const [id, label] = Array.isArray(cell) ? [this.graph.ids[cell[0]], this.graph.labels[cell[0]]] : [cell, null];
-      return at === named ? [id, label] : [id];
-    }));
-    downloadCsv(this.heading, [this.columns.flatMap((name, at) => (at === named ? [name, "label"] : [name])), ...lines]);
+    const named = this.columns.findIndex((_, at) =>
+      this.rows.some((row) => Array.isArray(row[at])),
+    );
+    const lines = this.kept().map((row) =>
+      row.flatMap((cell, at) => {
+        const [id, label] = Array.isArray(cell)
+          ? [this.graph.ids[cell[0]], this.graph.labels[cell[0]]]
+          : [cell, null];
+        return at === named ? [id, label] : [id];
+      }),
+    );
+    downloadCsv(this.heading, [
+      this.columns.flatMap((name, at) => (at === named ? [name, "label"] : [name])),
+      ...lines,
+    ]);
   }
 }
