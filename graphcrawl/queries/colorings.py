@@ -33,7 +33,7 @@ _STATES |= {FAILED: RED}
 # A part of a URL with the mark that ends it. Flat sites name sections as in sql-select or Talk:Ice.
 _URL_PART = re.compile(r"[^/?&:-]*[/?&:-]")
 _MOST_SPLITS = 12
-_SMALLEST_SECTION = 0.005  # of all URLs
+_SMALLEST_GROUP = 0.005  # as a share of the nodes
 
 
 class Coloring(NamedTuple):
@@ -47,10 +47,13 @@ def colorings(
     graph: Graph, community: dict[Node, int], leaders: list[Node], labels: dict[Node, str]
 ) -> dict[str, Coloring]:
     """Those that the graph has data for. `leaders` has a node to name each community by."""
-    groups = [
-        (f"around {labels[leader]}", HUES[number] if number < len(HUES) else GREY)
-        for number, leader in enumerate(leaders)
-    ]
+    sizes, groups = Counter(community.values()), []
+    for number, leader in enumerate(leaders):
+        # Communities lie apart, so large ones can share a colour once there are no more.
+        is_colored = number < len(HUES) or sizes[number] >= max(_SMALLEST_GROUP * len(graph), 10)
+        groups.append(
+            (f"around {labels[leader]}", HUES[number % len(HUES)] if is_colored else GREY)
+        )
     found = {"community": Coloring(groups, community)}
     nodes = graph.nodes
     if any(map(_has_depth, nodes.values())):
@@ -83,7 +86,7 @@ def sections_of(graph: Graph) -> dict[Node, str]:
     for node, address in addresses.items():
         sections[address.partition("/")[0] + "/"].append(node)
     host = next(iter(sections)) if len(sections) == 1 else "/"
-    fewest = max(2, len(addresses) * _SMALLEST_SECTION)
+    fewest = max(2, len(addresses) * _SMALLEST_GROUP)
     split = set()
     for _ in range(_MOST_SPLITS):
         prefix = max(sections, key=lambda each: len(sections[each]), default="")

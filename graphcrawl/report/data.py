@@ -10,11 +10,13 @@ from typing import Any
 
 from graphcrawl.model.content import CONTENT_HASH, MINHASH, SOFT_404
 from graphcrawl.model.expansion import (
+    FAILED,
     LEFT_OUT_DEEP,
     LEFT_OUT_OUTSIDE,
     LIST_ATTRIBUTES,
+    QUEUED,
     REDIRECT,
-    VISITED,
+    SKIPPED,
     Attributes,
     Graph,
     Node,
@@ -106,7 +108,7 @@ def _attributes(graph: Graph) -> list[tuple[str, dict[int, Any]]]:
 
 def _left_out(data: Attributes, direction: str | None, follows: bool) -> int | None:
     """How many of a node's outgoing links are not in the graph, or None if they were not read."""
-    if data.get("state", VISITED) not in (VISITED, REDIRECT) or data.get(SOFT_404):
+    if data.get("state") in (QUEUED, SKIPPED, FAILED) or data.get(SOFT_404):
         return None
     if direction in ("followers", "predecessors") or data.get(NEIGHBORS_READ) == "predecessors":
         return None

@@ -88,9 +88,10 @@ def widget(result: CrawledGraph, options: dict[str, Any]) -> Any:
         notes.append(f"The {_MOST_EDGES:,} edges to the least linked nodes.")
     notes += ["Without the links of menus."] * (scene.content is not result.graph)
 
+    derived = {key: each for key, each in scene.colorings.items() if key not in ("depth", "state")}
     graph: Graph = nx.DiGraph()
     for node, name in ids.items():
-        shown = {key: _plain(groups[of[node]][0]) for key, (groups, of) in scene.colorings.items()}
+        shown = {key: _plain(each.groups[each.of[node]][0]) for key, each in derived.items()}
         shown |= {_plain(str(key)): _plain(each) for key, each in result.graph.nodes[node].items()}
         shown |= dict(zip("xy", scene.positions[view][node], strict=True))
         shown |= {"label": _plain(scene.labels[node]) + " (seed)" * (node in seeds)}
@@ -103,12 +104,12 @@ def widget(result: CrawledGraph, options: dict[str, Any]) -> Any:
         groups, of = scene.colorings[color]
         for node, name in ids.items():
             graph.nodes[name]["group"] = _plain(groups[of[node]][0])
-        palette = {_plain(name): hue for name, hue in reversed(groups)}
+        palette = {_plain(name): hue for name, hue in groups}
         options |= {"node_color": "group", "node_color_palette": palette}
     defaults = {
         "node_size": "in_degree",
-        "node_size_range": (max(1.5, min(4, 90 / math.sqrt(len(ids) or 1))), 14),
-        "default_edge_color": "#ddd",
+        "node_size_range": (round(max(1.5, min(4, 90 / math.sqrt(len(ids) or 1))), 1), 14),
+        "default_edge_color": "#ddd" if len(links) < 2000 else "#eee",
         "name": " ".join(notes) or None,
     }
     return sigma(graph, **defaults | options)

@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -26,7 +26,7 @@ from graphcrawl.queries.scene import scene_of
 from graphcrawl.queries.table import Table
 from graphcrawl.report import charts
 from graphcrawl.report.data import graph_data, plain, traversal_data
-from graphcrawl.report.tables import Section, sections_of, table_data
+from graphcrawl.report.tables import Section, table_data, tables_of
 from graphcrawl.util.files import replacing
 
 _SEEDS_NAMED = 3
@@ -69,7 +69,7 @@ def write_report(
     seeds = [
         redirect_chain(graph, seed)[-1] for seed in result.seeds[:_SEEDS_NAMED] if seed in graph
     ]
-    head, outcomes = result.overview()
+    (head, outcomes), hints = result.overview(), result.hints()
     facts = [head, graph.graph.get("strategy"), str(graph.graph.get("started", ""))[:10]]
     if comparison:
         facts[1] = f"replayed in {len(comparison.results)} orders"
@@ -84,7 +84,9 @@ def write_report(
             f"<li><b>{count:,}</b> {name}<small>{escape(why)}</small></li>"
             for name, count, why in outcomes
         ),
-        hints="".join(f'<pre class="hint">{escape(hint)}</pre>' for hint in result.hints()),
+        # Why a crawl ended early goes above the picture, and lists of URL shapes below it.
+        advice=_hints(hint for hint in hints if "\n" not in hint),
+        shapes=_hints(hint for hint in hints if "\n" in hint),
         charts=charts.curves(comparison.curves)
         if comparison
         else charts.depths(result) + charts.order(result),
@@ -98,6 +100,10 @@ def write_report(
     file.write(page)
 
 
+def _hints(hints: Iterable[str]) -> str:
+    return "".join(f'<pre class="hint">{escape(hint)}</pre>' for hint in hints)
+
+
 def _asset(name: str) -> str:
     return files("graphcrawl.report").joinpath(name).read_text("utf-8")
 
@@ -107,7 +113,7 @@ def _data(
 ) -> dict[str, Any]:
     graph, scene, ranks = result.graph, scene_of(result), pagerank(result)
     numbers = {node: number for number, node in enumerate(graph)}
-    sections = list(sections_of(result, scene, ranks))
+    sections = list(tables_of(result, scene, ranks))
     if before is not None:
         changes, record = diff(before, result), as_result(before).graph.graph
         since = record.get("run") or str(record.get("started", ""))[:10] or "the earlier crawl"

@@ -35,9 +35,7 @@ class Section(NamedTuple):
     is_folded: bool = False
 
 
-def sections_of(
-    result: CrawledGraph, scene: Scene, ranks: Mapping[Node, float]
-) -> Iterator[Section]:
+def tables_of(result: CrawledGraph, scene: Scene, ranks: Mapping[Node, float]) -> Iterator[Section]:
     graph = result.graph
     if any(WALK_STEPS in data for data in graph.nodes.values()):
         yield Section("Estimates for the whole graph", _estimates(result))

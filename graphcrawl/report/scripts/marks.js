@@ -1,7 +1,7 @@
 // Draws what lies over a picture's dots and lines: arrows, a path, outlines and labels.
 
 const INK = "#1d2330";
-const MOST_ARROWS = 150;
+const MOST_ARROWS = 60;
 const MOST_SEEDS_MARKED = 200;
 
 function drawMarks(picture) {
