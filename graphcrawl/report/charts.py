@@ -26,7 +26,7 @@ _CURVES = {
 
 
 def depths(result: CrawledGraph) -> str:
-    nodes = [data for data in result.graph.nodes.values() if "depth" in data]
+    nodes = [data for data in result.graph.nodes.values() if isinstance(data.get("depth"), int)]
     if not nodes:
         return ""
     ax = _axes("depth", "nodes")

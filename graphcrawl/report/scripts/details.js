@@ -85,6 +85,9 @@ function addIncoming(section, graph, node) {
   const total = graph.attribute(node, "followers_count");
   if (total > edges.length)
     add(section, "p", `In this crawl. The service counts ${formatted(total)}.`, "note");
+  if (graph.walksBackward && graph.isUnread(node)) {
+    add(section, "p", "Its own list was not read.", "note");
+  }
   addLinks(section, graph, edges, graph.sources);
 }
 

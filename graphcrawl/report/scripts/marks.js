@@ -2,6 +2,8 @@
 
 const INK = "#1d2330";
 const MOST_ARROWS = 60;
+// A graph with no more edges than this has an arrow on each.
+const FEW_EDGES = 300;
 const MOST_SEEDS_MARKED = 200;
 
 function drawMarks(picture) {
@@ -18,6 +20,10 @@ function drawMarks(picture) {
       for (let at = 0; at < edges.length; at += stride) {
         drawArrow(picture, graph.sources[edges[at]], graph.targets[edges[at]], color, 4);
       }
+    }
+  } else if (!picture.lit && picture.drawnEdges.length <= FEW_EDGES) {
+    for (const edge of picture.drawnEdges) {
+      drawArrow(picture, graph.sources[edge], graph.targets[edge], "#aeb6c4", 4);
     }
   }
   Object.assign(context, { strokeStyle: INK, lineWidth: 1.6 });
