@@ -34,6 +34,7 @@ class Graph {
     this.degrees.forEach((degree, node) => this.sources.fill(node, start, (start += degree)));
     this.outgoing = groupEdges(this.sources, this.size);
     this.incoming = groupEdges(this.targets, this.size);
+    this.previous = this.searchFromSeeds();
     // The most linked first. On a site, pages that were read come before mere URLs.
     const weights = this.sizes.map((size, node) => size + (!this.follows && !this.isUnread(node)));
     this.ranked = [...this.ids.keys()].sort((one, other) => weights[other] - weights[one]);
@@ -79,7 +80,6 @@ class Graph {
 
   // The nodes of a path with the fewest clicks from a seed, or none if there is no path.
   pathTo(node) {
-    this.previous ??= this.searchFromSeeds();
     if (this.previous[node] < 0) return [];
     const path = [node];
     while (this.previous[node] !== node) path.push((node = this.previous[node]));
