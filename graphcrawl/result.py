@@ -57,7 +57,11 @@ class Result(CrawledGraph):
         return edge_frame(self.graph)
 
     def show(self, **options: Any) -> Any:
-        """The graph as an interactive notebook widget. `options` go to `ipysigma.Sigma`."""
+        """The graph as an interactive notebook widget.
+
+        `node_color` may be "community", "depth", "section" or "state", and `view` "clusters" or
+        "rings". Other `options` go to `ipysigma.Sigma`.
+        """
         from graphcrawl.report.notebook import widget
 
         return widget(self, options)
@@ -70,12 +74,13 @@ class Result(CrawledGraph):
         size: str | None = None,
         color: str | None = None,
         timeline: bool = False,
+        before: Result | None = None,
     ) -> list[Path]:
         """Write a .gexf, .graphml, .json or .csv, a report as .html or a sitemap as .xml.
 
         Return the files written.
 
-        The options are for GEXF:
+        With `before`, an earlier crawl, a report shows what changed. The rest are for GEXF:
         layout       True to place the nodes, or your own positions
         size, color  a node attribute to show, or "pagerank", "in_degree" or "out_degree"
         timeline     let Gephi play the crawl, with the visit order as time
@@ -84,6 +89,8 @@ class Result(CrawledGraph):
 
         written = formats.check_output(path)
         extension = written[0].suffix.lower()
+        if before is not None and extension != formats.REPORT:
+            raise SettingError(f"before needs an .html file, not {path}")
         if layout or size or color or timeline:
             from graphcrawl.queries.appearance import appearance_of
 
@@ -98,7 +105,7 @@ class Result(CrawledGraph):
             from graphcrawl.report.page import write_report
 
             with files.replacing(written[0]) as file:
-                write_report(self, file)
+                write_report(self, file, before)
         else:
             written = formats.write(self.graph, Path(path).expanduser())
         return written

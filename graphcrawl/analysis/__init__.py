@@ -3,19 +3,19 @@
 from graphcrawl.analysis.comparison import Comparison, compare
 from graphcrawl.analysis.convergence import plot_estimate
 from graphcrawl.analysis.curves import plot_curves
-from graphcrawl.analysis.estimation import (
-    Estimate,
-    estimate,
-    estimate_degrees,
-    estimate_size,
-    estimates,
-)
 from graphcrawl.analysis.joining import join
 from graphcrawl.analysis.merging import by_site, merge_canonical, without_menus
 from graphcrawl.analysis.plots import plot_communities, plot_orders, plot_tree
 from graphcrawl.analysis.steps import Explanation, explain, trace
 from graphcrawl.queries.changes import diff
 from graphcrawl.queries.duplicates import duplicates
+from graphcrawl.queries.estimation import (
+    Estimate,
+    estimate,
+    estimate_degrees,
+    estimate_size,
+    estimates,
+)
 from graphcrawl.queries.follows import (
     bridges,
     communities,

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphcrawl.analysis.estimation import Quantity, mean_of, name_of, sample_of, values_of
 from graphcrawl.analysis.figures import new_axes
 from graphcrawl.queries.common import Crawled
+from graphcrawl.queries.estimation import Quantity, mean_of, name_of, sample_of, values_of
 from graphcrawl.queries.walks import FEWEST_STEPS
 
 if TYPE_CHECKING:

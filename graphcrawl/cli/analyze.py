@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from graphcrawl.cli.output import (
     is_gexf,
     output_option,
     print_text,
+    write_all,
 )
+from graphcrawl.cli.store import earlier_run
 from graphcrawl.model.errors import SettingError
 
 run_option = click.option("--run", metavar="NAME", help="If FILE is a store. [the latest]")
@@ -111,8 +114,15 @@ def export(
 @output_option("FILE.html", default=["report.html"], show_default=True)
 @menus_option
 def report(file: str, run: str | None, outputs: tuple[Path, ...], without_menus: bool) -> None:
-    """Write a report on the crawl in FILE: its graph, search, charts and tables."""
+    """Write a report on the crawl in FILE: its graph, search, charts and tables.
+
+    If FILE is a store with an earlier run, the report also shows what changed.
+    """
     from graphcrawl import load
 
     check_paths(outputs, (".html",))
-    deliver_graph(merged(load(file, run), without_menus=without_menus), outputs)
+    result = load(file, run)
+    before = earlier_run(file, result)
+    before = before and merged(before, without_menus=without_menus)
+    result = merged(result, without_menus=without_menus)
+    write_all(partial(result.export, path, before=before) for path in outputs)
