@@ -245,18 +245,20 @@ def test_a_site_is_not_crawled_twice_for_a_session_id_on_its_first_links():
     assert result.reasons("skipped")["trap: session id"] > 85
 
 
-def test_every_file_at_every_revision_is_cut_and_every_revision_is_not():
+def test_every_file_at_every_revision_is_cut_and_every_revision_is_not(tmp_path):
     files, revisions = [f"src/F{n}" for n in range(25)], range(1000, 1030)
     commits = [f"/repo/commit/?id={id}" for id in revisions]
     pages = {"/": page("Log", *(f"/repo/tree/{file}" for file in files), *commits)}
     pages |= {f"/repo/tree/{file}": page(prose(file)) for file in files}
     real = set(pages) | set(commits)
     for commit, id in zip(commits, revisions, strict=True):
-        tree = {f"/repo/tree/{file}?id={id}": page(prose(file)) for file in files}
+        tree = {f"/repo/tree/{file}?id={id}": page(prose(file) + str(id)) for file in files}
         pages |= tree | {commit: page(prose(id), *tree)}
-    found = set(visited(crawl(ROOT, source=source_of(pages))))
-    assert real <= found
-    assert len(found) < 100
+    source, store = source_of(pages), tmp_path / "crawl.db"
+    found = visited(crawl(ROOT, source=source, store=store))
+    assert real <= set(found)
+    assert len(found) < len(pages) / 5
+    assert visited(crawl(ROOT, source=source, store=store)) == found
 
 
 URLS = (
