@@ -11,7 +11,7 @@ _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _ACTIONS = ("challenge", "captcha")
 _LINKEDIN_STATUS = 999
 _REFUSALS = (403, 429, 503)
-_LARGEST_PAGE, _MOST_LINKS = 64 * 1024, 10
+_LARGEST_PAGE, _FIRST_BYTES, _MOST_LINKS = 64 * 1024, 6 * 1024, 10
 # Only markup counts, since an article may quote any of these names. They are those of Cloudflare,
 # AWS WAF, DataDome, Anubis, Imperva and HUMAN.
 _MARKUP = re.compile(
@@ -36,6 +36,7 @@ def is_challenge(response: HttpResponse) -> bool:
             return True
     return (
         len(body) <= _LARGEST_PAGE
+        and body.count(b"<a ", 0, _FIRST_BYTES) <= _MOST_LINKS  # a menu clears most pages quickly
         and (b"<script" in body or b"<iframe" in body)
         and response.media_type == "text/html"
         and body.count(b"<a ") <= _MOST_LINKS

@@ -11,9 +11,9 @@ depend on the order. `minhash` is the lowest chunk hashes, a sample by which pag
 from __future__ import annotations
 
 import heapq
+import struct
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from operator import mul
 from typing import Final
 from zlib import crc32
 
@@ -35,12 +35,14 @@ _HEAD_BYTES, _TAIL_BYTES, _SLACK = 10 * 1024, 2 * 1024, 2 * 1024
 # A chunk is some 20 bytes. The last two are parts of UTF-8 characters, for other scripts.
 _CUTS = b"\0.p\x82\xb2"
 _CUT_TO_SPACE = bytes.maketrans(_CUTS, b" " * len(_CUTS))
+# Added for each chunk, so that sums fill all 48 bits.
+_SPREAD = 0x9E37_79B9_7F4B
 _SPACES = b" \t\n\r\f\v"
 _BASE64_SIGNS = b"_."  # a spreadsheet reads a leading + as a formula
 
 
 def chunk_hashes(text: bytes) -> list[int]:
-    return list(map(crc32, text.translate(_CUT_TO_SPACE, _SPACES).split()))
+    return _hashes_of(text.translate(None, _SPACES))
 
 
 def content_attributes(text: bytes) -> dict[str, str]:
@@ -52,20 +54,31 @@ def content_attributes(text: bytes) -> dict[str, str]:
     """
     text = text.translate(None, _SPACES).strip(b"\0")
     if len(text) <= _HEAD_BYTES + _TAIL_BYTES + 2 * _SLACK:
-        hashes = chunk_hashes(text)
+        hashes = _hashes_of(text)
     else:
         start, end = _cut_near(text, _HEAD_BYTES), _cut_near(text, len(text) - _TAIL_BYTES - _SLACK)
-        hashes = [*chunk_hashes(text[:start]), crc32(text[start:end]), *chunk_hashes(text[end:])]
+        hashes = [*_hashes_of(text[:start]), crc32(text[start:end]), *_hashes_of(text[end:])]
     in_order = crc32(text.translate(None, b"\0")) & 0xFFFF
-    # Squares spread the sum over all 48 bits.
-    total = sum(map(mul, hashes, hashes)) % SUM_MODULUS
+    total = (sum(hashes) + len(hashes) * _SPREAD) % SUM_MODULUS
     attributes = {CONTENT_HASH: f"{total:012x}{in_order:04x}"}
-    if hashes:
-        heapq.heapify(heap := list(set(hashes)))
-        lowest = [heapq.heappop(heap) >> 8 for _ in range(min(MINHASH_SIZE, len(heap)))]
-        packed = b"".join([each.to_bytes(3) for each in lowest])
+    if lowest := _lowest(hashes):
+        packed = bytearray(struct.pack(f">{len(lowest)}I", *lowest))
+        del packed[3::4]  # three bytes of each are enough
         attributes[MINHASH] = b64encode(packed, _BASE64_SIGNS).decode()
     return attributes
+
+
+def _hashes_of(unspaced: bytes) -> list[int]:
+    return list(map(crc32, unspaced.translate(_CUT_TO_SPACE).split()))
+
+
+def _lowest(hashes: list[int]) -> list[int]:
+    """The lowest distinct hashes. This rearranges `hashes`."""
+    heapq.heapify(hashes)
+    lowest: dict[int, None] = {}
+    while hashes and len(lowest) < MINHASH_SIZE:
+        lowest[heapq.heappop(hashes)] = None
+    return list(lowest)
 
 
 def _cut_near(text: bytes, start: int) -> int:

@@ -45,7 +45,7 @@ _CLOCK = re.compile(
 _AGE = re.compile(r"\b(?:\d{1,3}|an?) [a-z]{3,7}\.? ago\b")
 # Under the heading "Age" or "Idle", a cell needs no "ago". Elsewhere "3 days" is data.
 _AGE_CELL = re.compile(r"\0\d{1,3} (?:sec|min|hour|day|week|month)[a-z]{0,4}\.?(?=\0|$)")
-_FOOTER_LENGTH = 200
+_FOOTER_LENGTH, _SEARCHED_FOR_AGES = 200, 16_000
 
 
 def may_have_main(html: str) -> bool:
@@ -71,8 +71,9 @@ def describe_content(page: Expansion, url: str, texts: Sequence[str], title: str
     """Record the hashes of a page's content, and whether it says that it was not found."""
     text = BOUNDARY.join(texts).rstrip(BOUNDARY + " \t\r\n")
     text = text[:-_FOOTER_LENGTH] + _CLOCK.sub("", text[-_FOOTER_LENGTH:])
-    ageless = _AGE.sub("", text) if " ago" in text else text
-    ageless = _AGE_CELL.sub("", ageless) if "Age\0" in text or "Idle\0" in text else ageless
+    start = text[:_SEARCHED_FOR_AGES]
+    ageless = _AGE.sub("", text) if " ago" in start or " ago" in text[-_FOOTER_LENGTH:] else text
+    ageless = _AGE_CELL.sub("", ageless) if "Age\0" in start or "Idle\0" in start else ageless
     encoded = ageless.encode(errors="replace")
     page.attributes |= content_attributes(encoded)
     if "?" in url:

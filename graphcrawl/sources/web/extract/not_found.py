@@ -16,6 +16,9 @@ _PHRASE = (
     r"|niet gevonden|nie znaleziono|hittades inte|bulunamadı|не найден[аo]?|見つかりません"  # noqa: RUF001
     r"|未找到|不存在|찾을 수 없습니다"
 )
+# Each phrase holds one of these, which are several times as quick to look for.
+_CUES = """ound find exist such longer 404 fund trouv encontr trovat gevond znalez hittad bulun
+    найден 見つ 找 不 찾""".split()  # noqa: SIM905
 _ANYWHERE = re.compile(rf"{_PHRASE}|\b404\b")
 _PAGE = r"(?:(?:th\w\w?|that) )?(?:page|seite|p[aá]gina|страница|ページが|页面) ?"
 _HEADING = re.compile(
@@ -32,9 +35,13 @@ def says_not_found(title: str, text: str) -> bool | None:
     >>> says_not_found("Shop", "We could not find that product")
     False
     """
-    if len(text) > _LONGEST * 4 or len(text := " ".join(text.lower().split())) > _LONGEST:
+    if len(text) > _LONGEST * 4:
         return None
-    if not _ANYWHERE.search(f"{(title := title.lower())} {text}"):
+    title, text = title.lower(), text.lower()
+    if not any(map(f"{title} {text}".__contains__, _CUES)):
+        return None
+    text = " ".join(text.split())
+    if len(text) > _LONGEST or not _ANYWHERE.search(f"{title} {text}"):
         return None
     headings = list(filter(None, map(str.strip, text.split(BOUNDARY))))[:_HEADINGS]
     return any(map(_HEADING.fullmatch, [*_TITLE_PARTS.split(title), *headings]))
