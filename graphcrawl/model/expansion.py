@@ -61,6 +61,15 @@ class Scope(NamedTuple):
     prefetch: Prefetch = Prefetch.ALWAYS
 
 
+class ListSize(NamedTuple):
+    """A guess at a list that has not been read."""
+
+    #: 0 if that is unknown.
+    entries: int = 0
+    #: At least 1.
+    requests: int = 1
+
+
 class Body(NamedTuple):
     """A response as a store keeps it."""
 

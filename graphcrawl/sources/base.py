@@ -9,10 +9,9 @@ from enum import Enum, auto
 from types import MappingProxyType
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol
 
-from graphcrawl.model.expansion import Expansion, Graph, Node, Route, Scope
+from graphcrawl.model.expansion import Expansion, Graph, ListSize, Node, Route, Scope
 from graphcrawl.model.task import Answer, Continue, DeferredParse, Payload, Task
 from graphcrawl.sources.validation import checked_seeds
-from graphcrawl.traversal.direction import ListSize
 
 _IN_SCOPE = Scope()
 

@@ -12,13 +12,12 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from graphcrawl.model.expansion import FAILED, QUEUED, REDIRECT, VISITED, Node
+from graphcrawl.model.expansion import FAILED, QUEUED, REDIRECT, VISITED, ListSize, Node
 from graphcrawl.model.reasons import TOO_DEEP
 from graphcrawl.scores.base import Score
 from graphcrawl.strategies.best_first import BestFirst
 from graphcrawl.strategies.search_side import Side
 from graphcrawl.traversal import path_record
-from graphcrawl.traversal.direction import ListSize
 from graphcrawl.traversal.strategy import Strategy
 
 

@@ -7,10 +7,10 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 
-from graphcrawl.model.expansion import QUEUED, Graph, Node
+from graphcrawl.model.expansion import QUEUED, Graph, ListSize, Node
 from graphcrawl.model.reasons import ASSET
 from graphcrawl.traversal.digraph import dicts_of
-from graphcrawl.traversal.direction import ListSize, step_length
+from graphcrawl.traversal.direction import step_length
 
 
 class Side:

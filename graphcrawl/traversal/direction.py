@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final
 
 import networkx as nx
 
@@ -21,15 +21,6 @@ _ONLY_BACKWARD = ("followers", "predecessors")
 BOTH_ENDS: Final = "from both ends"
 _OPPOSITES = {"successors": "predecessors", "following": "followers", "both": "both"}
 _OPPOSITES |= {backward: forward for forward, backward in _OPPOSITES.items()}
-
-
-class ListSize(NamedTuple):
-    """A guess at a list that has not been read."""
-
-    #: 0 if that is unknown.
-    entries: int = 0
-    #: At least 1.
-    requests: int = 1
 
 
 def opposite(direction: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from graphcrawl.http import urls
 from graphcrawl.model.errors import GraphcrawlError, SettingError, brief
-from graphcrawl.model.expansion import VISITED, Expansion, Node, Prefetch, Scope
+from graphcrawl.model.expansion import VISITED, Expansion, ListSize, Node, Prefetch, Scope
 from graphcrawl.model.task import PAGE, Continue, Host, Task
 from graphcrawl.sources.api.accounts import Accounts
 from graphcrawl.sources.api.executor import BAD_TOKEN, ApiExecutor
@@ -17,7 +17,7 @@ from graphcrawl.sources.api.replies import DELETED, NOT_FOUND, SUSPENDED
 from graphcrawl.sources.api.settings import ServiceSettings, lists_of
 from graphcrawl.sources.backward import Directions
 from graphcrawl.sources.base import CachePolicy, Context, Interceptor, SourceSession
-from graphcrawl.traversal.direction import ListSize, mark_both_ends, opposite
+from graphcrawl.traversal.direction import mark_both_ends, opposite
 from graphcrawl.util.sequences import listed
 from graphcrawl.util.words import EXCERPT_TERM, MENTIONS, count, split
 
