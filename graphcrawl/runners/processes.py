@@ -27,7 +27,7 @@ from graphcrawl.sources.base import Executor
 # they run handlers.
 MOST_WORKERS = 4
 # Workers take a few tenths of a second to start, which pays off only with a backlog and high CPU.
-_LEAST_BACKLOG = 200
+_LEAST_BACKLOG = 64
 _LEAST_LOAD = 0.6
 _LOAD_WINDOW = 0.05
 # Parsing makes and frees millions of small blocks. glibc's fast bins slow that down, and

@@ -27,12 +27,14 @@ TEMPLATE = ", ".join(
 PAGE_HEADER = "body > header", "body > div > header"
 #: Selectors for all the text in a page's main element, and for the text to leave out of that.
 MAIN_TEXTS = [f"{MAIN} ::text", f"{MAIN} :is({NEVER_CONTENT}) ::text"]
-#: The same for a page with no main element.
+#: The same for a page with no main element. Ruling out spans first saves time on highlighted code.
 BODY_TEXTS = [
     "body ::text",
-    ", ".join(f"{each} ::text" for each in (f"body :is({TEMPLATE})", *PAGE_HEADER)),
+    ", ".join(f"{each} ::text" for each in (f"body :not(span):is({TEMPLATE})", *PAGE_HEADER)),
 ]
 
+# It begins with plain text, which makes a search several times as fast.
+_MAIN_TAG = re.compile(r"""main(?:(?<=<main)|(?<=role=main)|(?<=role=["']main))""")
 _MOST_SAMPLED_BYTES = 1024 * 1024
 _SAMPLE_EVERY = 4
 _NUMBERED_WORD = re.compile(r"\d\w*")
@@ -49,7 +51,7 @@ _FOOTER_LENGTH, _SEARCHED_FOR_AGES = 200, 16_000
 
 
 def may_have_main(html: str) -> bool:
-    return "<main" in html or any(f"role={quote}main" in html for quote in ('"', "'", ""))
+    return bool(_MAIN_TAG.search(html))
 
 
 def without(texts: list[str], left_out: list[str]) -> list[str]:
