@@ -1,4 +1,4 @@
-"""Requests and recall on live applications, beside Scrapy and wget2, each with its defaults.
+"""Requests and recall on live applications, beside Scrapy and wget2, with no flags for the site.
 
     python benchmarks/applications.py FOLDER
 
@@ -30,7 +30,18 @@ _REQUEST = re.compile(r"GET (\S+)")
 
 def crawlers(url, work):
     scrapy = Path(__file__).with_name("peers") / "stock_scrapy.py"
-    wget = ["wget2", "-q", "-r", "-l", "inf", "--ignore-tags=link,script,img,object", "-P", work]
+    # With robots on, wget2 stops at the first page of two of these applications.
+    wget = [
+        "wget2",
+        "-q",
+        "-r",
+        "-l",
+        "inf",
+        "--robots=off",
+        "--ignore-tags=link,script,img,object",
+        "-P",
+        work,
+    ]
     return {
         "graphcrawl": [*GRAPHCRAWL, "crawl", url, "-q", "-o", work / "graph.json"],
         "Scrapy": [sys.executable, scrapy, url, work / "scrapy.json"],
@@ -46,6 +57,7 @@ def articles(folder):
 
 def posts(folder):
     query = "select post_name from wp.wp_posts where post_status = 'publish'"
+    query += " and post_type in ('post', 'page')"
     command = ["mariadb", "-S", folder / "db.sock", "-uroot", "-Ne", query]
     names = subprocess.check_output(command, text=True).split()
     return {f"/{unquote(name)}/" for name in names}

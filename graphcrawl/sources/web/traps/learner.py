@@ -76,7 +76,7 @@ class Learner:
     def commit(self, url: str, page: Expansion) -> None:
         member = self.members.pop(url, None)
         if page.redirect is not None:
-            self._count(member, self.judge.without_content(url, page))
+            self._count(member, self.judge.without_content(url, page, member and member.shape))
             return
         new = {
             link: shapes.shape_of(link, url)
@@ -87,7 +87,7 @@ class Learner:
             kind = self._learn_from(url, page, member, new)
         else:  # a page from a store of format 1 has no hash either, and so cuts nothing
             kind = None
-            self._count(member, self.judge.without_content(url, page))
+            self._count(member, self.judge.without_content(url, page, member and member.shape))
         if self._suspects and not kind:
             cleared = list(filter(self._suspects.__contains__, page.links))
             self._suspects.difference_update(cleared)

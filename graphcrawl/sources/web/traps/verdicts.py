@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from graphcrawl.http import shapes, urls
 from graphcrawl.model.content import LOGIN_FORM, MINHASH, SOFT_404, minhash_values
-from graphcrawl.model.expansion import Attributes, Expansion, Graph
+from graphcrawl.model.expansion import VISITED, Attributes, Expansion, Graph
 from graphcrawl.sources.web.actions import is_login
 from graphcrawl.sources.web.traps.allowances import Kind, Shape
 from graphcrawl.sources.web.traps.evidence import SiteContent, canonical_elsewhere, is_noindex
@@ -42,10 +42,14 @@ class Judge:
         parent: str | None = self._attributes(url).get("parent")
         return parent
 
-    def without_content(self, url: str, outcome: Expansion) -> Verdict:
+    def without_content(self, url: str, outcome: Expansion, shape: Shape | None) -> Verdict:
         """The verdict on a redirect, a failure or a file."""
         if (target := outcome.redirect) is not None:
             is_view = is_login(target) or (target in self.views and self._has_login_form(target))
+        elif outcome.state == VISITED:  # such as the raw file of a page that is a copy
+            is_view = (
+                bool(shape and shape.kind is Kind.COMBINATION) and self.parent(url) in self.views
+            )
         else:  # users want every broken link, but not each command on a page that does not exist
             is_view = outcome.attributes.get("status") in _MISSING and self._is_command(url)
         return Verdict.VIEW if is_view else Verdict.NEUTRAL

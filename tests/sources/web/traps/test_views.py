@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from graphcrawl import Crawler, HttpResponse, Web, crawl
 
 ROOT = "http://127.0.0.1:9"  # never contacted: `downloader` answers
+TEXT = {"Content-Type": "text/plain"}
 NOINDEX = '<meta name="robots" content="noindex">'
 NOFOLLOW = '<meta name="robots" content="noindex,nofollow">'
 
@@ -253,11 +254,13 @@ def test_every_file_at_every_revision_is_cut_and_every_revision_is_not(tmp_path)
     real = set(pages) | set(commits)
     for commit, id in zip(commits, revisions, strict=True):
         tree = {f"/repo/tree/{file}?id={id}": page(prose(file) + str(id)) for file in files}
-        pages |= tree | {commit: page(prose(id), *tree)}
+        raw = {url.replace("tree", "raw"): HttpResponse(headers=TEXT) for url in tree}
+        tree = {url: html + page("", url.replace("tree", "raw")) for url, html in tree.items()}
+        pages |= raw | tree | {commit: page(prose(id), *tree)}
     source, store = source_of(pages), tmp_path / "crawl.db"
     found = visited(crawl(ROOT, source=source, store=store))
     assert real <= set(found)
-    assert len(found) < len(pages) / 5
+    assert len(found) < len(pages) / 8
     assert visited(crawl(ROOT, source=source, store=store)) == found
 
 
