@@ -30,7 +30,7 @@ _REQUEST = re.compile(r"GET (\S+)")
 
 def crawlers(url, work):
     scrapy = Path(__file__).with_name("peers") / "stock_scrapy.py"
-    # With robots on, wget2 stops at the first page of two of these applications.
+    # With robots on, wget2 stops at cgit's first page. It also omits the port from Host.
     wget = [
         "wget2",
         "-q",
@@ -45,7 +45,7 @@ def crawlers(url, work):
     return {
         "graphcrawl": [*GRAPHCRAWL, "crawl", url, "-q", "-o", work / "graph.json"],
         "Scrapy": [sys.executable, scrapy, url, work / "scrapy.json"],
-        "wget2": [*wget, url],
+        "wget2": [*wget, f"--header=Host: {url.split('/')[2]}", url],
     }
 
 
@@ -57,7 +57,7 @@ def articles(folder):
 
 def posts(folder):
     query = "select post_name from wp.wp_posts where post_status = 'publish'"
-    query += " and post_type in ('post', 'page')"
+    query += " and post_type = 'post'"
     command = ["mariadb", "-S", folder / "db.sock", "-uroot", "-Ne", query]
     names = subprocess.check_output(command, text=True).split()
     return {f"/{unquote(name)}/" for name in names}

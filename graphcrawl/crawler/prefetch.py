@@ -128,8 +128,11 @@ class Prefetcher(Fetcher):
 
     def _request_released(self) -> None:
         for node in self._screen.released() if self._screen and not self.is_stopped else ():
-            if (depth := self._held.pop(node, None)) is not None and node not in self._requested:
-                self._request(self._session.task(node, ()), depth, is_ahead=True)
+            self._request_held(node)
+
+    def _request_held(self, node: Node) -> None:
+        if (depth := self._held.pop(node, None)) is not None and node not in self._requested:
+            self._request(self._session.task(node, ()), depth, is_ahead=True)
 
     def follow_links(self, max_depth: int | None) -> None:
         """From now on, also prefetch the links of fetched pages, down to `max_depth`."""
@@ -265,6 +268,9 @@ class Prefetcher(Fetcher):
             self._observer.notify(scheduler.notices.pop(0))
         while scheduler.retried:
             self._observer.retrying(*scheduler.retried.pop(0))
+            # Only more pages failing can show that the host is down, and not this page broken.
+            if self._held and not self.is_stopped:
+                self._request_held(next(iter(self._held)))
         scheduler.set_backpressure(self.is_stopped or self._waiting_bytes > MOST_WAITING_BYTES)
         self._served = time.monotonic()
         jobs = scheduler.dispatch(self._served, self._runner.room())

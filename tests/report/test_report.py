@@ -177,7 +177,11 @@ def test_fingers_cannot_lose_the_graph_and_a_tap_opens_details_on_screen(
     drag((170, 90), (220, 300))
     assert place(page, H + "towns/zh") != start
     assert page.evaluate("report.camera.zoom") > 2
-    page.tap("#reset")
+    for _ in range(20):  # Chromium takes a tap just after a gesture for the end of its momentum
+        page.tap("#reset")
+        page.wait_for_timeout(100)
+        if place(page, H + "towns/zh") == start:
+            break
     assert place(page, H + "towns/zh") == start
     page.touchscreen.tap(*start)
     expect(page.locator("#panel h2")).to_have_text("Zürich")
