@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote, urljoin
 from xml.sax.saxutils import escape
 
+from graphcrawl.model.attributes import is_noindex
 from graphcrawl.model.content import SOFT_404
 from graphcrawl.model.errors import SettingError
 from graphcrawl.model.expansion import VISITED, Graph
@@ -40,7 +41,7 @@ def _pages(graph: Graph) -> list[str]:
         is_page = data.get("state") == VISITED and data.get("content_type", _TYPES[0]) in _TYPES
         if not (is_page and str(url).startswith(("http://", "https://"))) or data.get(SOFT_404):
             continue
-        is_hidden = not {"noindex", "none"}.isdisjoint(str(data.get("robots") or "").split(", "))
+        is_hidden = is_noindex(data)
         # A copy stands for its canonical page only if the crawl did not visit that.
         canonical = data.get("canonical", url)
         is_copy = canonical != url and graph.nodes.get(canonical, {}).get("state") == VISITED

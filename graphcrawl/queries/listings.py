@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 
+from graphcrawl.model.attributes import is_noindex
 from graphcrawl.model.content import BOUNDARY, MINHASH, minhash_values, sampled_as
 from graphcrawl.model.expansion import Graph, Node
 from graphcrawl.queries.common import final_targets
 from graphcrawl.queries.duplicates import without_template
 from graphcrawl.queries.edits import TITLE, Edit
-from graphcrawl.queries.views import is_noindex
 
 # A page that quotes this many of the pages that it links to may be a listing.
 _LEAST_QUOTED = 2

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import networkx as nx
 
+from graphcrawl.model.attributes import is_nofollow, is_noindex
 from graphcrawl.model.content import CONTENT_HASH, SOFT_404
-from graphcrawl.model.expansion import FAILED, VISITED, Attributes, Graph, Node
+from graphcrawl.model.expansion import FAILED, VISITED, Graph, Node
 from graphcrawl.model.reasons import VIEW, Reason
 from graphcrawl.queries.common import edge_length, final_targets, redirect_target
 
@@ -46,14 +47,6 @@ def steady(old: Graph, new: Graph) -> Steady:
         _pruned(graph, leaves, own, either) for graph, own in zip((old, new), depths, strict=True)
     )
     return Steady(next(pruned), next(pruned), views, random)
-
-
-def is_noindex(data: Attributes) -> bool:
-    return _tells_robots(data, "noindex")
-
-
-def _tells_robots(data: Attributes, directive: str) -> bool:
-    return not {directive, "none"}.isdisjoint(str(data.get("robots")).split(", "))
 
 
 def _random_redirects(old: Graph, new: Graph) -> list[Node]:
@@ -100,7 +93,7 @@ def _views(old: Graph, new: Graph) -> set[Node]:
         canonical = data.get("canonical", url)
         # Some sites name their home page as the canonical of every page.
         is_copy = canonical != url and canonical in graph and not _is_seed(graph, canonical)
-        if "?" in url and noindex and _tells_robots(data, "nofollow"):
+        if "?" in url and noindex and is_nofollow(data):
             return True
         return (noindex or is_copy) and any(each.match(url, len(site)) for each in cut[site])
 

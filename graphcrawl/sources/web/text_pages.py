@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from graphcrawl.model.attributes import is_noindex
 from graphcrawl.model.content import LOGIN_FORM
 from graphcrawl.model.expansion import Expansion
-from graphcrawl.sources.web.traps.evidence import is_noindex
 
 
 def drop_text_of_view(url: str, view: Expansion) -> None:

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from graphcrawl.http import urls
 from graphcrawl.http.shapes import is_same_page
+from graphcrawl.model.attributes import is_noindex
 from graphcrawl.model.content import CONTENT_HASH, LOGIN_FORM, chunk_sum
 from graphcrawl.model.expansion import Attributes, Expansion
 from graphcrawl.sources.web.traps.patterns import FIGURE_BITS
@@ -25,18 +26,6 @@ class Repeat(Enum):
     #: Its numbers differ. They may be data, or a clock.
     WORDS = auto()
     ALL = auto()
-
-
-def is_noindex(attributes: Attributes) -> bool:
-    return "robots" in attributes and not {"noindex", "none"}.isdisjoint(_directives(attributes))
-
-
-def is_nofollow(attributes: Attributes) -> bool:
-    return "robots" in attributes and not {"nofollow", "none"}.isdisjoint(_directives(attributes))
-
-
-def _directives(attributes: Attributes) -> list[str]:
-    return str(attributes["robots"]).split(", ")
 
 
 def canonical_elsewhere(url: str, attributes: Attributes) -> str | None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from itertools import filterfalse, starmap
 
 from graphcrawl.http import shapes, urls
+from graphcrawl.model.attributes import is_nofollow, is_noindex
 from graphcrawl.model.content import CONTENT_HASH
 from graphcrawl.model.expansion import VISITED, Expansion, Graph
 from graphcrawl.sources.web.traps import patterns
@@ -19,8 +20,6 @@ from graphcrawl.sources.web.traps.evidence import (
     Repeat,
     SiteContent,
     canonical_elsewhere,
-    is_nofollow,
-    is_noindex,
 )
 from graphcrawl.sources.web.traps.verdicts import Judge, Verdict
 from graphcrawl.traversal.digraph import dicts_of

@@ -12,12 +12,13 @@ from dataclasses import dataclass, field
 
 from graphcrawl.http import urls
 from graphcrawl.http.shapes import shape_of
+from graphcrawl.model.attributes import is_noindex
 from graphcrawl.model.content import CONTENT_HASH, LOGIN_FORM, chunk_sum
 from graphcrawl.model.expansion import Expansion, Node
 from graphcrawl.sources.base import Screen
 from graphcrawl.sources.web.actions import is_login
 from graphcrawl.sources.web.traps.allowances import Kind
-from graphcrawl.sources.web.traps.evidence import canonical_elsewhere, is_noindex
+from graphcrawl.sources.web.traps.evidence import canonical_elsewhere
 from graphcrawl.sources.web.traps.learner import Learner
 
 # How many pages of a shape may be fetched ahead at first, and how many more for each that arrives.

@@ -9,11 +9,12 @@ from __future__ import annotations
 from enum import Enum, auto
 
 from graphcrawl.http import shapes, urls
+from graphcrawl.model.attributes import is_noindex
 from graphcrawl.model.content import LOGIN_FORM, MINHASH, SOFT_404, minhash_values
 from graphcrawl.model.expansion import VISITED, Attributes, Expansion, Graph
 from graphcrawl.sources.web.actions import is_login
 from graphcrawl.sources.web.traps.allowances import Kind, Shape
-from graphcrawl.sources.web.traps.evidence import SiteContent, canonical_elsewhere, is_noindex
+from graphcrawl.sources.web.traps.evidence import SiteContent, canonical_elsewhere
 
 # `noindex` or a login form marks a view only on a site with this many pages that lack it.
 _LEAST_UNMARKED = 2
