@@ -1,13 +1,17 @@
 """Serves generated sites on loopback, cheaply enough to leave the cores to the crawler.
 
 Each page links to the next two pages of a binary tree and to eight chosen at random, and nearly
-every anchor is different. It prints each site's URL, and ends when its input does.
+every anchor is different. With --links it serves that graph instead, spread over the sites.
+It prints each site's URL, and ends when its input does.
 """
 
 import argparse
 import asyncio
+import gzip
 import random
 import sys
+import zlib
+from collections import defaultdict
 
 LINKS = 10
 WORDS = [
@@ -29,6 +33,24 @@ def page(number, options):
     )
     heading = WORDS[number % len(WORDS)]
     return f"<!doctype html><title>Page {number}</title><h1>{heading}</h1><ul>{links}</ul>"
+
+
+def read_links(path):
+    links = defaultdict(list)
+    with gzip.open(path, "rt") as file:
+        for source, target in (line.split() for line in file if line.strip() and line[0] != "#"):
+            links[source].append(target)
+    return links
+
+
+def address(name, origins):
+    return f"{origins[zlib.crc32(name.encode()) % len(origins)]}/graph/{name.encode().hex()}.html"
+
+
+def graph_page(name, options):
+    targets = options.graph[name]
+    links = "".join(f'<a href="{address(to, options.origins)}">{to}</a> ' for to in targets)
+    return f"<!doctype html><title>{name}</title>{links}"
 
 
 class Connection(asyncio.Protocol):
@@ -55,6 +77,9 @@ class Connection(asyncio.Protocol):
                 page(int(name), options),
             )
             wait += options.slow * (int(name) % 100 == 99)
+        elif folder == "/graph":
+            head = "200 OK\r\nContent-Type: text/html; charset=utf-8"
+            body = graph_page(bytes.fromhex(name).decode(), options)
         reply = f"HTTP/1.1 {head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
         if wait:
             asyncio.get_running_loop().call_later(wait, self.transport.write, reply)
@@ -68,14 +93,16 @@ async def serve(options):
         await loop.create_server(lambda: Connection(options), "127.0.0.1", backlog=1024)
         for _ in range(options.sites)
     ]
-    ports = (server.sockets[0].getsockname()[1] for server in servers)
-    print(*(f"http://127.0.0.1:{port}/pages/0.html" for port in ports), flush=True)
+    options.origins = [f"http://127.0.0.1:{each.sockets[0].getsockname()[1]}" for each in servers]
+    options.graph = options.links and read_links(options.links)
+    print(*(f"{origin}/pages/0.html" for origin in options.origins), flush=True)
     await asyncio.to_thread(sys.stdin.read)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, required=True, help="in each site")
+    parser.add_argument("--pages", type=int, default=0, help="in each site")
+    parser.add_argument("--links", help="a gzipped file of source and target names")
     parser.add_argument("--sites", type=int, default=1)
     parser.add_argument("--latency", type=float, default=0)
     parser.add_argument("--slow", type=float, default=0, help="seconds for one page in a hundred")

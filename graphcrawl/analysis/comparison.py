@@ -203,8 +203,9 @@ def _named(
         named = {name: _as_strategy(each) for name, each in strategies.items()}
     else:
         named = {}
-        for strategy in map(_as_strategy, listed(strategies)):
-            plain = isinstance(strategy, BestFirst) and strategy.batch == 1
+        for given in listed(strategies):
+            strategy = _as_strategy(given)
+            plain = isinstance(strategy, BestFirst) and (strategy.batch == 1 or given == "best")
             name = repr(getattr(strategy, "scorer", None) if plain else strategy).replace("()", "")
             named[f"{name} #{len(named) + 1}" if name in named else name] = strategy
     if not named:

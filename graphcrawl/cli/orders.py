@@ -63,7 +63,7 @@ def _read_term(text: str) -> Scorer:
 
 
 def read_strategy(
-    name: str | None, score: str | None, batch: int | None, walk_seed: int | None = None
+    name: str | None, score: str | None, batch: str | None, walk_seed: int | None = None
 ) -> Strategy:
     from graphcrawl import BestFirst, BreadthFirst, DepthFirst, RandomWalk
 
@@ -76,7 +76,14 @@ def read_strategy(
         if batch is not None:
             raise SettingError("--batch goes with --strategy dfs or best")
         return BreadthFirst() if name == "bfs" else RandomWalk(walk_seed or 0)
-    batch = 1 if batch is None else batch
-    if name == "dfs":
-        return DepthFirst(batch=batch)
-    return BestFirst(read_score(score) if score else None, batch=batch)
+    try:
+        size = None if batch in (None, "auto") else int(batch)
+    except ValueError:
+        raise SettingError(f"--batch must be auto or a number, not {brief(batch)}") from None
+    if name == "best":
+        return BestFirst(
+            read_score(score) if score else None, batch="auto" if size is None else size
+        )
+    if batch == "auto":
+        raise SettingError("--batch auto goes with --strategy best")
+    return DepthFirst(batch=1 if size is None else size)

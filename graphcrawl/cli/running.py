@@ -36,7 +36,7 @@ _OPTIONS = [
     option(
         "--score", metavar="NAME", help=f"For best: {SCORES}; or a sum, like 'opic + 2*random'."
     ),
-    option("--batch", type=int, metavar="N", help="Take N nodes at a time (dfs and best)."),
+    option("--batch", metavar="N|auto", help="Take N nodes at a time. [best: auto; dfs: 1]"),
     option("--max-depth", type=int, metavar="N", help="Stay within N links of a seed."),
     option("--max-pages", type=int, metavar="N", help="Visit N pages or accounts."),
     option("--max-requests", type=int, metavar="N", help="Make N requests, retries aside."),

@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any
 
+from graphcrawl.crawler.batch_advice import batch_advice
 from graphcrawl.crawler.budget import BudgetedFetcher, BudgetSpentError, RequestBudget
 from graphcrawl.crawler.controls import Controls, Events
 from graphcrawl.crawler.prefetch import Fetcher, Prefetcher
 from graphcrawl.crawler.redirects import RedirectResolver
+from graphcrawl.crawler.stalls import StallHandler
 from graphcrawl.model.errors import HookError, SettingError
 from graphcrawl.model.expansion import SKIPPED, Expansion, Node, Route
 from graphcrawl.model.task import Task
 from graphcrawl.pipelines.text import TextWriter
 from graphcrawl.sources.base import Source
+from graphcrawl.strategies import BestFirst
 from graphcrawl.traversal.core import Traversal, Visit
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.strategy import Strategy
@@ -44,6 +47,9 @@ class Loop:
         self.graph, self.known = self.traversal.graph, self.traversal.known
         self.graph.graph.update(seeds=[], strategy=repr(strategy), **limits.given())
         self._fetches_ahead = strategy.fetches_ahead
+        self._may_guess = strategy.fetches_ahead and not (strategy.revisits or limits.max_requests)
+        is_exact_best_first = isinstance(strategy, BestFirst) and strategy.batch == 1
+        self._may_advise = is_exact_best_first and limits.has_budget
         self.terms, self.is_stored = tuple(strategy.terms), is_stored
         self.session = source.open(seeds, self)
         if not self.session.given:
@@ -59,7 +65,7 @@ class Loop:
             lists = 2 if self.graph.graph.get("direction") == "both" else 1
             self.fetcher = BudgetedFetcher(self.session, self.budget, lists)
         self._resolver: RedirectResolver | None = None
-        self._has_started = self._has_begun = self._has_finished = False
+        self._has_started = self._has_finished = False
         self._is_winding_down = False
         self._screened: set[Node] = set()
         #: Seeds added during the crawl, as (pages visited by then, seeds, at the front).
@@ -118,10 +124,11 @@ class Loop:
         self.graph.graph["seeds"] = list(seeds)
         traversal.add_seeds(seeds, session.scope)
         resolver = self._resolver = RedirectResolver(session, fetcher, traversal, seeds)
+        if isinstance(fetcher, Prefetcher) and self._may_guess:
+            fetcher.on_wait = StallHandler(session, fetcher, traversal, limits, seeds).waiting
         routes = resolver.resolve_seeds(self._controls.check)
         self._has_started = True
         traversal.begin(session.start(routes) or ())
-        self._has_begun = True
         if isinstance(fetcher, Prefetcher) and self._fetches_ahead and not limits.has_budget:
             fetcher.follow_links(limits.max_depth)
         while (node := self._next()) is not None and not traversal.error:
@@ -132,9 +139,16 @@ class Loop:
                 fetcher.want(traversal.certain(), traversal.depth)
             if session.forecast and (warning := session.forecast(self._unrequested())):
                 self.notify(warning)
+            if self._may_advise and isinstance(fetcher, Prefetcher):
+                self._advise(fetcher)
             yield self._commit(self._route(resolver, node))
         if traversal.error:
             raise traversal.error
+
+    def _advise(self, fetcher: Prefetcher) -> None:
+        if advice := batch_advice(self.traversal, fetcher, self._limits):
+            self._may_advise = False
+            self.notify(advice)
 
     def last_commits(self) -> Iterator[Visit | None]:
         """After an early stop, commit the pages that are already fetched, and skip the rest.
@@ -149,7 +163,7 @@ class Loop:
             self._is_winding_down = True
             self.session.start(resolver.resolve_seeds(lambda: None))
             self._is_winding_down = False
-        if not self._has_begun:
+        if not traversal.has_begun:
             traversal.begin()
         while fetcher.load()[1] and (node := traversal.next()) is not None:
             route = self._route(resolver, node)

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from graphcrawl.crawler.scheduler import Scheduler
 from graphcrawl.model.cache import Cache, Lookup
 from graphcrawl.model.errors import GraphcrawlError
-from graphcrawl.model.expansion import VISITED, Expansion, Node, Prefetch
+from graphcrawl.model.expansion import VISITED, Expansion, Node, Prefetch, Route
 from graphcrawl.model.task import MAX_REDIRECTS, PAGE, Key, Task
 from graphcrawl.runners.base import Report, Runner
 from graphcrawl.sources.base import Execution, SourceSession
@@ -110,21 +110,47 @@ class Prefetcher(Fetcher):
         self._held: dict[Node, float] = {}
         self._compact = Compactor()
         self._served = 0.0
+        self._early: set[Node] = set()
+        #: Called again and again while the loop is blocked, with the seconds of that wait so far.
+        self.on_wait: Callable[[float], None] | None = None
+        self.seconds_waited = 0.0
 
     def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
         for node in nodes if self._runs_ahead else ():
             if node not in self._requested:
-                self._request_ahead(node, depth(node), None)
+                self.request_ahead(node, depth(node), None)
             elif depth(node) < self._requested[node]:
                 self._requested[node] = depth(node)
                 if node in self._arrived:
                     self._look_beyond(node)
 
-    def _request_ahead(self, node: Node, depth: float, linked_from: Node | None) -> None:
+    def request_ahead(self, node: Node, depth: float, linked_from: Node | None) -> None:
         if self._screen and not self._screen.may_prefetch(node, linked_from):
             self._held[node] = depth
         else:
             self._request(self._session.task(node, ()), depth, is_ahead=True)
+
+    def request_early(self, node: Node, depth: float, linked_from: Node) -> None:
+        """Request a page before the scope is settled. Its redirect, if any, must wait for that."""
+        self._early.add(node)
+        self.request_ahead(node, depth, linked_from)
+
+    def is_known(self, node: Node) -> bool:
+        """Whether `node` has been requested, or waits for the screen."""
+        return node in self._requested or node in self._held
+
+    def peek(self, node: Node, is_open: Callable[[Node], bool]) -> Route | None:
+        """As much as is fetched of `node` and its redirects. None while more is on its way."""
+        route: Route = {}
+        while node not in route and (expansion := self._arrived.get(node)):
+            route[node] = expansion
+            if (node := expansion.redirect) is None:
+                return route
+        return None if node in self._requested and node not in route and is_open(node) else route
+
+    def capacity(self, seconds: float) -> float:
+        """How many requests could be made in the `seconds` that one takes."""
+        return self._scheduler.capacity(seconds) if self._runs_ahead else 1
 
     def _request_released(self) -> None:
         for node in self._screen.released() if self._screen and not self.is_stopped else ():
@@ -236,9 +262,12 @@ class Prefetcher(Fetcher):
             if scheduler.is_holding_back:
                 scheduler.prioritize(key)
             self._observer.waiting(key[1], now - started, scheduler.wait_for(key, now))
+            if self.on_wait and self._runs_ahead:
+                self.on_wait(now - started)
             wait = 0 if self._read_cache(key) else scheduler.next_wake() - time.monotonic()
             self._serve(min(max(wait, 0), _TICK))
             now = self._served
+        self.seconds_waited += now - started
 
     def _read_cache(self, first: Key) -> bool:
         """Load a batch of cached outcomes, starting with `first`. Return whether any was loaded."""
@@ -306,7 +335,8 @@ class Prefetcher(Fetcher):
         if self._screen:
             self._screen.observe(task.node, expansion)
         if expansion.redirect is not None:
-            self._look_beyond(task.node, task.via)
+            if task.node not in self._early:
+                self._look_beyond(task.node, task.via)
         elif self._horizon > 0:
             self._unexplored[task.host.name].append(task.node)
 
@@ -343,4 +373,4 @@ class Prefetcher(Fetcher):
             elif via and prefetch is not Prefetch.NEVER:
                 self._request(self._session.task(target, via), depth, is_ahead=True)
             elif prefetch is Prefetch.ALWAYS:
-                self._request_ahead(target, depth, node)
+                self.request_ahead(target, depth, node)

@@ -92,6 +92,12 @@ class Scheduler:
     def queued_at(self, host: str) -> int:
         return len(self._hosts[host].queue) if host in self._hosts else 0
 
+    def capacity(self, seconds: float) -> float:
+        """How many requests the hosts met so far would allow in the `seconds` that one takes."""
+        hosts = (host for host in self._hosts.values() if host.policy is not KEPT_BODIES)
+        each = (min(h.connections, max(seconds / h.gap, 1) if h.gap else math.inf) for h in hosts)
+        return min(sum(each), self._concurrency)
+
     def add(self, task: Task[Any], allowed: float = math.inf) -> None:
         """Queue a task. It is held once it has taken `allowed` steps, retries aside."""
         entry = self._entries[task.key] = Entry(task, task)

@@ -25,6 +25,8 @@ class Scorer(ABC):
     terms: tuple[str, ...] = ()
     #: Whether the seeds come first. With no in-link to score, they could be crowded out.
     seeds_first = False
+    #: Whether it measures links received, which pile up on whichever site has been crawled most.
+    counts_links = False
 
     def open(self, graph: Graph) -> Self:
         """A shallow copy of this scorer, started for one crawl of `graph`."""
@@ -76,6 +78,7 @@ class _Sum(Scorer):
         self.parts = parts
         self.terms = tuple(dict.fromkeys(term for _, part in parts for term in part.terms))
         self.seeds_first = any(part.seeds_first for _, part in parts)
+        self.counts_links = all(part.counts_links for _, part in parts)
 
     def start(self) -> None:
         self.parts = tuple((weight, part.open(self.graph)) for weight, part in self.parts)

@@ -62,7 +62,7 @@ class Importance(Scorer):
     links, so the cost follows what changed.
     """
 
-    seeds_first = True
+    seeds_first = counts_links = True
 
     def start(self) -> None:
         self._accounts = _Accounts()

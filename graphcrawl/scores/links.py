@@ -23,6 +23,8 @@ def fan_out(graph: Graph, node: Node) -> int:
 class InDegree(Scorer):
     """Scores a node by the number of links to it found so far."""
 
+    counts_links = True
+
     def start(self) -> None:
         self._predecessors = self.graph.pred
 
@@ -36,6 +38,8 @@ class OPIC(Scorer):
     The seeds share one unit of cash. A visit splits the page's cash among its targets, and the
     richest queued page is next.
     """
+
+    counts_links = True
 
     def start(self) -> None:
         self._cash: dict[Node, float] = defaultdict(
@@ -60,6 +64,8 @@ class PageRank(Scorer):
     by a twentieth, which keeps the whole cost linear. In between, a visited page passes its rank
     on to its own targets only.
     """
+
+    counts_links = True
 
     def __init__(self, every: int | None = None) -> None:
         if every is not None:

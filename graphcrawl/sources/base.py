@@ -103,6 +103,13 @@ class SourceSession(ABC, Generic[Payload]):
         """
         return None
 
+    def admit_early(self, node: Node, seed_route: Route) -> bool:
+        """Whether `node` may be fetched before `start`, while some seed has yet to answer.
+
+        It is on the site where `seed_route` ends. Other seeds must not affect its expansion.
+        """
+        return False
+
     def scope(self, node: Node) -> Scope:
         """Whether the crawl may visit `node`, and what is known of it already."""
         return _IN_SCOPE

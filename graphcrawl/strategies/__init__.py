@@ -19,7 +19,7 @@ def as_strategy(strategy: Strategy | str) -> Strategy:
         case "dfs":
             return DepthFirst()
         case "best":
-            return BestFirst()
+            return BestFirst(batch="auto")
         case "walk":
             return RandomWalk()
     raise SettingError(

@@ -4,12 +4,17 @@ import heapq
 import math
 from collections import deque
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
-from graphcrawl.model.errors import ScoreError, brief, check_count
+from graphcrawl.model.errors import ScoreError, SettingError, brief, check_count
 from graphcrawl.model.expansion import Node
 from graphcrawl.scores import Importance
 from graphcrawl.scores.base import Score, as_scorer
+from graphcrawl.strategies.batches import choose_batch, choose_from_every_site
 from graphcrawl.traversal.strategy import Strategy
+
+# A count of links says little about which site is better, so other sites stand in more readily.
+_TOLERANCE, _TOLERANCE_OF_LINK_COUNTS = 0.1, 0.5
 
 
 class BestFirst(Strategy):
@@ -17,7 +22,9 @@ class BestFirst(Strategy):
 
     `score` is a scorer from `graphcrawl.scores` (by default `Importance()`), or a function of
     `(node)` or `(node, graph)`. A function is called again when its node gains a link or a
-    shorter depth. `batch=N` takes the best N at once, so that a budget allows N fetches at a time.
+    shorter depth. Under a budget this exact order fetches one page at a time. `batch=N` takes the
+    best N at once. `batch="auto"`, which `strategy="best"` uses, takes batches that grow with the
+    crawl and are shared among its sites.
 
     >>> import networkx as nx
     >>> from graphcrawl import crawl
@@ -26,8 +33,11 @@ class BestFirst(Strategy):
     [0, 5, 9, 1]
     """
 
-    def __init__(self, score: Score | None = None, *, batch: int = 1) -> None:
-        check_count("batch", batch, 1)
+    def __init__(self, score: Score | None = None, *, batch: int | Literal["auto"] = 1) -> None:
+        if isinstance(batch, str) and batch != "auto":
+            raise SettingError(f'batch must be "auto" or a number, not {brief(batch)}')
+        if batch != "auto":
+            check_count("batch", batch, 1)
         self.scorer = as_scorer(Importance() if score is None else score)
         self.batch = batch
         self.terms = self.scorer.terms
@@ -38,7 +48,10 @@ class BestFirst(Strategy):
         self._scores: dict[Node, float] = {}
         # A changed score is pushed anew; an entry that disagrees with `_scores` is out of date.
         self._heap: list[tuple[float, int, Node]] = []
-        self._seeds: deque[Node] | None = None
+        # What is taken before the heap is consulted: the seeds, and later each automatic batch.
+        self._chosen: deque[Node] = deque()
+        self._has_seeds = False
+        self._taken = 0
 
     def observe(self, node: Node, nearer: Sequence[Node]) -> None:
         self._scores.pop(node, None)
@@ -51,14 +64,26 @@ class BestFirst(Strategy):
         self._rescore(changed)
 
     def offer(self, nodes: Sequence[Node]) -> None:
-        if self._seeds is None:
-            self._seeds = deque(nodes if self._scorer.seeds_first else ())
+        if not self._has_seeds:
+            self._has_seeds = True
+            self._chosen += nodes if self._scorer.seeds_first else ()
         self._rescore([node for node in nodes if node not in self._scores])
 
+    def next_batch(self) -> int:
+        if self.batch != "auto":
+            return self.batch
+        if not self._chosen and "max_pages_per_site" in self.graph.graph:
+            self._chosen += choose_from_every_site(self._ranked(), self._taken)
+        elif not self._chosen:
+            tolerance = _TOLERANCE_OF_LINK_COUNTS if self._scorer.counts_links else _TOLERANCE
+            self._chosen += choose_batch(self._ranked(), self._scores, self._taken, tolerance)
+        self._taken += len(self._chosen)
+        return len(self._chosen)
+
     def take(self) -> Node:
-        if self._seeds:
-            self._scores.pop(self._seeds[0], None)
-            return self._seeds.popleft()
+        if self._chosen:
+            self._scores.pop(self._chosen[0], None)
+            return self._chosen.popleft()
         while True:
             negated, _, node = heapq.heappop(self._heap)
             if self._scores.get(node) == -negated:
@@ -66,8 +91,12 @@ class BestFirst(Strategy):
                 return node
 
     def peek(self) -> Iterable[Node]:
-        ranked = sorted(self._scores, key=lambda node: (-self._scores[node], self.discovered[node]))
-        return [*(self._seeds or ()), *ranked]
+        return [*self._chosen, *self._ranked()]
+
+    def _ranked(self) -> list[Node]:
+        nodes = sorted(self._scores, key=self.discovered.__getitem__)
+        nodes.sort(key=self._scores.__getitem__, reverse=True)  # ties keep their order
+        return nodes
 
     def _rescore(self, nodes: Iterable[Node]) -> None:
         scores, rank = self._scores, self.discovered
@@ -90,5 +119,5 @@ class BestFirst(Strategy):
         return score
 
     def __repr__(self) -> str:
-        batch = "" if self.batch == 1 else f", batch={self.batch}"
+        batch = "" if self.batch == 1 else f", batch={self.batch!r}"
         return f"BestFirst({self.scorer!r}{batch})"

@@ -10,7 +10,7 @@ Invariants:
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 from typing import Any
@@ -72,6 +72,8 @@ class Traversal:
         self.graph = self._discovery.graph
         self.known: Container[Node] = self._nodes
         self.pages = 0
+        self.has_begun = False
+        self.is_first_in_first_out = strategy.first_in_first_out
         self._strategy = strategy
         self._budget = limits.max_pages
         self._site_budgets: SiteBudgets | None = None
@@ -138,6 +140,13 @@ class Traversal:
         depth: float = self._nodes[node]["depth"]
         return depth
 
+    def parent(self, node: Node) -> Node | None:
+        return self._nodes[node].get("parent")
+
+    def pages_by_site(self) -> Mapping[Hashable, int]:
+        """What each site has spent of `max_pages_per_site`."""
+        return self._site_budgets.spent if self._site_budgets else {}
+
     def is_over_budget(self, node: Node) -> bool:
         """Whether the site of `node` has reached `max_pages_per_site`."""
         return self._site_budgets is not None and self._site_budgets.is_spent(node)
@@ -167,6 +176,7 @@ class Traversal:
 
     def begin(self, listed: Sequence[Node] = ()) -> None:
         """Queue the seeds. `listed` nodes, as from a sitemap, are queued once links run out."""
+        self.has_begun = True
         self._listed = self._unlinked = listed
         self._offer(self._queued_among(self._seeds))
 
@@ -176,7 +186,7 @@ class Traversal:
             if self._frontier.first_in_first_out:
                 self._take(math.inf)
             elif self._next == len(self._taken):
-                self._take(1 if self._frontier.revisits else self._frontier.batch)
+                self._take(1 if self._frontier.revisits else None)
             if self._next == len(self._taken):
                 if self._added:
                     added, self._added = self._added, []
@@ -352,10 +362,11 @@ class Traversal:
             if node in self._waiting and node not in self._roots:
                 self._nodes[node]["parent"] = page
 
-    def _take(self, count: float) -> None:
-        if not (self.error or self._has_left_walk):
+    def _take(self, count: float | None) -> None:
+        """Take `count` nodes from the strategy, or else its next batch."""
+        if self._waiting and not (self.error or self._has_left_walk):
             try:
-                self._take_from_strategy(count)
+                self._take_from_strategy(count or self._frontier.next_batch())
             except Exception as error:
                 self._give_up_strategy(error)
         if self.error or self._has_left_walk:

@@ -12,18 +12,18 @@ class SiteBudgets:
     def __init__(self, budget: int, site: Callable[[Node], Hashable]) -> None:
         self._budget = budget
         self._site = site
-        self._spent: Counter[Hashable] = Counter()
+        self.spent: Counter[Hashable] = Counter()
         # By site, the nodes taken from the frontier: those sure to be within budget, and the rest.
         self._promised: defaultdict[Hashable, set[Node]] = defaultdict(set)
         self._behind: defaultdict[Hashable, deque[Node]] = defaultdict(deque)
         self._changed: dict[Hashable, None] = {}
 
     def is_spent(self, node: Node) -> bool:
-        return self._spent[self._site(node)] >= self._budget
+        return self.spent[self._site(node)] >= self._budget
 
     def commit(self, node: Node, spends: bool) -> None:
         site = self._site(node)
-        self._spent[site] += spends
+        self.spent[site] += spends
         self._promised[site].discard(node)
         self._changed[site] = None
 
@@ -36,7 +36,7 @@ class SiteBudgets:
         nodes = []
         for site in self._changed:
             behind, promised = self._behind[site], self._promised[site]
-            while behind and self._spent[site] + len(promised) < self._budget:
+            while behind and self.spent[site] + len(promised) < self._budget:
                 if is_open(node := behind.popleft()):
                     promised.add(node)
                     nodes.append(node)

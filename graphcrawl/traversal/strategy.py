@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 from graphcrawl.model.expansion import Graph, Node
 
@@ -39,7 +39,7 @@ class Strategy(ABC):
     #: spends no budget. Every step is then recorded, for `Result.steps`, and `batch` is ignored.
     revisits: ClassVar[bool] = False
     #: How many nodes are taken at once, and committed before the next take.
-    batch: int = 1
+    batch: int | Literal["auto"] = 1
     #: Terms that the source should count in each page's text.
     terms: tuple[str, ...] = ()
     #: False if the crawl may end before a queued node's turn, so that none is fetched ahead.
@@ -76,6 +76,11 @@ class Strategy(ABC):
         reached through a redirect) is ignored, and `take` is called again. With `revisits`, a
         visited node first counts as a step.
         """
+
+    def next_batch(self) -> int:
+        """How many nodes to take now, at least 1. All are committed before the next call."""
+        assert isinstance(self.batch, int), "a strategy with no fixed batch overrides next_batch"
+        return self.batch
 
     def observe(self, node: Node, nearer: Sequence[Node]) -> None:  # noqa: B027
         """Called between committing `node` and `offer`. `nearer` are nodes now at less depth."""

@@ -37,16 +37,19 @@ class Access(Interceptor):
             self._private_sites.add(site)
 
     def learn_from_seeds(self, routes: Sequence[Route]) -> None:
-        reached_public = False
         for route in routes:
-            self.keep_cookies(route)
-            for url, expansion in route.items():
-                if state := chain_state(expansion):
-                    self.logged_in |= state.logged_in
-                    reached_public |= not state.is_private
-                    if state.is_private:
-                        self._private_sites.add(urls.site(url))
+            self.learn_from_seed(route)
+        states = (chain_state(expansion) for route in routes for expansion in route.values())
+        reached_public = any(state and not state.is_private for state in states)
         self.is_public = reached_public or not self._private_sites
+
+    def learn_from_seed(self, route: Route) -> None:
+        self.keep_cookies(route)
+        for url, expansion in route.items():
+            if state := chain_state(expansion):
+                self.logged_in |= state.logged_in
+                if state.is_private:
+                    self._private_sites.add(urls.site(url))
 
     def keep_cookies(self, seed_route: Route) -> None:
         self._keep(_cookies_set_by(seed_route.values()), map(urls.site, seed_route))

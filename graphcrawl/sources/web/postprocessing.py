@@ -17,11 +17,17 @@ class PagePostprocessor(Interceptor):
         self._canonicalizer, self._login_check = canonicalizer, login_check
         #: Whether the crawl is still following the seeds' redirects.
         self.at_seeds = True
+        #: The links that are fetched meanwhile, from the seeds that have answered.
+        self.beyond_seeds: set[Node] = set()
         #: The sitemaps listed by a seed that is a sitemap index, directly or through other indexes.
         self.sitemaps: set[Node] = set()
 
+    def is_at_seeds(self, node: Node) -> bool:
+        """Whether `node` is being fetched as a seed, or as the target of a seed's redirect."""
+        return self.at_seeds and node not in self.beyond_seeds
+
     def after(self, task: Task[Fetch], outcome: Expansion) -> Expansion:
-        if self.at_seeds and _only_refreshes_away(task.node, outcome):
+        if self.is_at_seeds(task.node) and _only_refreshes_away(task.node, outcome):
             edge = outcome.links[outcome.refresh] | {"kind": REDIRECT}
             outcome.state, outcome.redirect, outcome.links = (
                 REDIRECT,
@@ -37,7 +43,7 @@ class PagePostprocessor(Interceptor):
     def observe(self, url: str, page: Expansion) -> None:
         """Update the login check and known sitemaps from a page, whether fetched or stored."""
         self._login_check.observe(url, page)
-        if self.at_seeds or url in self.sitemaps:
+        if self.is_at_seeds(url) or url in self.sitemaps:
             self.sitemaps.update(to for to, edge in page.links.items() if edge["kind"] == SITEMAP)
 
 

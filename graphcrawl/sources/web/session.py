@@ -111,6 +111,7 @@ class WebSession(SourceSession[Any]):
         self._login_check = LoginCheck(access.credentials.login_sites, self._has_handlers)
         self._postprocessor = PagePostprocessor(self._canonicalizer, self._login_check)
         runs_user_code = self._has_handlers or bool(web.middleware or web.downloader)
+        self._runs_user_code = runs_user_code
         self.execution = Execution.PROCESSES_IF_ASKED if runs_user_code else Execution.PROCESSES
         if web.session is not None or web.render:
             self.execution = Execution.THREADS
@@ -193,6 +194,18 @@ class WebSession(SourceSession[Any]):
         self._scope = ScopeRule(self._web.scope, [*self.given, *self._starts])
         return self._sitemap_pages() if self._web.sitemaps else []
 
+    def admit_early(self, node: Node, seed_route: Route) -> bool:
+        states = filter(None, map(chain_state, seed_route.values()))
+        # A user's code or Session may log in at any seed, which changes the links that are safe.
+        may_log_in = self._access.logged_in or self._runs_user_code or self._web.session is not None
+        if may_log_in or any(state.lost_cookies_of for state in states):
+            return False
+        if self._refusal(node, ScopeRule(self._web.scope, [next(reversed(seed_route))])):
+            return False
+        self._access.learn_from_seed(seed_route)
+        self._postprocessor.beyond_seeds.add(node)
+        return True
+
     def _sitemap_pages(self) -> list[Node]:
         def read(sitemaps: list[str]) -> list[Expansion]:
             tasks = [self._auxiliary("sitemap", SitemapFetch(url=url)) for url in sitemaps]
@@ -260,7 +273,7 @@ class WebSession(SourceSession[Any]):
 
     def task(self, node: Node, via: Sequence[Expansion]) -> Task[Any]:
         states = [state for state in map(chain_state, via) if state]
-        is_root = self._scope is None or node in self._roots
+        is_root = node in self._roots or self._postprocessor.is_at_seeds(node)
         fetch = PageFetch(
             url=node,
             link=self._first_links.to(node, via),

@@ -1,0 +1,149 @@
+"""Keeps the other sites busy while one slow page holds up the crawl.
+
+Commits come in visit order, so they all wait for that page. Two things then stop the prefetcher:
+
+- Until every seed has answered, the scope is not settled. But links within a seed's own site are.
+- Under a budget, any page could take another's place, so what comes next is only a guess. It is
+  made if the time limit is going to end the crawl first, since all that was fetched is then kept;
+  or for a site with its own budget, in breadth-first order, to which no other site adds pages.
+
+Only requests change. What is committed, and in which order, does not.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Sequence
+from itertools import chain
+from typing import Any
+
+from graphcrawl.crawler.prefetch import Prefetcher
+from graphcrawl.model.expansion import VISITED, Node, Prefetch, Route
+from graphcrawl.sources.base import SourceSession
+from graphcrawl.traversal.core import Traversal
+from graphcrawl.traversal.discovery import is_action
+from graphcrawl.traversal.limits import Limits
+
+STALL_SECONDS = 1.0
+# Ranking a large frontier takes time too, so a stall must be longer to be worth it.
+_SECONDS_PER_QUEUED = 2e-5
+
+
+class StallHandler:
+    def __init__(
+        self,
+        session: SourceSession[Any],
+        fetcher: Prefetcher,
+        traversal: Traversal,
+        limits: Limits,
+        seeds: Sequence[Node],
+    ) -> None:
+        self._session, self._fetcher, self._traversal = session, fetcher, traversal
+        self._limits, self._seeds = limits, seeds
+        self._started = time.monotonic()
+        self._is_out_of_time = False
+        self._sites: set[Hashable] = set()
+        # The sites that have been seen to get a new page from another site's link.
+        self._linked_sites: set[Hashable] = set()
+        # By site, the nodes expected to be visited whose links have not been followed yet.
+        self._expected: defaultdict[Hashable, deque[tuple[Node, float]]] | None = None
+        # By site, the first route followed. While a seed is awaited, that is another seed's.
+        self._seed_routes: dict[Hashable, Route] = {}
+
+    def waiting(self, seconds: float) -> None:
+        """Called again and again while the loop waits for one page, from 0 seconds on."""
+        traversal = self._traversal
+        if seconds < STALL_SECONDS + traversal.queued * _SECONDS_PER_QUEUED:
+            self._expected = None
+        elif not (traversal.has_begun and not self._limits.has_budget):
+            if self._expected is None:
+                self._expect_frontier()
+            if len(self._sites) > 1:
+                self._follow_links()
+
+    def _expect_frontier(self) -> None:
+        traversal = self._traversal
+        self._expected, self._seen = defaultdict(deque), set[Node]()
+        self._has_requested_frontier = False
+        self._total, self._counts = traversal.pages, Counter(traversal.pages_by_site())
+        if traversal.has_begun:
+            nodes = [(node, traversal.depth(node)) for node in traversal.frontier()]
+        else:
+            nodes = [(seed, 0) for seed in self._seeds]
+        for node, depth in nodes:
+            self._sites.add(site := self._site(node))
+            if (parent := traversal.parent(node)) is not None and self._site(parent) != site:
+                self._linked_sites.add(site)
+            self._expect(node, site, depth)
+
+    def _expect(self, node: Node, site: Hashable, depth: float) -> bool:
+        """Count `node` against the budgets, if they have room for it."""
+        limits = self._limits
+        if self._total == limits.max_pages or self._counts[site] == limits.max_pages_per_site:
+            return False
+        assert self._expected is not None
+        self._total += 1
+        self._counts[site] += 1
+        self._seen.add(node)
+        self._expected[site].append((node, depth))
+        return True
+
+    def _follow_links(self) -> None:
+        assert self._expected is not None
+        fetcher, traversal = self._fetcher, self._traversal
+        self._is_out_of_time = self._is_out_of_time or self._will_run_out_of_time()
+        if self._is_out_of_time and traversal.has_begun and not self._has_requested_frontier:
+            self._has_requested_frontier = True
+            for node, depth in chain.from_iterable(self._expected.values()):
+                if not fetcher.is_known(node):
+                    fetcher.request_ahead(node, depth, None)
+        for site, nodes in list(self._expected.items()):
+            while nodes and self._may_guess(site):
+                if (route := fetcher.peek(nodes[0][0], traversal.is_open)) is None:
+                    break
+                depth = nodes.popleft()[1]
+                if route and depth != self._limits.max_depth:
+                    self._follow_page(route, depth)
+
+    def _follow_page(self, route: Route, depth: float) -> None:
+        page, expansion = next(reversed(route.items()))
+        self._seen.update(route)
+        if expansion.state != VISITED:
+            return
+        site, is_early = self._site(page), not self._traversal.has_begun
+        seed_route = self._seed_routes.setdefault(site, route)
+        for target, edge in expansion.links.items():
+            if target in self._seen or target in self._traversal.known or is_action(edge):
+                continue
+            scope = self._session.scope(target)
+            if scope.reason or scope.prefetch is not Prefetch.ALWAYS:
+                continue
+            if scope.site != site:
+                self._linked_sites.add(scope.site)
+            elif is_early and not self._session.admit_early(target, seed_route):
+                continue
+            elif self._expect(target, site, depth + 1) and not self._fetcher.is_known(target):
+                request = self._fetcher.request_early if is_early else self._fetcher.request_ahead
+                request(target, depth + 1, page)
+
+    def _may_guess(self, site: Hashable) -> bool:
+        if self._is_out_of_time or not self._limits.has_budget:
+            return True
+        is_breadth_first = self._traversal.is_first_in_first_out
+        return (
+            is_breadth_first and self._limits.max_pages is None and site not in self._linked_sites
+        )
+
+    def _will_run_out_of_time(self) -> bool:
+        """Whether, at the pace so far, the time limit comes before the budget is spent."""
+        limits = self._limits
+        per_site = limits.max_pages_per_site or math.inf
+        budget = min(limits.max_pages or math.inf, per_site * len(self._sites))
+        fetched = self._traversal.pages + self._fetcher.load()[1]
+        seconds = (time.monotonic() - self._started) * budget / max(fetched, 1)
+        return limits.max_time is not None and seconds > limits.max_time
+
+    def _site(self, node: Node) -> Hashable:
+        return self._session.scope(node).site

@@ -1,0 +1,67 @@
+"""Chooses the nodes of each batch of `BestFirst(batch="auto")`.
+
+A batch takes as long as its busiest site, so it is shared out among the sites. It depends only on
+the frontier and on the number of nodes taken, so a crawl and its replay choose alike.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from graphcrawl.model.expansion import Node
+
+# A batch's size, as a share of the nodes taken so far: at least this, and with many sites up to
+# that. Scores change less and less as a crawl goes on, so a later batch can be larger.
+_LEAST_GROWTH, _MOST_GROWTH = 0.1, 0.5
+
+
+def choose_batch(
+    ranked: Sequence[Node], scores: Mapping[Node, float], taken: int, tolerance: float
+) -> list[Node]:
+    """The best nodes, but no more of one site than its share.
+
+    A node of another site may stand in for one over that share if its score is close enough:
+    `tolerance` is how far it may fall toward the frontier's median score, from 0 to 1.
+
+    >>> ranked = [f"http://{site}.test/{page}" for site in "abc" for page in range(3)]
+    >>> scores = dict(zip(ranked, [9, 9, 9, 8, 1, 1, 1, 1, 1]))
+    >>> choose_batch(ranked, scores, taken=4, tolerance=0.5)
+    ['http://a.test/0', 'http://a.test/1', 'http://b.test/0']
+    """
+    sites = list(map(_site, ranked))
+    size = min(len(set(sites)), 1 + int(_MOST_GROWTH * taken))
+    size = min(max(size, _least_size(taken)), len(ranked))
+    last, median = scores[ranked[size - 1]], scores[ranked[len(ranked) // 2]]
+    lowest = last - tolerance * (last - median) if -math.inf < median < last < math.inf else last
+    close = sum(score >= lowest for score in scores.values())
+    return _share_out(ranked[:close], sites[:close], size)[:size]
+
+
+def choose_from_every_site(ranked: Sequence[Node], taken: int) -> list[Node]:
+    """The best nodes of each site. Where each has a budget of its own, they do not compete."""
+    return _share_out(ranked, list(map(_site, ranked)), _least_size(taken))
+
+
+def _least_size(taken: int) -> int:
+    return 1 + int(_LEAST_GROWTH * taken)
+
+
+def _share_out(ranked: Sequence[Node], sites: Sequence[str | None], size: int) -> list[Node]:
+    share = math.ceil(size / len(set(sites)))
+    if sites.count(sites[0]) == len(sites):
+        return list(ranked[:share])
+    counts: Counter[str | None] = Counter()
+    batch = []
+    for node, site in zip(ranked, sites, strict=True):
+        if counts[site] < share:
+            counts[site] += 1
+            batch.append(node)
+    return batch
+
+
+def _site(node: Node) -> str | None:
+    """Read from the id, which a replay has too. Nodes that are not URLs are all of one site."""
+    is_url = type(node) is str and node.startswith(("http://", "https://"))
+    return node.split("/", 3)[2].removeprefix("www.") if is_url else None
