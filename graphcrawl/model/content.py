@@ -10,7 +10,6 @@ depend on the order. `minhash` is the lowest chunk hashes, a sample by which pag
 
 from __future__ import annotations
 
-import heapq
 import struct
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
@@ -58,7 +57,7 @@ def content_attributes(text: bytes) -> dict[str, str]:
     else:
         start, end = _cut_near(text, _HEAD_BYTES), _cut_near(text, len(text) - _TAIL_BYTES - _SLACK)
         hashes = [*_hashes_of(text[:start]), crc32(text[start:end]), *_hashes_of(text[end:])]
-    in_order = crc32(text.translate(None, b"\0")) & 0xFFFF
+    in_order = crc32(text) & 0xFFFF
     total = (sum(hashes) + len(hashes) * _SPREAD) % SUM_MODULUS
     attributes = {CONTENT_HASH: f"{total:012x}{in_order:04x}"}
     if lowest := _lowest(hashes):
@@ -73,12 +72,11 @@ def _hashes_of(unspaced: bytes) -> list[int]:
 
 
 def _lowest(hashes: list[int]) -> list[int]:
-    """The lowest distinct hashes. This rearranges `hashes`."""
-    heapq.heapify(hashes)
-    lowest: dict[int, None] = {}
-    while hashes and len(lowest) < MINHASH_SIZE:
-        lowest[heapq.heappop(hashes)] = None
-    return list(lowest)
+    """The lowest distinct hashes. They are evenly spread, so few need sorting."""
+    distinct = set(hashes)
+    bound = (2 * MINHASH_SIZE << 32) // max(len(distinct), 1)
+    low = [each for each in distinct if each < bound]
+    return sorted(low if len(low) >= MINHASH_SIZE else distinct)[:MINHASH_SIZE]
 
 
 def _cut_near(text: bytes, start: int) -> int:

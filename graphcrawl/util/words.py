@@ -17,6 +17,12 @@ EXCERPT_TERM = f"({EXCERPT})"
 MENTIONS = "mentions:"
 
 _WORD = re.compile(r"[^\W_]+")
+_NOT_WORD = re.compile(r"[\W_]")
+_ASCII = bytes(range(128))
+# Tables for UTF-8: one lowers ASCII letters and blanks the signs, and one marks what is left.
+_FOLDED = _NOT_WORD.sub(" ", _ASCII.decode().lower()).encode() + bytes(range(128, 256))
+_MASKED = b"x" * 32 + b" " + b"x" * 223
+_FEW_CHARACTERS = 30
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ORIGIN = re.compile(r"https?://[^/]*")
 # Thai, Chinese and Japanese put no spaces between words.
@@ -59,8 +65,32 @@ def count(terms: Iterable[str], words: list[str]) -> list[int]:
     >>> count(["moon", "deep sea"], split("Moons, the Moon, moonlight and the deep-sea"))
     [2, 1]
     """
-    text = f" {' '.join(words)} "
-    return [len(_pattern(term).findall(text)) if term in text else 0 for term in terms]
+    return _count(terms, f" {' '.join(words)} ")
+
+
+def count_in_text(terms: Iterable[str], text: str) -> tuple[int, list[int]]:
+    """The number of words in `text`, and `count` of them, with no string made for each word.
+
+    >>> count_in_text(["deep sea", "café"], "Deep\u2014sea CAFÉS")
+    (3, [1, 1])
+    """
+    data = text.encode(errors="replace")
+    others = set(data.translate(None, _ASCII).decode())
+    if len(others) > _FEW_CHARACTERS:
+        words = split(text)
+        return len(words), count(terms, words)
+    for each in others:
+        data = data.replace(each.encode(), _NOT_WORD.sub(" ", each.casefold()).encode())
+    data = b" %b " % data.translate(_FOLDED)
+    return data.translate(_MASKED).count(b" x"), _count(terms, data.decode())
+
+
+def _count(terms: Iterable[str], text: str) -> list[int]:
+    counts = []
+    for term in terms:
+        is_there = term.partition(" ")[0] in text
+        counts.append(len(_pattern(term).findall(text)) if is_there else 0)
+    return counts
 
 
 def duration(seconds: float) -> str:
@@ -76,4 +106,9 @@ def duration(seconds: float) -> str:
 
 @lru_cache(maxsize=1024)
 def _pattern(term: str) -> re.Pattern[str]:
-    return re.compile(term if _UNSPACED.search(term) else f" {term}(?=e?s | )")
+    phrase = term.replace(" ", " +")
+    if _UNSPACED.search(term):
+        return re.compile(phrase)
+    # Looking back from after the first word lets the search skip ahead to that word.
+    first = term.partition(" ")[0]
+    return re.compile(f"{first}(?<= {first}){phrase.removeprefix(first)}(?=e?s | )")

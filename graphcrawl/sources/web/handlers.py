@@ -14,7 +14,7 @@ from graphcrawl.model.blocks import join_blocks
 from graphcrawl.model.errors import brief
 from graphcrawl.model.expansion import Expansion, merge_edge
 from graphcrawl.sources.web import file_names
-from graphcrawl.sources.web.extract.links import LONGEST_ANCHOR
+from graphcrawl.sources.web.extract.anchors import LONGEST_ANCHOR
 from graphcrawl.sources.web.extract.pages import Html, ParseOptions, decode
 from graphcrawl.sources.web.extract.selectors import selector
 from graphcrawl.sources.web.extract.text import text_of

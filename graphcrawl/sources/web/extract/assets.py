@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-#: The elements that may load a file, and the fields of each that `asset_hrefs` takes.
-ASSET_ELEMENTS = (
-    ":is(img, script[src], link[href], source, video, audio, track, embed, object, input[src],"
-    ' use, image, iframe[data-src], [style*="url(" i])'
+from turbohtml import Document
+
+_LOADERS = (
+    "img, script[src], link[href], source, video, audio, track, embed, object, input[src],"
+    ' use, image, iframe[data-src], [style*="url(" i]'
 )
 _PLAIN = ["src", "poster", "data"]
 # Scripts that load images lazily copy these to src and srcset.
 _LAZY, _SETS = ["data-src", "data-lazy-src", "data-original"], ["data-srcset", "data-lazy-srcset"]
-ASSET_FIELDS = [
-    f"./@{name}" for name in ("href", "rel", "style", "srcset", *_PLAIN, *_LAZY, *_SETS)
-]
 
 _LOADED = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
 # A candidate in a srcset is a URL, which may hold commas, and then perhaps a size.
@@ -30,20 +28,20 @@ _CSS = re.compile(
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|\n|(.))")
 
 
-def asset_hrefs(rows: Iterable[list[list[str]]], stylesheets: Iterable[str]) -> Iterator[str]:
-    """The hrefs in the fields of each asset element, and in the text of each `<style>`."""
-    for href, rel, style, srcset, *others in rows:
-        if href and (_LOADED.search(rel[0]) if rel else "#" in href[0][1:]):  # or an SVG sprite
-            yield href[0]
-        for name, values in zip((*_PLAIN, *_LAZY, *_SETS), others, strict=True):
-            if values and (name in _PLAIN or "{" not in values[0]):  # a template, as in {width}
-                yield from _CANDIDATE.findall(values[0]) if name in _SETS else values
-        if srcset:
-            yield from _CANDIDATE.findall(srcset[0])
-        if style:
-            yield from css_hrefs(style[0])
-    for css in stylesheets:
-        yield from css_hrefs(css)
+def asset_hrefs(tree: Document) -> Iterator[str]:
+    """The hrefs in the attributes of each element that loads a file, and in each `<style>`."""
+    for element in tree.select(_LOADERS):
+        href, rel = element.attr("href"), element.attr("rel")
+        if href and ("#" in href[1:] if rel is None else _LOADED.search(rel)):  # or an SVG sprite
+            yield href
+        for name in *_PLAIN, *_LAZY, *_SETS:
+            value = element.attr(name)
+            if value and (name in _PLAIN or "{" not in value):  # a template, as in {width}
+                yield from _CANDIDATE.findall(value) if name in _SETS else [value]
+        yield from _CANDIDATE.findall(element.attr("srcset") or "")
+        yield from css_hrefs(element.attr("style") or "")
+    for style in tree.select("style"):
+        yield from css_hrefs(style.text)
 
 
 def css_hrefs(css: str) -> Iterator[str]:

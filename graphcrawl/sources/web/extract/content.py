@@ -25,16 +25,7 @@ TEMPLATE = ", ".join(
 )
 #: The page's own header. An article's header is content.
 PAGE_HEADER = "body > header", "body > div > header"
-#: Selectors for all the text in a page's main element, and for the text to leave out of that.
-MAIN_TEXTS = [f"{MAIN} ::text", f"{MAIN} :is({NEVER_CONTENT}) ::text"]
-#: The same for a page with no main element. Ruling out spans first saves time on highlighted code.
-BODY_TEXTS = [
-    "body ::text",
-    ", ".join(f"{each} ::text" for each in (f"body :not(span):is({TEMPLATE})", *PAGE_HEADER)),
-]
 
-# It begins with plain text, which makes a search several times as fast.
-_MAIN_TAG = re.compile(r"""main(?:(?<=<main)|(?<=role=main)|(?<=role=["']main))""")
 _MOST_SAMPLED_BYTES = 1024 * 1024
 _SAMPLE_EVERY = 4
 _NUMBERED_WORD = re.compile(r"\d\w*")
@@ -50,28 +41,9 @@ _AGE_CELL = re.compile(r"\0\d{1,3} (?:sec|min|hour|day|week|month)[a-z]{0,4}\.?(
 _FOOTER_LENGTH, _SEARCHED_FOR_AGES = 200, 16_000
 
 
-def may_have_main(html: str) -> bool:
-    return bool(_MAIN_TAG.search(html))
-
-
-def without(texts: list[str], left_out: list[str]) -> list[str]:
-    """`texts`, less `left_out`, which is a subsequence of it.
-
-    >>> without(["a", "b", "c", "b", "d"], ["c", "b"])
-    ['a', 'b', 'd']
-    """
-    kept: list[str] = []
-    start = 0
-    for text in left_out:
-        at = texts.index(text, start)
-        kept += texts[start:at]
-        start = at + 1
-    return kept + texts[start:] if start else texts
-
-
 def describe_content(page: Expansion, url: str, texts: Sequence[str], title: str) -> None:
     """Record the hashes of a page's content, and whether it says that it was not found."""
-    text = BOUNDARY.join(texts).rstrip(BOUNDARY + " \t\r\n")
+    text = BOUNDARY.join(texts)
     text = text[:-_FOOTER_LENGTH] + _CLOCK.sub("", text[-_FOOTER_LENGTH:])
     start = text[:_SEARCHED_FOR_AGES]
     ageless = _AGE.sub("", text) if " ago" in start or " ago" in text[-_FOOTER_LENGTH:] else text

@@ -1,4 +1,4 @@
-"""Parses HTML so that no link is lost: none after </html>, and none at any depth of nesting."""
+"""The lxml tree that selectors run on. It loses nothing after </html>, or at any depth."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from typing import Any
 
 from lxml import etree
 
-from graphcrawl.sources.web.extract.nesting import flattenings
+from graphcrawl.sources.web.extract.flattening import flattenings
+from graphcrawl.sources.web.extract.nesting import limit_nesting
 
 #: libxml2 takes the square of a tag's attributes to add them to a tree, so the rest are dropped.
 MOST_ATTRIBUTES = 1000
@@ -43,7 +44,8 @@ def _limit_attributes(text: str) -> str:
 
 class Document:
     def __init__(self, text: str) -> None:
-        for flatter in flattenings(_limit_attributes(text)):  # libxml2 gives up at depth 2,048
+        text = _limit_attributes(limit_nesting(text))
+        for flatter in flattenings(text):  # libxml2 gives up at depth 2,048
             root = etree.fromstring(flatter.encode(), _parsers.parser)
             if not _parsers.parser.error_log.filter_from_fatals():
                 break

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from urllib.parse import quote, unquote
 
 from graphcrawl.http.urls import Resolver
 from graphcrawl.model.expansion import Expansion
-from graphcrawl.sources.web.extract.links import anchor_of
-from graphcrawl.sources.web.extract.outline import Row
+from graphcrawl.sources.web.extract.anchors import anchor_of
+from graphcrawl.sources.web.extract.links import address_in
+from graphcrawl.sources.web.extract.outline import Links
 
 # A URL's parser escapes only these of ASCII's visible characters in a fragment: " < > `
 _KEPT = "!#$%&'()*+,/:;=?@[\\]^{|}"
@@ -29,7 +30,7 @@ def has_target(fragment: str, ids: Container[str]) -> bool:
 
 
 def add_fragments(
-    page: Expansion, url: str, base: str, rows: Iterable[Row], resolver: Resolver, ids: list[str]
+    page: Expansion, url: str, base: str, links: Links, resolver: Resolver, ids: list[str]
 ) -> None:
     """Record a page's ids, and the fragments of its links that it cannot resolve by itself."""
     page.ids = ids or ["top"]  # never empty, which would mean that it is not HTML
@@ -37,24 +38,22 @@ def add_fragments(
     own_ids, by_target = {"", *ids}, {url: own}
     # By each href's part before the #. None: it is no link of this page.
     found: dict[str, dict[str, str] | None] = {"": own} if base == url else {}
-    for hrefs, texts, alts, _rel in rows:
-        if not hrefs or "#" not in hrefs[0]:
+    for href, element in zip(*links, strict=True):
+        if "#" not in href:
             continue
-        address, _, fragment = hrefs[0].partition("#")
+        address, _, fragment = href.partition("#")
         if address not in found:
-            target = _target(resolver, address)
+            target = _target(resolver, address_in(href))
             is_link = target == url or target in page.links
             found[address] = by_target.setdefault(target, {}) if is_link else None
         anchors = found[address]
         if anchors is None or fragment in anchors or (anchors is own and fragment in own_ids):
             continue
-        anchors[fragment] = anchor_of(texts, alts)
+        anchors[fragment] = anchor_of(element)
     page.fragments = {target: anchors for target, anchors in by_target.items() if anchors}
 
 
 def _target(resolver: Resolver, address: str) -> str:
-    if address[-1:] <= " ":  # it would be trimmed, were it last
-        address += "#"
     try:
         return resolver.known.get(address) or resolver.resolve(address) or ""
     except ValueError:

@@ -10,13 +10,14 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from turbohtml import Element, Markdown, Text, parse
+from turbohtml import Element, Markdown, Text
 
 from graphcrawl.http.urls import Resolver
 from graphcrawl.model.blocks import Block, Blocks
 from graphcrawl.sources.web.extract.content import MAIN, NEVER_CONTENT, PAGE_HEADER, TEMPLATE
 from graphcrawl.sources.web.extract.tables import split_spans, undo_layout
-from graphcrawl.sources.web.extract.text import BLOCKS
+from graphcrawl.sources.web.extract.tags import BLOCKS
+from graphcrawl.sources.web.extract.tree import parse_html
 
 _EXPONENT = re.compile(r"-?[0-9]+")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -54,7 +55,7 @@ _OTHER_SCHEMES = ("mailto:", "tel:", "ftp:")
 
 def read_blocks(html: str, resolver: Resolver, safe_id: Callable[[str], str]) -> Blocks:
     """`safe_id` takes the secrets out of a URL."""
-    document = parse(html, positions=False, allow_declarative_shadow_roots=False)
+    document = parse_html(html)
     if (body := document.select_one("body")) is None:
         return []
     for image in body.select("img[data-src]"):  # a script would load it when it is in view

@@ -35,7 +35,7 @@ def says_not_found(title: str, text: str) -> bool | None:
     >>> says_not_found("Shop", "We could not find that product")
     False
     """
-    if len(text) > _LONGEST * 4:
+    if len(text) > _LONGEST * 2:
         return None
     title, text = title.lower(), text.lower()
     if not any(map(f"{title} {text}".__contains__, _CUES)):

@@ -1,35 +1,24 @@
-"""What a crawl needs of a page, from one pass that builds no tree and takes half the time."""
+"""What a crawl needs of a page: its links, its head, and its own content."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Container
-from functools import cache
-from html import unescape
-from itertools import pairwise
-from typing import Any, TypeAlias
+from itertools import repeat
+from operator import attrgetter, lt
+from typing import NamedTuple, cast
 
-from graphcrawl.sources.web.extract.assets import ASSET_ELEMENTS, ASSET_FIELDS
-from graphcrawl.sources.web.extract.content import BODY_TEXTS, MAIN_TEXTS, may_have_main, without
-from graphcrawl.sources.web.extract.document import Document
-from graphcrawl.sources.web.extract.nesting import is_too_deep, limit_nesting
-from graphcrawl.sources.web.extract.scanning import Plan, audit_schema
-from graphcrawl.sources.web.extract.text import BLOCKS, text_of
+from turbohtml import Element, Namespace, Node
 
-#: A link's href, texts, alts and rel. Each is a list, which is empty if it has none.
-Row: TypeAlias = list[list[str]]
+from graphcrawl.sources.web.extract.anchors import anchor_of
+from graphcrawl.sources.web.extract.content import NEVER_CONTENT, PAGE_HEADER, TEMPLATE
+from graphcrawl.sources.web.extract.tags import BLOCKS
+from graphcrawl.sources.web.extract.tree import FRAME, parse_html
 
-LINK_TAGS = ("a", "area", "frame", "iframe")
-_REFRESH = "meta[http-equiv=refresh i]"
-_WITHOUT_HREF = f"frame[src], iframe[src], {_REFRESH}"
-_LINKS = f":is(a[href], area[href], {_WITHOUT_HREF})"
-_HEAD = ":is(title, base[href], link[rel*=canonical i], link[rel~=next i], meta[name])"
-_TEXTS = ":not(script):not(style)::text"
-_LINK_FIELDS = ["./@href", _TEXTS, ".//@alt", "./@rel"]
-# Each field adds a tenth to a scan, so those that few links have are in a group of their own.
-_RARE_FIELDS = ["./@href", "./@src", "./@content"]
-_HEAD_FIELDS = ["./text()", "./@href", "./@rel", "./@name", "./@content"]
+# A selector of one tag is answered from an index, so several are quicker than one list of them.
+_RARE_LINKS = "area[href]", "iframe[src]", f"{FRAME}[src]", "meta[http-equiv=refresh i]"
+_PASSWORD = "input[type=password i]:not([autocomplete=new-password i])"
+_LEFT_OUT_OF_BODY = ", ".join([f":not(span):is({TEMPLATE})", *PAGE_HEADER])
+_INLINE = f":not({', '.join(sorted(BLOCKS))})"
 # Scripts send these links with another method than GET: Rails, Turbo, Phoenix, htmx, Unpoly,
 # ASP.NET, October, Laravel and CakePHP. A plain link to the same URL leads to a page.
 _METHODS = ("data-method", "data-turbo-method", "up-method", "data-ajax-method")
@@ -39,196 +28,160 @@ _MAY_SEND = [*_SENDS, *_METHODS]  # fewer tests for each link of each page
 _SENDS += [f"{name}={verb} i" for name in _METHODS for verb in ("post", "put", "patch", "delete")]
 _ASKS = ["data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm", "up-confirm"]
 _ASKS += ["data-confirm-message", "data-toggle=confirmation", 'onclick*="confirm" i']
-# A small page is read quickly however it is nested, so it is spared the check.
-_SAFE_LENGTH, _SAFE_TAGS = 150_000, 6000
-# A link that holds any tag but the commonest inline ones.
-_COMPLEX_LINK = re.compile(
-    r"<[aA]\s(?:[^<]*+</?(?:span|code|em|strong|b|i|img)[ >])*+[^<]*+<(?!/a>)"
-)
-_BLOCK_TAG = re.compile(rf"<(?=/?(?:{'|'.join(sorted(BLOCKS))})[\s/>])", re.IGNORECASE)
 _REFRESH_CONTENT = re.compile(
     r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
 )
+_POSITION = attrgetter("position")
 
 
 def _any_of(attributes: list[str]) -> str:
     return ", ".join(f"[{each}]" for each in attributes)
 
 
-def _none_of(attributes: list[str]) -> str:
-    return "".join(f":not([{each}])" for each in attributes)
+_SCRIPTED = f"a:is({_any_of(_MAY_SEND + _ASKS)})"
+_GETS = f"a:not({_any_of(_SENDS)})"
+_CONFIRMED = f"{_GETS}:is({_any_of(_ASKS)})"
 
 
-_PASSWORD = "input[type=password i]:not([autocomplete=new-password i])::attr(type)"
-_SCRIPTED = f"a:is({_any_of(_MAY_SEND + _ASKS)})::attr(href)"
+class Links(NamedTuple):
+    """Links in the order of the source. The two lists are of equal length."""
 
-
-_IDS = ["[id]::attr(id)", "a[name]::attr(name)"]
-_ANY_ID = re.compile(r"""\s(?:id|name)=(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""", re.IGNORECASE)
-_TEMPLATE_IDS = Plan([f"template {each}" for each in _IDS], [])
-
-
-@cache
-def _plan(has_main: bool | None, for_checks: bool) -> Plan:
-    """With `has_main` None, it reads no content."""
-    values = ["svg title::text", _SCRIPTED, "a template ::text", _PASSWORD]
-    groups = [
-        (_HEAD, [(q, q) for q in _HEAD_FIELDS]),
-        (_LINKS, [(q, q) for q in _LINK_FIELDS]),
-        (f":is({_WITHOUT_HREF})", [(q, q) for q in _RARE_FIELDS]),
-    ]
-    if for_checks:
-        values += ["style::text", *_IDS]
-        groups.append((ASSET_ELEMENTS, [(q, q) for q in ASSET_FIELDS]))
-    if has_main is not None:
-        values += MAIN_TEXTS if has_main else BODY_TEXTS
-    return Plan(values, groups)
-
-
-@cache
-def _text_plan(has_main: bool) -> Plan:
-    return Plan(MAIN_TEXTS if has_main else BODY_TEXTS, [])
-
-
-_LINK_SOURCES = Plan([_LINKS], [])
-_GETS = Plan(
-    [f"a{only}{_none_of(_SENDS)}::attr(href)" for only in ("", f":is({_any_of(_ASKS)})")], []
-)
-_LOGIN_SIGNS = Plan([_PASSWORD, "a::attr(href)", "form::attr(action)", "a::attr(data-url)"], [])
-
-
-def scanner(css: str) -> Plan | None:
-    """For the source of the first match, or its attribute. None if that takes a tree."""
-    return Plan([css], [], [True]) if audit_schema([css], [])[0][0][0] else None
+    hrefs: list[str]
+    elements: list[Element]
 
 
 class Outline:
-    def __init__(self, text: str, for_checks: bool = False, reads_content: bool = True) -> None:
-        text = text.replace("\0", "\ufffd")  # as a browser does
-        self.is_large = _is_large(text)
-        self._source = text
-        text = self.text = limit_nesting(text) if self.is_large else text
-        has_main = may_have_main(text)
-        values, groups = _plan(has_main if reads_content else None, for_checks).extract_grouped(
-            text
-        )
-        if reads_content and has_main and not any(map(str.strip, values[-2])):
-            values, groups = _plan(has_main := False, for_checks).extract_grouped(text)
-        self._has_main = has_main
-        head, self.links, rare = groups[:3]
-        icon_titles, self._scripted, hidden, passwords = values[:4]
-        self.asks_password = bool(passwords)
-        #: The text nodes of the page's own content.
-        self.content = without(*values[-2:]) if reads_content else []
-        #: For checks: the elements that load a file, and the text of each `<style>`.
-        self.assets: list[Row] = groups[3] if for_checks else []
-        self.styles, *self._ids = values[4:7] if for_checks else ([], [], [])
-        if hidden or any(_may_join_words(row[1]) for row in self.links if len(row[1]) > 1):
-            self._parse_anchors(every=bool(hidden))
-        #: The rows among `links` that are a meta refresh.
-        self.refreshes: list[Row] = []
+    """Reading `content` or `prose` takes parts out of the tree, so those come last."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text.replace("\0", "\ufffd")
+        self.tree = parse_html(self.text)
+        self._content_roots: list[Element] | None = None
+        titles = (each for each in self.tree.select("title") if each.namespace is Namespace.HTML)
+        self.title = next(filter(None, (" ".join(each.text.split()) for each in titles)), "")
+        self.asks_password = bool(self.tree.select(_PASSWORD))
+        #: The elements among `links` that are a meta refresh, each with its href.
+        self.refreshes: dict[Element, str] = {}
+        self.links = self._find_links()
+
+    def values(self, selector: str, attribute: str = "href") -> list[str]:
+        """That attribute of each matching element that has it."""
+        values = map(Element.attr, self.tree.select(selector), repeat(attribute))
+        return [value for value in values if value is not None]
+
+    def _find_links(self) -> Links:
+        elements = self.tree.select("a[href]")
+        rare = {
+            element: href
+            for selector in _RARE_LINKS
+            for element in self.tree.select(selector)
+            if (href := _address_of(element)) is not None
+        }
+        elements += rare
+        positions = list(map(_POSITION, elements))
+        if not all(map(lt, positions, positions[1:])):
+            elements = _as_in_source(elements)
+        hrefs: list[str] = list(map(Element.attr, elements, repeat("href")))  # type: ignore[arg-type]
         if rare:
-            self._fill_in_hrefs(rare)
-        self.title = ""
-        self.bases: list[str] = []
-        self.canonicals: list[str] = []
-        #: The hrefs of `<link rel=next>`.
-        self.next_pages: list[str] = []
-        #: Each meta tag's name, in lower case, and its content.
-        self.metas: list[tuple[str, str]] = []
-        icons = Counter(icon_titles) if icon_titles else {}
-        for texts, href, rel, name, content in head:
-            if name and not href:
-                self.metas.append((name[0].strip().lower(), "".join(content)))
-            elif rel:
-                self.canonicals += href if has_word(rel[0], "canonical") else ()
-                self.next_pages += href if has_word(rel[0], "next") else ()
-            elif href:
-                self.bases += href
-            elif texts and icons.get(texts[0]):
-                icons[texts[0]] -= 1
-            elif not self.title:
-                self.title = " ".join("".join(texts).split())
+            hrefs = list(map(rare.get, elements, hrefs))
+            self.refreshes = {each: href for each, href in rare.items() if each.tag == "meta"}
+        return Links(hrefs, elements)
 
-    def _fill_in_hrefs(self, rare: list[Row]) -> None:
-        """Give frames and meta refreshes their address as an href, and no anchor text."""
-        rows = [row for row in self.links if not row[0]]
-        for row, (_, src, content) in zip(rows, (r for r in rare if not r[0]), strict=True):
-            href = src[0] if src else refresh_href("".join(content))
-            row[:3] = [href] if href else [], [], []
-            if not src:
-                self.refreshes.append(row)
+    def nofollow_links(self) -> set[Element]:
+        marked = (self.tree.select(f"{tag}[rel*=nofollow i]") for tag in ("a", "area"))
+        return {each for found in marked for each in found if _has_rel(each, "nofollow")}
 
-    def _parse_anchors(self, every: bool) -> None:
-        """A scan cannot tell whether a block lies between two pieces of a link's text."""
-        if not _COMPLEX_LINK.search(self.text) or is_too_deep(self.text):
-            return
-        for row, source in zip(self.links, _LINK_SOURCES.extract(self.text)[0], strict=True):
-            if (every or _may_join_words(row[1])) and _COMPLEX_LINK.match(source):
-                row[1] = [text_of(Document(source).root)]
+    def related(self, word: str) -> list[str]:
+        """The hrefs of the `<link>` elements with that word in their `rel`."""
+        found = self.tree.select(f"link[href][rel*={word} i]")
+        return [each.attr("href") or "" for each in found if _has_rel(each, word)]
+
+    def metas(self, *names: str) -> list[str]:
+        """The content of the meta tags that have one of these lower-case names."""
+        found = self.tree.select("meta[name][content]")
+        named = (each for each in found if (each.attr("name") or "").strip().lower() in names)
+        return [each.attr("content") or "" for each in named]
 
     def ids(self) -> list[str]:
-        """For checks: what a fragment can name. A template's content is no part of the page."""
-        if self.text != self._source:  # it was nested too deeply, and has lost elements
-            return [unescape("".join(each)) for each in _ANY_ID.findall(self._source)]
-        ids, names = self._ids
-        if (ids or names) and "<template" in self.text:
-            inert_ids, inert_names = _TEMPLATE_IDS.extract(self.text)
-            return list(Counter(ids + names) - Counter(inert_ids + inert_names))
-        return ids + names
-
-    def prose(self) -> str:
-        """The content as a browser shows it, where only a block sets words apart."""
-        spaced = _BLOCK_TAG.sub(" <", self.text)
-        return "".join(without(*_text_plan(self._has_main).extract(spaced)))
+        """What a fragment can name. A template's content is no part of the page."""
+        live = ":not(template *)" if self.tree.select("template") else ""
+        return self.values(f"[id]{live}", "id") + self.values(f"a[name]{live}", "name")
 
     def action_hrefs(self) -> set[str]:
         """The hrefs whose links ask for confirmation, or are never followed with a GET."""
-        if not self._scripted:
+        if not (scripted := self.values(_SCRIPTED)):
             return set()
-        gets, confirmed = _GETS.extract(self.text)
-        return set(self._scripted).difference(gets).union(confirmed)
+        return set(scripted).difference(self.values(_GETS)).union(self.values(_CONFIRMED))
+
+    def content(self) -> list[str]:
+        """The pieces of text in the page's own content, without its template."""
+        first, *others = self._roots()
+        texts = list(first.stripped_strings)
+        for root in others:
+            texts += root.stripped_strings
+        return texts
+
+    def prose(self) -> str:
+        """The content as a browser shows it, where only a block sets words apart."""
+        for root in self._roots():
+            for comment in cast("list[Node]", root.xpath("descendant::comment()")):
+                comment.extract()
+            root.strip_tags(_INLINE).normalize()
+        return " ".join(self.content())
+
+    def _roots(self) -> list[Element]:
+        if self._content_roots is None:
+            mains = self.tree.select("main") or self.tree.select("[role=main]")
+            if len(mains) > 1:
+                mains = _outermost(mains)
+            mains = [each for each in mains if any(each.stripped_strings)]
+            self._content_roots = [each.remove(NEVER_CONTENT) for each in mains] or [
+                (self.tree.select_one("body") or Element("body")).remove(_LEFT_OUT_OF_BODY)
+            ]
+        return self._content_roots
 
 
-def _is_large(text: str) -> bool:
-    # A tag takes at least three characters.
-    return len(text) > _SAFE_LENGTH or (len(text) > 3 * _SAFE_TAGS and text.count("<") > _SAFE_TAGS)
+def _address_of(element: Element) -> str | None:
+    if element.tag == "area":
+        return element.attr("href")
+    is_frame = element.tag != "meta"
+    return (
+        element.attr("src") if is_frame else refresh_href(element.attr("content") or "")
+    ) or None
 
 
-def _may_join_words(texts: list[str]) -> bool:
-    return any(a[-1:].strip() and b[:1].strip() for a, b in pairwise(texts))
+def _as_in_source(elements: list[Element]) -> list[Element]:
+    """The parser moves links out of a table, and copies one that is left open into later blocks."""
+    firsts: dict[tuple[int, int] | None, Element] = {}
+    for element in elements:
+        first = firsts.setdefault(element.position, element)
+        if first is not element and not anchor_of(first):
+            firsts[element.position] = element
+    return [firsts[position] for position in sorted(filter(None, firsts))]
+
+
+def _outermost(elements: list[Element]) -> list[Element]:
+    outermost, inner = [], set[Element]()
+    for element in elements:
+        if element not in inner:
+            outermost.append(element)
+            inner.update(element.iter_elements())
+    return outermost
+
+
+def _has_rel(element: Element, word: str) -> bool:
+    return word in (element.attr("rel") or "").lower().replace(",", " ").split()
 
 
 def login_signs(text: str) -> tuple[int, list[str]]:
     """How many fields ask for an existing password, and where the links and forms lead."""
-    passwords, *targets = _LOGIN_SIGNS.extract(limit_nesting(text) if _is_large(text) else text)
-    return len(passwords), [target for each in targets for target in each]
-
-
-def rows_within(outline: Outline, document: Document, inside: Container[Any]) -> list[Row]:
-    """The rows whose elements are `inside` a region of the tree, and any meta refresh.
-
-    The tree only picks among the scan's links, so a region cannot change what a link is. The nth
-    row with some address belongs to the nth element with it.
-    """
-    is_inside: defaultdict[str, deque[bool]] = defaultdict(deque)
-    for element in document.find(*LINK_TAGS):
-        if ("src" if element.tag.endswith("frame") else "href") in element.attrib:
-            is_inside[element.get("href", element.get("src"))].append(element in inside)
-
-    def is_picked(row: Row) -> bool:
-        queue = is_inside["".join(row[0])]
-        return bool(queue) and queue.popleft()
-
-    refreshes = set(map(id, outline.refreshes))
-    return [row for row in outline.links if id(row) in refreshes or is_picked(row)]
+    outline = Outline(text)
+    places = ("a", "href"), ("form", "action"), ("a", "data-url")
+    targets = [target for place in places for target in outline.values(*place)]
+    return len(outline.tree.select(_PASSWORD)), targets
 
 
 def refresh_href(content: str) -> str:
     """The URL in a `Refresh` header or a meta refresh, or nothing."""
     match = _REFRESH_CONTENT.match(content)
     return (match[match.lastindex or 0] or "#") if match else ""
-
-
-def has_word(rel: str, word: str) -> bool:
-    return word in rel.lower().replace(",", " ").split()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from lxml import etree
+from turbohtml import Element
 from urllib3 import HTTPHeaderDict
 from w3lib.encoding import html_to_unicode
 
@@ -24,13 +24,9 @@ from graphcrawl.sources.web.extract.directives import header_directives, split_d
 from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.fragments import add_fragments
 from graphcrawl.sources.web.extract.links import add_links, malformed_hrefs
-from graphcrawl.sources.web.extract.outline import (
-    LINK_TAGS,
-    Outline,
-    Row,
-    refresh_href,
-    rows_within,
-)
+from graphcrawl.sources.web.extract.nesting import is_large
+from graphcrawl.sources.web.extract.outline import Links, Outline, refresh_href
+from graphcrawl.sources.web.extract.regions import links_within
 from graphcrawl.sources.web.extract.scripts import Routes, has_script_links
 from graphcrawl.sources.web.extract.selectors import selector
 from graphcrawl.sources.web.settings import WebSettings
@@ -77,7 +73,7 @@ def read_page(url: str, response: HttpResponse, parse_options: ParseOptions) -> 
 
 
 class Html:
-    """A decoded page. It is scanned at once, and parsed into a tree only on demand."""
+    """A decoded page. `describe` comes last, since it takes the outline apart."""
 
     def __init__(
         self,
@@ -89,18 +85,14 @@ class Html:
     ) -> None:
         self._node, url = url, url.partition("#")[0]
         self._url, self._parse_options = url, parse_options
-        settings = parse_options.settings
-        outline = self._outline = Outline(text, bool(settings.checks), settings.reads_content)
+        outline = self._outline = Outline(text)
         self._document: Document | None = None
         self._base, self._queries = url, 0
-        if outline.bases and len(outline.bases[0]) <= LONGEST_URL:  # each link would repeat it
+        bases = outline.values("base")
+        if bases and len(bases[0]) <= LONGEST_URL:  # each link would repeat it
             with suppress(ValueError):
-                self._base = resolve(url, outline.bases[0], encoding) or url
-        meant = (
-            content
-            for name, content in outline.metas
-            if name in ("robots", parse_options.settings.product_token)
-        )
+                self._base = resolve(url, bases[0], encoding) or url
+        meant = outline.metas("robots", parse_options.settings.product_token)
         self._directives = [each for content in meant for each in split_directives(content)]
         self._directives += header_directives(
             headers.getlist("X-Robots-Tag"), parse_options.settings.product_token
@@ -110,7 +102,7 @@ class Html:
 
     @property
     def document(self) -> Document:
-        """Built only for what needs a tree, such as a selector."""
+        """The lxml tree, which is built only for a selector."""
         # Before Python 3.12, a cached_property would let only one page be parsed at a time.
         self._document = self._document or Document(self._outline.text)
         return self._document
@@ -119,28 +111,34 @@ class Html:
         """A few simple queries cost less as scans than a tree would."""
         found, outline = selector(query), self._outline
         self._queries += 1
-        if self._document or outline.is_large or not found.scanner or self._queries > _MOST_SCANS:
+        if (
+            self._document
+            or not found.scanner
+            or self._queries > _MOST_SCANS
+            or is_large(outline.text)
+        ):
             return found.first(self.document.root)
         return found.first_in_source(outline.text)
 
     def add_links(self, page: Expansion, region: str | None) -> None:
         outline = self._outline
-        rows, refreshes = outline.links, outline.refreshes
+        links, refreshes = outline.links, list(outline.refreshes.values())
         if region:
-            rows = rows_within(outline, self.document, _within(self.document, region, page))
+            links, has_region = links_within(outline, self.document, region)
+            if not has_region:
+                page.attributes["region_missing"] = True
         if self._refresh:  # a header knows nothing of the page's <base>
             for url in resolved(Resolver(self._url, "utf-8"), [refresh_href(self._refresh)]):
-                header: Row = [[url], [], [], []]
-                rows, refreshes = [header, *rows], [header, *refreshes]
+                links = Links([url, *links.hrefs], [Element("meta"), *links.elements])
+                refreshes.insert(0, url)
         renders = self._parse_options.settings.render
         route_of = Routes(self._node, outline.text).route_of if renders else None
-        add_links(page, rows, self.resolver, self._base == self._url, route_of)
-        if outline.next_pages and not region:
-            for url in resolved(self.resolver, outline.next_pages):
-                page.links.setdefault(url, {"kind": "link", "count": 1})
+        nofollow = outline.nofollow_links()
+        add_links(page, links, nofollow, self.resolver, self._base == self._url, route_of)
+        for url in resolved(self.resolver, () if region else outline.related("next")):
+            page.links.setdefault(url, {"kind": "link", "count": 1})
         if refreshes:
-            hrefs = (href for row in refreshes for href in row[0])
-            page.refresh = next(resolved(self.resolver, hrefs), None)
+            page.refresh = next(resolved(self.resolver, refreshes), None)
         if rule := self._parse_options.actions:
             rule.mark(page, set(resolved(self.resolver, self._outline.action_hrefs())))
         if self._parse_options.settings.obey_nofollow:
@@ -151,7 +149,7 @@ class Html:
         parse_options = self._parse_options
         if title := self._outline.title:
             page.attributes["title"] = title[:LONGEST_TITLE]
-        for target in resolved(self.resolver, self._outline.canonicals[:1]):
+        for target in resolved(self.resolver, self._outline.related("canonical")[:1]):
             if self._node == self._url:  # all routes share one head, which speaks of none of them
                 page.attributes["canonical"] = self._safe_id(target)
         if self._directives:
@@ -166,7 +164,7 @@ class Html:
         if not parse_options.settings.render and has_script_links(self._outline, len(page.links)):
             page.attributes[SCRIPT_LINKS] = True
         if self._outline.text and parse_options.settings.reads_content:
-            describe_content(page, self._node, self._outline.content, self._outline.title)
+            describe_content(page, self._node, self._outline.content(), self._outline.title)
         if parse_options.settings.text and self._outline.text:
             page.text = dump_blocks(self.blocks())
         if parse_options.terms:
@@ -177,7 +175,7 @@ class Html:
     def _add_checks(self, page: Expansion, checks: frozenset[str]) -> None:
         outline = self._outline
         if "assets" in checks:
-            assets = resolved(self.resolver, asset_hrefs(outline.assets, outline.styles))
+            assets = resolved(self.resolver, asset_hrefs(outline.tree))
             page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
         if "fragments" in checks:
             add_fragments(page, self._url, self._base, outline.links, self.resolver, outline.ids())
@@ -215,18 +213,6 @@ def excess(text: str) -> str | None:
     return None
 
 
-def _within(document: Document, region: str, page: Expansion) -> set[Any]:
-    """The link elements in `region`."""
-    regions = [each for each in selector(region)(document.root) if etree.iselement(each)]
-    if not regions:
-        page.attributes["region_missing"] = True
-    inside: set[Any] = set()
-    for part in regions:
-        if next(part.iter(*LINK_TAGS), None) not in inside:  # else it lies in an earlier one
-            inside.update(part.iter(*LINK_TAGS))
-    return inside
-
-
 def _drop_nofollow(page: Expansion, every_link: bool) -> None:
     kept = {to: edge for to, edge in page.links.items() if not (every_link or "nofollow" in edge)}
     if dropped := len(page.links) - len(kept):
@@ -247,7 +233,6 @@ def _count_words(page: Expansion, text: str, terms: tuple[str, ...]) -> None:
             :LONGEST_EXCERPT
         ]
         terms = tuple(term for term in terms if term != words.EXCERPT_TERM)
-    said = words.split(text)
-    page.attributes["words"] = len(said)
-    for term, count in zip(terms, words.count(terms, said), strict=True):
+    page.attributes["words"], counts = words.count_in_text(terms, text)
+    for term, count in zip(terms, counts, strict=True):
         page.attributes[words.MENTIONS + term] = count

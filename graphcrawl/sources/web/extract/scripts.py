@@ -46,10 +46,10 @@ def has_script_links(outline: Outline, links: int) -> bool:
     html = outline.text
     if links > _MOST_LINKS or "<script" not in html:
         return False
-    hrefs = {row[0][0] for row in outline.links if row[0]}
+    hrefs = set(outline.links.hrefs)
     if any(map(urls.route_of, hrefs)):
         return True
     if len(hrefs) > _MOST_LINKS:
         return False
-    is_blank = not (hrefs or "<img" in html or any(map(str.strip, outline.content)))
+    is_blank = not (hrefs or "<img" in html or outline.content())
     return is_blank or bool(_NEEDS_SCRIPTS.search(html, 0, _LONGEST_PAGE))

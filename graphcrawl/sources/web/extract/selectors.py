@@ -11,8 +11,9 @@ from lxml import etree
 
 from graphcrawl.model.errors import SettingError, brief
 from graphcrawl.sources.web.extract.document import Document
-from graphcrawl.sources.web.extract.outline import scanner
-from graphcrawl.sources.web.extract.text import HIDDEN, text_of
+from graphcrawl.sources.web.extract.scanning import scanner
+from graphcrawl.sources.web.extract.tags import HIDDEN
+from graphcrawl.sources.web.extract.text import text_of
 
 _PSEUDO = re.compile(r"(.*?)\s*::(?:(text)|attr\(\s*([\w:-]+)\s*\))\s*", re.DOTALL)
 _SIMPLE = re.compile(r"(?:[.#]?[a-zA-Z][\w-]*+|\[[a-z-]++(?:=[\w\"'./: -]++)?]| > | )++", re.ASCII)

@@ -7,15 +7,8 @@ from typing import Any
 
 from lxml import etree
 
-#: Elements whose text is not shown.
-HIDDEN = ("script", "style", "template")
-#: Elements that set their text apart from what is around them.
-BLOCKS = frozenset(
-    """address article aside blockquote body br caption center dd details dialog dir div dl dt
-    fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu
-    nav ol optgroup option p pre search section summary table td th title tr ul
-    """.split()  # noqa: SIM905
-)
+from graphcrawl.sources.web.extract.tags import BLOCKS, HIDDEN
+
 _NOT_INLINE = BLOCKS.union(HIDDEN)
 # XSLT walks the tree in C, three times as fast as a loop, and leaves the tree as it is.
 _STYLESHEET = f"""

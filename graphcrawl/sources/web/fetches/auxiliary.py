@@ -111,7 +111,7 @@ class LinkCheck(Fetch):
             rule = self.action_rule(tools)
             found.assets = list(dict.fromkeys(map(rule.safe_id, assets) if rule else assets))
         elif not excess(text):
-            found.ids = Outline(text, for_checks=True, reads_content=False).ids()
+            found.ids = Outline(text).ids()
 
     def redirect(
         self, tools: FetchContext, target: str | None, status: int, state: ChainState

@@ -25,9 +25,9 @@ def in_page(url: str, body: bytes, content_type: str | None, forced: str | None)
     text = decode(url, body, content_type, forced)[1]
     if excess(text):
         return []
-    outline = Outline(text, for_checks=True)
-    base = next(iter(resolved(url, outline.bases[:1])), url)
-    return resolved(base, asset_hrefs(outline.assets, outline.styles))
+    outline = Outline(text)
+    base = next(iter(resolved(url, outline.values("base")[:1])), url)
+    return resolved(base, asset_hrefs(outline.tree))
 
 
 def resolved(base: str, hrefs: Iterable[str]) -> list[str]:

@@ -195,12 +195,50 @@ QUERIES = [
 ]
 
 
-@settings(max_examples=500)
-@given(st.lists(st.sampled_from([*MARKUP, "<template>", "</template>"]), max_size=10))
-def test_a_scan_finds_the_anchor_that_a_tree_would(pieces):
-    text = "<a href=first>" + "".join(pieces).replace("<img alt=y>", "")
+WELL_FORMED = st.recursive(
+    st.sampled_from(
+        ["text", "&amp;", "é", "&nbsp;", " ", "<br>", "<!--c-->", "<script>1</script>"]
+    ),
+    lambda inner: st.builds(
+        lambda tag, parts: f"<{tag}>{''.join(parts)}</{tag}>",
+        st.sampled_from(["div", "b", "span", "template", "section"]),
+        st.lists(inner, max_size=3),
+    ),
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(WELL_FORMED, max_size=4))
+def test_an_anchor_is_the_text_that_a_selector_gives(pieces):
+    text = f"<a href=first>{''.join(pieces)}</a>"
     anchor = read(text).links["http://h.test/d/first"].get("anchor", "")
     assert anchor == selector("a").first(Document(text).root)
+
+
+MENU = "<a href=menu></a>" * 20
+
+
+@pytest.mark.parametrize("tag", ["script src='s'", "title", "style", "textarea", "iframe"])
+def test_an_element_that_closes_itself_hides_no_link(tag):
+    assert links(f"{MENU}<{tag} /><a href=a></a><script></script>") == ["/d/menu", "/d/a"]
+
+
+def test_a_script_that_writes_a_script_is_still_no_markup():
+    assert links("<script>write('<script src=\"s\"/><a href=no>')</script><a href=a>") == ["/d/a"]
+
+
+def test_misplaced_links_are_counted_once_and_keep_their_place_in_the_source():
+    page = read(
+        "<p><a href=a><p>A<p>more</a><table><td><a href=b>B</a></td><a href=c>C</a></table>"
+    )
+    edges = [(url[-1], edge["count"], edge["anchor"]) for url, edge in page.links.items()]
+    assert edges == [("a", 1, "A"), ("b", 1, "B"), ("c", 1, "C")]
+
+
+def test_frames_are_links_wherever_they_are():
+    assert links("<p>x<frame src=a><frameset><FRAME SRC=b></frameset><a href=c>") == [
+        f"/d/{name}" for name in "abc"
+    ]
 
 
 @settings(max_examples=500)
