@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +24,25 @@ from graphcrawl.cli.store import earlier_run
 from graphcrawl.model.errors import SettingError
 
 run_option = click.option("--run", metavar="NAME", help="If FILE is a store. [the latest]")
-_QUESTIONS = ["broken-links", "redirects", "pages-by-depth", "dead-ends", "orphans", "top-pages"]
-_QUESTIONS += ["mutual-follows", "most-followed", "communities", "bridges", "whom-to-follow"]
-_QUESTIONS += ["duplicates", "broken-targets", "estimate"]
+_QUESTIONS = {
+    "Links": ["broken-links", "broken-targets", "redirects"],
+    "Pages": ["top-pages", "duplicates", "pages-by-depth", "dead-ends", "orphans"],
+    "Groups": ["communities", "bridges"],
+    "Accounts": ["whom-to-follow", "most-followed", "mutual-follows"],
+    "A walk": ["estimate"],
+}
 _RANKINGS = ("top-pages", "most-followed", "bridges", "whom-to-follow")
 
 
-@click.command(short_help="List a crawl's broken links, top pages, communities and more.")
+@click.command(
+    short_help="List a crawl's broken links, top pages, communities and more.",
+    # \b keeps click from wrapping the lines.
+    epilog="\b\nQuestions:\n"
+    + "\n".join(f"  {about:<10}{', '.join(names)}" for about, names in _QUESTIONS.items()),
+)
 @click.argument("file")
 @run_option
-@click.argument("question", type=click.Choice(_QUESTIONS))
+@click.argument("question", type=click.Choice([*chain(*_QUESTIONS.values())]), metavar="QUESTION")
 @click.option("--of", multiple=True, metavar="NAME", help="For estimate: a node attribute.")
 @output_option("FILE.csv", help="For estimate, also a picture. [default: stdout]")
 @menus_option
@@ -44,7 +54,7 @@ def analyze(
     outputs: tuple[Path, ...],
     without_menus: bool,
 ) -> None:
-    """Answer a question about the crawl saved in FILE, and say how much went unchecked."""
+    """Answer QUESTION about the crawl saved in FILE, and say how much went unchecked."""
     from graphcrawl import analysis, load
 
     if question == "estimate":

@@ -11,31 +11,38 @@ from click import option
 
 from graphcrawl.cli.allocator import share_one_arena
 from graphcrawl.cli.output import check_paths, output_option, stdout, write_all
+from graphcrawl.cli.running import concurrency_option, processes_option
 from graphcrawl.cli.status import BROKEN_LINKS, DONE, INTERRUPTED
+from graphcrawl.cli.topics import ByTopic, topic
 from graphcrawl.cli.web import take_web, web_options
 
 # The options of a crawl that a check has no use for. They still work, but --help leaves them out.
 _HIDDEN = {"check", "shard", "count_words", "extract", "handler_threads", "skip", "files"}
 
 
-@click.command(short_help="Check the links of a site or a folder; exit 3 if one is broken.")
+@click.command(
+    cls=ByTopic, short_help="Check the links of a site or a folder; exit 3 if one is broken."
+)
 @click.argument("sites", nargs=-1, required=True, metavar="URL|FOLDER")
 @option("--external", is_flag=True, help="Also check the links and assets on other sites.")
 @option("--no-fragments", is_flag=True, help="Do not check #fragments.")
 @option("--accept", multiple=True, metavar="STATUS", help="Counts as working, as in 403,500-599.")
 @option("--ignore", multiple=True, metavar="REGEX", help="Never request a link that matches.")
 @option("--base-url", metavar="URL", help="Where the folder will be published.")
-@option("--format", "kind", type=click.Choice(["text", "csv", "json"]), help="Of stdout. [text]")
-@output_option("FILE", help="Also write a .txt, .csv or .json. May be repeated.")
 @option("--store", metavar="PATH|URL", help="Keep each check here, and mark what is newly broken.")
 @option("--only-new", is_flag=True, help="Exit 3 only for what is newly broken.")
+@topic("output")
+@option("--format", "kind", type=click.Choice(["text", "csv", "json"]), help="Of stdout. [text]")
+@output_option("FILE", help="Also write a .txt, .csv or .json. May be repeated.")
+@option("-q", "--quiet", is_flag=True, help="Show no progress, and no text if the check passes.")
+@topic("limits")
 @option("--max-depth", type=int, metavar="N", help="Stay within N links of the first page.")
 @option("--max-pages", type=int, metavar="N", help="Visit N pages.")
 @option("--max-time", type=float, metavar="S", help="Stop after S seconds.")
-@option("--concurrency", type=int, metavar="N", help="Requests at once, in all. [128]")
-@option("--processes", type=int, metavar="N", help="Worker processes. [as needed]")
-@option("-q", "--quiet", is_flag=True, help="Show no progress, and no text if the check passes.")
-@web_options
+@topic("parallel")
+@concurrency_option
+@processes_option
+@web_options()
 def check(
     sites: tuple[str, ...],
     no_fragments: bool,

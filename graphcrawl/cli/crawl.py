@@ -10,21 +10,26 @@ import click
 
 from graphcrawl.cli.allocator import share_one_arena
 from graphcrawl.cli.merging import merged, merging_options
-from graphcrawl.cli.running import run_crawl, traversal_options
+from graphcrawl.cli.running import processes_option, run_crawl, traversal_options
 from graphcrawl.cli.spider import load_spider
+from graphcrawl.cli.topics import ByTopic, topic
 from graphcrawl.cli.web import take_web, web_options
 from graphcrawl.model.errors import SettingError
 
 
-@click.command(short_help="Crawl from seed URLs and write the link graph.")
+@click.command(cls=ByTopic, short_help="Crawl from seed URLs and write the link graph.")
 @click.argument("seeds", nargs=-1, metavar="SEED...")
 @traversal_options
-@click.option("--outside", is_flag=True, help="Keep targets outside the scope as leaves.")
+@topic("scraping")
 @click.option("--spider", type=click.Path(path_type=Path), metavar="FILE.py", help="Your handlers.")
 @click.option("--items", multiple=True, metavar="FILE", help="A .jsonl, .csv or .db; - to print.")
-@click.option("--processes", type=int, metavar="N", help="Worker processes. [as needed]")
+@topic("parallel")
+@processes_option
+@web_options()
+@topic("scope")
+@click.option("--outside", is_flag=True, help="Keep targets outside the scope as leaves.")
+@topic("output")
 @merging_options
-@web_options
 def crawl(
     seeds: tuple[str, ...],
     seed_file: str | None,
@@ -37,9 +42,11 @@ def crawl(
 ) -> int:
     """Crawl the sites of the SEED URLs, and write their link graph.
 
-    A SEED that is a .warc or .warc.gz file is crawled in place of the network.
+    \b
+    graphcrawl crawl example.org --max-pages 500 -o site.gexf -o site.html
 
-    Ctrl-C stops the crawl and writes what it has. Loopback hosts get 8 connections and no delay.
+    A SEED that is a .warc or .warc.gz file is crawled in place of the network. Ctrl-C stops the
+    crawl and writes what it has.
     """
     from graphcrawl import read_seeds
     from graphcrawl.pipelines import Sink

@@ -8,9 +8,17 @@ import click
 from click import option
 
 from graphcrawl.cli.running import run_crawl, traversal_options
+from graphcrawl.cli.topics import ByTopic, stacked, topic
+from graphcrawl.cli.web import web_options
 
 SERVICES = {"github": "GitHub", "mastodon": "Mastodon", "bluesky": "Bluesky"}
 SETTINGS = ("direction", "max_follows", "api_url", "delay", "timeout", "retries")
+service_options = stacked(
+    option(
+        "--max-follows", type=int, metavar="N", help="Read N accounts of a list; 0 for all. [1000]"
+    ),
+    option("--api-url", metavar="URL", help="Another server; for Mastodon, your own."),
+)
 
 
 def take_service(service: str, given: dict[str, Any]) -> Any:
@@ -23,15 +31,18 @@ def take_service(service: str, given: dict[str, Any]) -> Any:
     return getattr(graphcrawl.follows, SERVICES[service])(**settings)
 
 
-@click.command(short_help="Crawl who follows whom on GitHub, Mastodon or Bluesky.")
+@click.command(cls=ByTopic, short_help="Crawl who follows whom on GitHub, Mastodon or Bluesky.")
 @click.argument("service", type=click.Choice(list(SERVICES), case_sensitive=False))
 @click.argument("accounts", nargs=-1, metavar="ACCOUNT...")
-@option("--direction", type=click.Choice(["following", "followers", "both"]), help="[following]")
-@option("--max-follows", type=int, metavar="N", help="Read N accounts of a list; 0 for all. [1000]")
-@option("--api-url", metavar="URL", help="Another server; for Mastodon, your own.")
+@option(
+    "--direction",
+    type=click.Choice(["following", "followers", "both"]),
+    help="Which lists to read. [following]",
+)
+@service_options
+@topic("requests")
 @option("--delay", type=float, metavar="S", help="Between requests to a server. [0.1]")
-@option("--timeout", type=float, metavar="S", help="For a first try, in all. [30]")
-@option("--retries", type=int, metavar="N", help="Further tries after a fault. [2]")
+@web_options("timeout", "retries")
 @traversal_options
 def follows(service: str, accounts: tuple[str, ...], seed_file: str | None, **options: Any) -> int:
     """Crawl the follow graph around each ACCOUNT. With no limit, it goes one step out.

@@ -14,9 +14,14 @@ from graphcrawl.model.errors import GraphcrawlError, SettingError
 from graphcrawl.model.version import VERSION
 from graphcrawl.util.stderr import SafeStream, say
 
+# The commands as --help lists them, most used first.
+_SECTIONS = {
+    "Crawling": ("crawl", "check", "follows", "wiki", "path", "demo"),
+    "Reading a saved crawl": ("report", "analyze", "explain", "compare", "export", "diff", "runs"),
+    "Many machines": ("worker",),
+}
 # Each command with its module, which is imported only if it is needed.
-_COMMANDS = {name: name for name in ("crawl", "check", "follows", "wiki", "path")}
-_COMMANDS |= {name: name for name in ("demo", "compare", "worker")}
+_COMMANDS = {name: name for names in _SECTIONS.values() for name in names}
 _COMMANDS |= dict.fromkeys(("analyze", "explain", "export", "report"), "analyze")
 _COMMANDS |= dict.fromkeys(("runs", "diff"), "store")
 
@@ -26,14 +31,25 @@ class _Commands(click.Group):
         return sorted(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = cmd_name in _COMMANDS and import_module(f"graphcrawl.cli.{_COMMANDS[cmd_name]}")
-        return with_config(getattr(module, cmd_name)) if module else None
+        return _load(cmd_name) if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name, _load(name).get_short_help_str()) for name in names])
+
+
+def _load(name: str) -> click.Command:
+    return with_config(getattr(import_module(f"graphcrawl.cli.{_COMMANDS[name]}"), name))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(VERSION, prog_name="graphcrawl")
 def cli() -> None:
-    """Crawl a site in exact breadth-, depth- or best-first order, into a graph."""
+    """Crawl a site, a wiki or a follow graph in exact order, and ask questions of its graph.
+
+    `graphcrawl COMMAND --help` lists a command's options.
+    """
 
 
 def main() -> None:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 from click import option
 
-from graphcrawl.cli.follows import SERVICES, take_service
+from graphcrawl.cli.follows import SERVICES, service_options, take_service
 from graphcrawl.cli.orders import read_score
 from graphcrawl.cli.output import deliver_graph, print_text
 from graphcrawl.cli.running import traversal_options
 from graphcrawl.cli.status import DONE, SIGNALLED
 from graphcrawl.cli.store import take_store
+from graphcrawl.cli.topics import ByTopic
 from graphcrawl.cli.web import take_web, web_options
 from graphcrawl.cli.wiki import take_wiki
 from graphcrawl.crawler.interrupt import Interrupt
@@ -27,10 +28,12 @@ if TYPE_CHECKING:
 NO_PATH = 3
 _IN_A_FILE = {"following": "successors", "followers": "predecessors", "both": "both"}
 _ON_A_WIKI = {"following": "links", "followers": "backlinks", "both": "both"}
-_ONLY_FOR_CRAWLS = ("seed_file", "strategy", "batch", "rim")
+_ONLY_FOR_CRAWLS = ("seed_file", "strategy", "walk_seed", "batch", "rim")
 
 
-@click.command(short_help="Find the shortest path between two pages, accounts or nodes.")
+@click.command(
+    cls=ByTopic, short_help="Find the shortest path between two pages, accounts or nodes."
+)
 @click.argument("start")
 @click.argument("goal")
 @option("--on", type=click.Choice(list(SERVICES), case_sensitive=False), help="A follow service.")
@@ -42,15 +45,15 @@ _ONLY_FOR_CRAWLS = ("seed_file", "strategy", "batch", "rim")
     type=click.Choice(list(_IN_A_FILE)),
     help="Along the edges, against them, or either way. [following]",
 )
-@option("--max-follows", type=int, metavar="N", help="Read N accounts of a list; 0 for all. [1000]")
-@option("--api-url", metavar="URL", help="Another server; for Mastodon, your own.")
+@service_options
 @traversal_options
-@web_options
+@web_options()
 def path(start: str, goal: str, on: str | None, file: str | None, **options: Any) -> int:
     """Print a shortest path from START to GOAL, and whether that is proven.
 
-    They are URLs, or accounts with --on, or nodes with --in. --score guides the search, which then
-    proves nothing, and --max-depth is the longest path to look for. With no path, the status is 3.
+    They are URLs, or accounts with --on, titles with --wiki, or nodes with --in. --score guides the
+    search, which then proves nothing, and --max-depth is the longest path to look for. With no
+    path, the status is 3.
     """
     from graphcrawl import Crawler
     from graphcrawl.export.formats import check_output

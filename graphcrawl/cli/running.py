@@ -1,4 +1,4 @@
-"""What `crawl` and `follows` share: the options of a traversal, and running it to its outputs."""
+"""What the crawling commands share: the options of a traversal, and running it to its outputs."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from graphcrawl.cli.orders import SCORES, read_strategy
 from graphcrawl.cli.output import deliver_graph
 from graphcrawl.cli.status import DONE, SIGNALLED
 from graphcrawl.cli.store import store_options, take_store
+from graphcrawl.cli.topics import stacked, topic
 from graphcrawl.crawler.interrupt import Interrupt
 from graphcrawl.model.errors import GraphcrawlError, SettingError
 from graphcrawl.util.stderr import say
@@ -21,8 +22,16 @@ if TYPE_CHECKING:
     from graphcrawl import Result
 
 _PROBLEMS_SHOWN = 5
-_OPTIONS = [
+concurrency_option = option(
+    "--concurrency", type=int, metavar="N", help="Requests at once, in all. [128]"
+)
+processes_option = option(
+    "--processes", type=int, metavar="N", help="Worker processes; 0 for none. [as needed]"
+)
+traversal_options = stacked(
+    topic("scope"),
     option("--seeds", "seed_file", metavar="FILE", help="More seeds, as text or CSV."),
+    topic("output"),
     option(
         "-o",
         "--output",
@@ -31,29 +40,30 @@ _OPTIONS = [
         metavar="FILE",
         help="A .gexf, .graphml, .json, .csv, .html report or .xml sitemap. May be repeated.",
     ),
-    option("--strategy", type=click.Choice(["bfs", "dfs", "best", "walk"]), help="[default: bfs]"),
+    option("-q", "--quiet", is_flag=True, help="Show no progress and no summary."),
+    topic("order"),
+    option(
+        "--strategy",
+        type=click.Choice(["bfs", "dfs", "best", "walk"]),
+        help="Breadth-, depth- or best-first, or a random walk. [bfs]",
+    ),
     option("--walk-seed", type=int, metavar="N", help="For walk: its random seed. [0]"),
     option(
         "--score", metavar="NAME", help=f"For best: {SCORES}; or a sum, like 'opic + 2*random'."
     ),
     option("--batch", metavar="N|auto", help="Take N nodes at a time. [best: auto; dfs: 1]"),
+    topic("limits"),
     option("--max-depth", type=int, metavar="N", help="Stay within N links of a seed."),
     option("--max-pages", type=int, metavar="N", help="Visit N pages or accounts."),
     option("--max-requests", type=int, metavar="N", help="Make N requests, retries aside."),
     option("--max-pages-per-site", type=int, metavar="N", help="Visit N pages of a site."),
     option("--max-time", type=float, metavar="S", help="Stop after S seconds."),
     option("--rim", is_flag=True, help="Keep targets just beyond --max-depth as leaves."),
-    option("--concurrency", type=int, metavar="N", help="Requests at once, in all. [128]"),
+    topic("parallel"),
+    concurrency_option,
     option("--redis", metavar="URL", help="Have requests run by the workers there."),
-    option("-q", "--quiet", is_flag=True, help="Show no progress and no summary."),
     store_options,
-]
-
-
-def traversal_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for add in reversed(_OPTIONS):
-        command = add(command)  # type: ignore[operator]
-    return command
+)
 
 
 def run_crawl(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,27 +10,26 @@ import click
 from click import option
 
 from graphcrawl.cli.output import check_paths, deliver_table, output_option, write_all, write_table
+from graphcrawl.cli.topics import stacked, topic
 from graphcrawl.model.errors import SettingError
 
 if TYPE_CHECKING:
     from graphcrawl import Result, Store
 
-_OPTIONS = {
+_OPTIONS: dict[str, dict[str, Any]] = {
     "store": {"metavar": "PATH|URL", "help": "Keep the crawl here; the same command resumes it."},
+    "recrawl": {"is_flag": True, "help": "Begin a new run, if the latest one finished."},
     "run": {"metavar": "NAME", "help": "The store's run to go on with, or to begin. [the latest]"},
     "date": {"metavar": "DATE", "help": "The date of a new run. [now]"},
-    "recrawl": {"is_flag": True, "help": "Begin a new run, if the latest one finished."},
     "retry_failed": {"is_flag": True, "help": "Fetch the run's failed pages again."},
     "retry_rounds": {"type": int, "metavar": "N", "help": "Do so N times at the end."},
     "keep_bodies": {"is_flag": True, "help": "So that a changed handler needs no network."},
     "accept_changes": {"is_flag": True, "help": "Keep stored pages though settings changed."},
 }
-
-
-def store_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for name, details in reversed(_OPTIONS.items()):
-        command = option(f"--{name.replace('_', '-')}", **details)(command)  # type: ignore[arg-type]
-    return command
+store_options = stacked(
+    topic("store"),
+    *(option(f"--{name.replace('_', '-')}", **details) for name, details in _OPTIONS.items()),
+)
 
 
 def take_store(options: dict[str, Any]) -> Store | None:

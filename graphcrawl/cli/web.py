@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import Field, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from graphcrawl.cli.topics import Decorator, stacked, topic
 from graphcrawl.model.errors import SettingError
 from graphcrawl.sources.web.declaration import Option, declarations, pairs
 from graphcrawl.sources.web.settings import Login, WebSettings
@@ -37,9 +38,13 @@ def _parameter(names: list[str]) -> str:
     return names[0].removeprefix("--").replace("-", "_")
 
 
-def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    decorators = []
+def web_options(*only: str) -> Decorator:
+    """The options of every setting, or `only` of those named."""
+    decorators: list[Decorator] = []
     for setting, option, names, help_text in _options():
+        if only and setting.name not in only:
+            continue
+        decorators.append(topic("requests"))
         details: dict[str, Any] = {"is_flag": True}
         if option.metavar:
             default = setting.default
@@ -56,9 +61,7 @@ def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
         details |= {"envvar": option.envvar, "show_envvar": True} if option.envvar else {}
         decorators.append(click.option(*names, _parameter(names), help=help_text, **details))
         decorators += _LOGIN_OPTIONS if names == ["--bearer"] else []
-    for add in reversed(decorators):
-        command = add(command)
-    return command
+    return stacked(*decorators)
 
 
 def take_web(options: dict[str, Any], base: Web | None) -> Web:

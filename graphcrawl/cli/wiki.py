@@ -9,6 +9,8 @@ import click
 from click import option
 
 from graphcrawl.cli.running import run_crawl, traversal_options
+from graphcrawl.cli.topics import ByTopic, topic
+from graphcrawl.cli.web import web_options
 from graphcrawl.model.errors import InputError
 from graphcrawl.util.files import read_text
 
@@ -18,10 +20,16 @@ if TYPE_CHECKING:
 _SETTINGS = ("direction", "max_backlinks", "contact", "delay", "timeout", "retries")
 
 
-@click.command(short_help="Crawl the links between the pages of a wiki, such as Wikipedia.")
+@click.command(
+    cls=ByTopic, short_help="Crawl the links between the pages of a wiki, such as Wikipedia."
+)
 @click.argument("url")
 @click.argument("titles", nargs=-1, metavar="TITLE...")
-@option("--direction", type=click.Choice(["links", "backlinks", "both"]), help="[links]")
+@option(
+    "--direction",
+    type=click.Choice(["links", "backlinks", "both"]),
+    help="Which way to go. [links]",
+)
 @option(
     "--namespace",
     "namespaces",
@@ -31,9 +39,9 @@ _SETTINGS = ("direction", "max_backlinks", "contact", "delay", "timeout", "retri
 )
 @option("--max-backlinks", type=int, metavar="N", help="Read N for a page; 0 for all. [5000]")
 @option("--contact", metavar="TEXT", help="Your email address or URL. Wikimedia asks for it.")
+@topic("requests")
 @option("--delay", type=float, metavar="S", help="Between requests. [0.3]")
-@option("--timeout", type=float, metavar="S", help="For a first try, in all. [30]")
-@option("--retries", type=int, metavar="N", help="Further tries after a fault. [2]")
+@web_options("timeout", "retries")
 @traversal_options
 def wiki(url: str, titles: tuple[str, ...], seed_file: str | None, **options: Any) -> int:
     """Crawl a MediaWiki through its API, from each TITLE. With no limit, it goes one step out.
