@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 from click import option
+from click.core import ParameterSource
 
 from graphcrawl.cli.follows import SERVICES, service_options, take_service
 from graphcrawl.cli.orders import read_score
@@ -29,6 +30,12 @@ NO_PATH = 3
 _IN_A_FILE = {"following": "successors", "followers": "predecessors", "both": "both"}
 _ON_A_WIKI = {"following": "links", "followers": "backlinks", "both": "both"}
 _ONLY_FOR_CRAWLS = ("seed_file", "strategy", "walk_seed", "batch", "rim")
+_GOES_WITH = {
+    "contact": "--wiki",
+    "direction": "--on, --wiki or --in",
+    "max_follows": "--on",
+    "api_url": "--on",
+}
 
 
 @click.command(
@@ -86,31 +93,36 @@ path.params = [each for each in path.params if each.name not in _ONLY_FOR_CRAWLS
 
 def _take_source(service: str | None, file: str | None, given: dict[str, Any]) -> Any:
     """Remove the source's options from `given`, and refuse those of another kind of source."""
-    from graphcrawl import Web, load
+    from graphcrawl import load
     from graphcrawl.sources.replay import Replay
 
     if service and file:
         raise SettingError("give --on or --in, not both")
     if (wiki := given.pop("wiki", None)) and (service or file):
         raise SettingError("--wiki goes with neither --on nor --in")
-    if "contact" in given and not wiki:
-        raise SettingError("--contact goes with --wiki")
     source: Any = take_service(service, given) if service else None
     if wiki:
         given["direction"] = _ON_A_WIKI[given.get("direction", "following")]
         source = take_wiki(wiki, given)
     if file:
         source = Replay(load(file).graph, _IN_A_FILE.get(given.pop("direction", "")))
-    for name in "direction", "max_follows", "api_url":
-        if name in given:
-            places = "--on or --in" if name == "direction" else "--on"
-            raise SettingError(f"--{name.replace('_', '-')} goes with {places}")
-    before = dict(given)
+    for name, place in _GOES_WITH.items():
+        if given.pop(name, None) is not None:
+            _refuse_if_typed(name, f"goes with {place}")
+    before = list(given)
     web = take_web(given, None)
-    if source is not None and web != Web():
-        name = next(name for name, value in before.items() if name not in given and value)
-        raise SettingError(f"--{name.replace('_', '-')} is for a website")
-    return source or web
+    if source is None:
+        return web
+    for name in before:
+        if name not in given:
+            _refuse_if_typed(name, "is for a website")
+    return source
+
+
+def _refuse_if_typed(name: str, problem: str) -> None:
+    """A value from a TOML file or the environment serves other commands too, so it is no error."""
+    if click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE:
+        raise SettingError(f"--{name.replace('_', '-')} {problem}")
 
 
 def _report(result: Result, quiet: bool, is_file: bool) -> None:

@@ -44,3 +44,14 @@ def test_a_mistake_is_named(capsys, text, message):
     Path("graphcrawl.toml").write_text(text)
     assert run(["check", "."]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_path_passes_over_options_for_another_source_unless_they_are_typed(monkeypatch, capsys):
+    Path("links.csv").write_text("Source,Target\na,b\nb,c\nc,a\n")
+    Path("graphcrawl.toml").write_text('delay = 0.1\ncontact = "me"\nmax-follows = 5\n')
+    monkeypatch.setenv("GRAPHCRAWL_BEARER", "token")
+    search = ["path", "a", "c", "--in", "links.csv"]
+    assert run(search) == 0
+    for option, problem in ("--delay", "is for a website"), ("--max-follows", "goes with --on"):
+        assert run([*search, option, "0"]) == 2
+        assert f"{option} {problem}" in capsys.readouterr().err
