@@ -1,8 +1,14 @@
-"""A listing in GBK that pages by POST and needs a cookie: python post_listing.py SEARCH_URL"""
+"""A listing in GBK that pages by POST and needs a cookie: python post_listing.py SEARCH_URL
+
+The selectors are for a made-up site. Change them to those of yours.
+"""
 
 import sys
 
 from graphcrawl import Link, Web, crawl
+
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
 
 
 def search(url, number):

@@ -1,8 +1,14 @@
-"""The title and readme of a profile's repositories: python repositories.py PROFILE_URL"""
+"""The title and readme of a profile's repositories: python repositories.py PROFILE_URL
+
+The selectors are for a made-up site. Change them to those of yours.
+"""
 
 import sys
 
 from graphcrawl import Web, crawl, pipelines
+
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
 
 
 def profile(page):

@@ -1,8 +1,14 @@
-"""Who follows whom, two steps out: python who_follows_whom.py PROFILE_URL"""
+"""Who follows whom, two steps out: python who_follows_whom.py PROFILE_URL
+
+The selectors are for a made-up site. Change them to those of yours.
+"""
 
 import sys
 
 from graphcrawl import Fields, More, crawl
+
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
 
 
 def profile(page):

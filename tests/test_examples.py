@@ -14,10 +14,10 @@ from server import html
 def run_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def run(name, url):
+    def run(name, *urls):
         path = Path(__file__).parents[1] / "examples" / name
         assert len(path.read_text().splitlines()) <= 30
-        monkeypatch.setattr(sys, "argv", [name, url])
+        monkeypatch.setattr(sys, "argv", [name, *urls])
         runpy.run_path(str(path))
 
     return run
@@ -77,3 +77,9 @@ def test_post_listing(site, run_example):
     run_example("post_listing.py", site("search"))
     rows = Path("books.csv").read_text("utf-8-sig").splitlines()
     assert rows == ['"name","price"', *(f'"第{n}册","{n}元"' for n in "123")]
+
+
+@pytest.mark.parametrize("name", ["post_listing.py", "repositories.py", "who_follows_whom.py"])
+def test_an_example_with_no_url_says_how_to_run_it(name, run_example):
+    with pytest.raises(SystemExit, match=f"python {name}"):
+        run_example(name)
