@@ -10,7 +10,7 @@ import click
 
 from graphcrawl.cli.topics import Decorator, stacked, topic
 from graphcrawl.model.errors import SettingError
-from graphcrawl.sources.web.declaration import Option, declarations, pairs
+from graphcrawl.sources.web.declaration import Declaration, Option, declarations, pairs
 from graphcrawl.sources.web.settings import Login, WebSettings
 
 if TYPE_CHECKING:
@@ -26,12 +26,12 @@ _LOGIN_OPTIONS = [
 ]
 
 
-def _options() -> Iterator[tuple[Field[Any], Option, list[str], str]]:
-    """Each option with its setting, its names and its help."""
+def _options() -> Iterator[tuple[Field[Any], Declaration, Option, list[str]]]:
+    """Each option with its setting, that setting's declaration, and its names."""
     for setting, declared in declarations(WebSettings):
         for option in declared.options:
             names = (option.names or f"--{setting.name.replace('_', '-')}").split()
-            yield setting, option, names, option.help or declared.help
+            yield setting, declared, option, names
 
 
 def _parameter(names: list[str]) -> str:
@@ -41,10 +41,11 @@ def _parameter(names: list[str]) -> str:
 def web_options(*only: str) -> Decorator:
     """The options of every setting, or `only` of those named."""
     decorators: list[Decorator] = []
-    for setting, option, names, help_text in _options():
+    for setting, declared, option, names in _options():
         if only and setting.name not in only:
             continue
-        decorators.append(topic("requests"))
+        decorators.append(topic(declared.topic))
+        help_text = option.help or declared.help
         details: dict[str, Any] = {"is_flag": True}
         if option.metavar:
             default = setting.default
@@ -70,7 +71,7 @@ def take_web(options: dict[str, Any], base: Web | None) -> Web:
 
     given: dict[str, Any] = {}
     given_by: dict[str, str] = {}
-    for setting, option, names, _ in _options():
+    for setting, _, option, names in _options():
         value = options.pop(_parameter(names), None)
         if value is None or value is False or value == ():
             continue

@@ -62,3 +62,10 @@ def test_no_help_imports_anything_heavy():
         "print({'networkx', 'requests', 'numpy', 'lxml'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("\nset()\n")
+
+
+def test_every_option_of_crawl_has_a_topic_and_no_topic_is_long(capsys):
+    found = sections(capsys, "crawl")
+    assert next(iter(found)) == "Output"
+    assert {"--auth", "--login", "--login-field"} <= set(found["Logins"])
+    assert max(map(len, found.values())) <= 16

@@ -51,6 +51,8 @@ class Declaration:
     is_code: bool
     #: True if only the coordinating process reads it, so that it is not sent to workers.
     leader_only: bool
+    #: The section of --help that lists its options: a key of `HEADINGS` in `cli/topics.py`.
+    topic: str
 
 
 def setting(
@@ -64,10 +66,11 @@ def setting(
     is_code: bool = False,
     leader_only: bool = False,
     is_secret: bool = False,
+    topic: str = "pages",
 ) -> T:
     """A dataclass field. With no `options`, it cannot be set from the command line."""
     declared = Declaration(
-        help, options, check, affects, fingerprint, stored_as, is_code, leader_only
+        help, options, check, affects, fingerprint, stored_as, is_code, leader_only, topic
     )
     return field(default=default, repr=not is_secret, metadata={"declaration": declared})
 

@@ -101,99 +101,110 @@ class WebSettings:
         "host", "Follow links within the seeds' host, domain or path, anywhere, or by a function.",
         Option(metavar="|".join(SCOPES)), leader_only=True,
         check=_require(lambda rule: callable(rule) or rule in SCOPES,
-                       f"must be {', '.join(SCOPES)} or a function, not {{}}"))
+                       f"must be {', '.join(SCOPES)} or a function, not {{}}"),
+        topic="scope")
     include: Patterns = setting(
         (), "Follow only URLs that match. Seeds are exempt.", Option(metavar="REGEX"),
-        leader_only=True)
+        leader_only=True, topic="scope")
     exclude: Patterns = setting(
-        (), "Never follow URLs that match.", Option(metavar="REGEX"), leader_only=True)
+        (), "Never follow URLs that match.", Option(metavar="REGEX"), leader_only=True,
+        topic="scope")
     region: str | None = setting(
         None, "Take links only from this part of a page.", Option(metavar="CSS|XPATH"),
-        affects=PARSING)
+        affects=PARSING, topic="scope")
     obey_nofollow: bool = setting(
-        False, "Leave out links that are marked nofollow.", _SWITCH, affects=PARSING)
+        False, "Leave out links that are marked nofollow.", _SWITCH, affects=PARSING, topic="scope")
     ignore_robots: bool = setting(
         False, "Do not obey robots.txt. For a site of your own.", _SWITCH, affects=FETCHING,
-        leader_only=True)
+        leader_only=True, topic="scope")
     drop_params: str | Iterable[str] = setting(
         (), "Query parameters to remove, such as 'utm_*'.", Option("--drop-param", "NAME"),
-        affects=PARSING, fingerprint=lambda web: sorted(listed(web.drop_params)), leader_only=True)
+        affects=PARSING, fingerprint=lambda web: sorted(listed(web.drop_params)), leader_only=True,
+        topic="scope")
     normalize: Callable[[str], str] | None = setting(
         None, "A function from a URL to its canonical form.", affects=PARSING, is_code=True,
         leader_only=True)
     cut_traps: bool = setting(
         True, "Stop at calendars, session ids and other endless URLs.",
         Option("--keep-traps", help="Cut no calendars or other endless URLs, and no views."),
-        leader_only=True)
+        leader_only=True, topic="scope")
     cut_views: bool = setting(
         True, "Learn which URLs are only views of pages, such as edit forms, and skip those.",
         Option("--keep-views", help="Also visit every edit form, history and sorted copy."),
-        leader_only=True)
+        leader_only=True, topic="scope")
     follow_actions: bool = setting(
         False, "Also follow links that log out, delete or change the site.", _SWITCH,
-        affects=PARSING)
+        affects=PARSING, topic="scope")
     sitemaps: bool | str | Iterable[str] = setting(
         False, "Also visit what the site's sitemaps list; or those at these URLs.",
         Option(help="Also visit what the site's sitemaps list."),
         Option("--sitemap", "URL", multiple=True, help="Also visit what this sitemap lists."),
-        leader_only=True)
+        leader_only=True, topic="scope")
     check: str | Iterable[str] = setting(
         (), "Also test these kinds of link.", Option(metavar="external,assets,fragments"),
-        affects=PARSING, fingerprint=_parsed_checks, stored_as="check assets")
+        affects=PARSING, fingerprint=_parsed_checks, stored_as="check assets", topic="scope")
     shard: str | None = setting(
-        None, "Crawl only this share of the seeds' sites.", Option(metavar="I/N"), leader_only=True)
+        None, "Crawl only this share of the seeds' sites.", Option(metavar="I/N"), leader_only=True,
+        topic="parallel")
 
     # How to ask
     delay: float | None = setting(
         None, "Seconds between requests to a host. [0.25; on loopback, 0]", _SECONDS,
-        check=check_seconds)
+        check=check_seconds, topic="requests")
     per_host: int | None = setting(
-        None, "Connections to a host. [2; on loopback, 8]", _NUMBER, check=_at_least_one)
+        None, "Connections to a host. [2; on loopback, 8]", _NUMBER, check=_at_least_one,
+        topic="requests")
     timeout: float = setting(
         30.0, "Seconds for a first try, from connecting to the last byte.", _SECONDS,
-        check=partial(check_seconds, zero=False))
+        check=partial(check_seconds, zero=False), topic="requests")
     retries: int = setting(
-        2, "Further tries after a timeout, a reset, a 429 or a 5xx.", _NUMBER, check=check_count)
+        2, "Further tries after a timeout, a reset, a 429 or a 5xx.", _NUMBER, check=check_count,
+        topic="requests")
     max_outage: float = setting(
-        120.0, "Seconds to wait for a host that has gone down.", _SECONDS, check=check_seconds)
+        120.0, "Seconds to wait for a host that has gone down.", _SECONDS, check=check_seconds,
+        topic="requests")
     user_agent: str | None = setting(
         None, "The User-Agent, also for robots.txt. [graphcrawl/VERSION]", Option(metavar="TEXT"),
-        affects=FETCHING, fingerprint=lambda web: web.product_token)
+        affects=FETCHING, fingerprint=lambda web: web.product_token, topic="requests")
     headers: Pairs | None = setting(
         None, "Headers for the seeds' site; in Python, also such dicts by site.",
         Option("--header -H", "'NAME: VALUE'", multiple=True, parse=pairs(":")),
-        leader_only=True, is_secret=True)
+        leader_only=True, is_secret=True, topic="requests")
     cookies: Pairs | Path | None = setting(
         None, "Cookies for the seeds' site, or the path of a browser's cookies.txt.",
         Option("--cookie", "NAME=VALUE", True, _parse_cookies, "A cookie for the seeds' site."),
-        Option(metavar="FILE", help="A browser's cookies.txt."), leader_only=True, is_secret=True)
+        Option(metavar="FILE", help="A browser's cookies.txt."), leader_only=True, is_secret=True,
+        topic="login")
     auth: Auth | Mapping[str, Auth] | None = setting(
         None, "(name, password) or a bearer token, or a dict of them by site.",
         Option(None, "NAME:PASSWORD", parse=partial(split_pair, mark=":"), envvar="GRAPHCRAWL_AUTH",
                help="For HTTP Basic, or for --login."),
         Option("--bearer", "TOKEN", help="A bearer token.", envvar="GRAPHCRAWL_BEARER"),
-        leader_only=True, is_secret=True)
+        leader_only=True, is_secret=True, topic="login")
     login: Login | None = setting(
         None, "The form to fill in before the crawl.", leader_only=True,
         check=_require(lambda form: isinstance(form, Login), "must be Login(url, name, password)"))
     insecure: bool = setting(
         False, "Do not check the certificates of the seeds' own sites.", Option("--insecure -k"),
-        leader_only=True)
+        leader_only=True, topic="requests")
     proxy: str | None = setting(
         None, "A proxy, in place of the one in the environment.", Option(metavar="URL"),
         is_secret=True,
         check=_require(lambda url: not url or re.match(r"(https?|socks[45][ah]?)://\S+$", url),
-                       "must be a URL, such as http://proxy.example:3128"))
+                       "must be a URL, such as http://proxy.example:3128"),
+        topic="requests")
     ca_bundle: Path | None = setting(
         None, "A file or folder of certificates to trust.", Option(metavar="FILE"),
-        check=_require(lambda path: not path or os.path.exists(path), "{} does not exist"))
+        check=_require(lambda path: not path or os.path.exists(path), "{} does not exist"),
+        topic="requests")
     session: requests.Session | None = setting(
         None, "Your own requests.Session, in place of headers, cookies, auth, proxy and ca_bundle.")
     warc: Path | None = setting(
         None, "Archive the responses, and the pages' assets, in this .warc.gz or .warc.",
         Option(metavar="FILE"), leader_only=True,
         check=_require(lambda path: str(path).lower().endswith(WARC_SUFFIXES),
-                       "must be a file named like site.warc.gz or site.warc, not {}"))
+                       "must be a file named like site.warc.gz or site.warc, not {}"),
+        topic="output")
 
     # How to read
     max_bytes: int = setting(
@@ -207,12 +218,14 @@ class WebSettings:
     extract: Mapping[str, str] | None = setting(
         None, "Fields for each node, each with its CSS or XPath.",
         Option(metavar="NAME=CSS", multiple=True, parse=pairs("=")), affects=PARSING,
-        fingerprint=lambda web: [f"{name}={query}" for name, query in (web.extract or {}).items()])
+        fingerprint=lambda web: [f"{name}={query}" for name, query in (web.extract or {}).items()],
+        topic="scraping")
     text: Path | None = setting(
         None, "Write each page's main content as Markdown, to a .jsonl file or a folder.",
         Option(metavar="FILE|FOLDER"), affects=PARSING, fingerprint=lambda web: bool(web.text),
         check=_require(lambda path: isinstance(path, str | os.PathLike) and path,
-                       "must be the path of a .jsonl file or a folder, not {}"))
+                       "must be the path of a .jsonl file or a folder, not {}"),
+        topic="output")
     render: bool = setting(False, "Run each page's scripts in Chromium.", _SWITCH, affects=FETCHING)
     chromium: str | None = setting(
         None, "Chromium's path, if it is not on PATH.", Option(metavar="PATH"))
@@ -224,12 +237,14 @@ class WebSettings:
     # Your code
     handler: Handler | None = setting(
         None, "A function of a Page that yields its links, fields and items.", is_code=True)
-    handler_threads: int = setting(8, "Handlers that run at once.", _NUMBER, check=_at_least_one)
+    handler_threads: int = setting(
+        8, "Handlers that run at once.", _NUMBER, check=_at_least_one, topic="scraping")
     on_error: Handler | None = setting(None, "A handler for the pages that failed.", is_code=True)
     skip: str | Iterable[str] = setting(
         (), "The names of handlers, or kinds of link, to switch off.", Option(metavar="NAME"),
-        leader_only=True)
-    files: Path = setting("files", "The folder for page.save.", Option(metavar="FOLDER"))
+        leader_only=True, topic="scraping")
+    files: Path = setting(
+        "files", "The folder for page.save.", Option(metavar="FOLDER"), topic="scraping")
     middleware: Middleware | Iterable[Middleware] = setting(
         (), "Functions of (request, send) that return a response. The first is outermost.",
         affects=FETCHING, is_code=True)
