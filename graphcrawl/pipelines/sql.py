@@ -42,6 +42,9 @@ class Sql(Sink):
         except (sqlalchemy.exc.SQLAlchemyError, ImportError) as error:
             # A URL that cannot be parsed is quoted in the error, password and all.
             cause = getattr(error, "orig", None) or type(error).__name__
+            if isinstance(error, ImportError):
+                extra = ", which comes with the postgres extra" * (error.name == "psycopg")
+                cause = f"it needs {error.name}{extra}"
             raise OutputError(f"cannot open the database for {self.table}: {cause}") from None
 
     def has_output(self) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, overload
 
 from graphcrawl.export.spreadsheet import ENCODING, text_cell
+from graphcrawl.model.errors import MissingExtraError
 from graphcrawl.queries.common import printable
 from graphcrawl.util.files import replacing
 
@@ -54,7 +55,11 @@ class Table:
 
     def to_pandas(self) -> pandas.DataFrame:
         """The rows as a pandas DataFrame."""
-        import pandas
+        try:
+            import pandas
+        except ImportError as error:
+            message = "this needs pandas, which comes with the notebook extra"
+            raise MissingExtraError(message) from error
 
         return pandas.DataFrame(self.rows, columns=self.columns)
 

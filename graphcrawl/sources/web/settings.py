@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from graphcrawl.model.errors import SettingError, brief, check_count, check_seconds
@@ -99,7 +100,8 @@ class WebSettings:
     # What to crawl
     scope: str | Callable[[str], object] = setting(
         "host", "Follow links within the seeds' host, domain or path, anywhere, or by a function.",
-        Option(metavar="|".join(SCOPES)), leader_only=True,
+        Option(metavar="|".join(SCOPES), help="Which links to follow, judged from the seeds."),
+        leader_only=True,
         check=_require(lambda rule: callable(rule) or rule in SCOPES,
                        f"must be {', '.join(SCOPES)} or a function, not {{}}"),
         topic="scope")
@@ -168,7 +170,7 @@ class WebSettings:
         affects=FETCHING, fingerprint=lambda web: web.product_token, topic="requests")
     headers: Pairs | None = setting(
         None, "Headers for the seeds' site; in Python, also such dicts by site.",
-        Option("--header -H", "'NAME: VALUE'", multiple=True, parse=pairs(":")),
+        Option("--header -H", "'NAME: VALUE'", True, pairs(":"), "A header for the seeds' site."),
         leader_only=True, is_secret=True, topic="requests")
     cookies: Pairs | Path | None = setting(
         None, "Cookies for the seeds' site, or the path of a browser's cookies.txt.",
@@ -265,6 +267,8 @@ class WebSettings:
                     raise SettingError(
                         f"{each.name} must be a plain function, not {brief(function)}"
                     )
+        if str(self.proxy).startswith("socks") and not find_spec("socks"):
+            raise SettingError("a SOCKS proxy needs PySocks: pip install pysocks")
         if not self.checks <= {"external", "assets", "fragments"}:
             raise SettingError(
                 f"check takes external, assets and fragments, not {brief(self.check)}"
