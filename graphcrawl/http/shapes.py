@@ -41,6 +41,7 @@ def subjects(url: str) -> frozenset[str]:
     return frozenset(map(_plain, [*segments[len(segments) > 1 :], *values]))
 
 
+@lru_cache(maxsize=4096)  # asked before a link is prefetched, and again at its page's commit
 def shape_of(link: str, page: str) -> str:
     """The path and query of a link on `page`, with a * for each part that varies.
 
@@ -126,7 +127,8 @@ def echoes(link: str, page: str) -> bool:
 
 
 def _plain(part: str) -> str:
-    return unquote_plus(part).replace("_", " ").removesuffix(".html")
+    part = unquote_plus(part) if "%" in part or "+" in part else part
+    return part.replace("_", " ").removesuffix(".html")
 
 
 def is_next_page(link: str, page: str) -> bool:

@@ -17,15 +17,14 @@ from graphcrawl.model.errors import SettingError, brief
 LONGEST_URL = 8000
 
 _MOST_STEPS_UP = 16
-_MOST_KNOWN = 2000
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 # urllib3 escapes these on sending, and escapes every % if it meets one that is stray.
 _RESPELLED = re.compile(r"%[0-9a-fA-F]{2}|[^-\w.~!$&'()*+,;=:@/?]")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _BROKEN_SCHEME = re.compile(r"h?t+p+s?[;.]?/|/(?!/)|\.", re.IGNORECASE)
-_SIMPLE_PATH = re.compile(r"((?:\.\./)*+)((?<!/)/)?+((?:[\w~-][\w.~-]*+/?+)++)", re.ASCII)
-# Any number of "../", then a name that cannot be a scheme.
-_PLAIN_PATH = re.compile(r"((?:\.\./)*)[\w.%-]+(?:[/?#]|\Z)")
+_SIMPLE_PATH = re.compile(r"(?:[\w~-][\w.~-]*+/?+)++", re.ASCII)
+# A name that cannot be a scheme.
+_PLAIN_PATH = re.compile(r"[\w.%-]+(?:[/?#]|\Z)")
 
 
 def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
@@ -86,38 +85,37 @@ class Resolver:
     """
 
     def __init__(self, base: str, encoding: str) -> None:
-        self._base = base
-        self._encoding = encoding
-        address = base.partition("?")[0]
-        self._root = f"{origin(address)}/"
-        #: The page's folder, then those above it. Further steps up are left to the parser.
-        self._folders: list[str] = []
-        end = len(address)
-        while end >= len(self._root) and len(self._folders) < _MOST_STEPS_UP:
-            end = address.rindex("/", 0, end)
-            self._folders.append(address[: end + 1])
-        #: The ids of hrefs that pages in this folder have had. Look here before calling `resolve`.
-        self.known = _known_in(self._folders[0])
-        if len(self.known) > _MOST_KNOWN:
-            self.known.clear()
+        self._base, self._encoding = base, encoding
+        self._folders = _folders_by_steps(base.partition("?")[0].rpartition("/")[0] + "/")
 
     def resolve(self, href: str) -> str | None:
-        folders = self._folders
-        if match := _SIMPLE_PATH.fullmatch(href):  # most links, and nothing in them needs a parser
-            steps, root, path = match.groups()
-            if (up := len(steps) // len("../")) < len(folders):
-                url = self.known[href] = (self._root if root else folders[up]) + path
-                return url
+        path = href.lstrip("./")
+        folder = self._folders.get(href.removesuffix(path))
+        if folder and (url := _within(folder, path, self._encoding)):
+            return url
         if href.startswith(("/", "http://", "https://")):
-            return _resolve_cached(self._root, href, self._encoding)
-        if (match := _PLAIN_PATH.match(href)) and (up := match.end(1) // len("../")) < len(folders):
-            return _resolve_cached(folders[up], href[match.end(1) :], self._encoding)
+            return _resolve_cached(self._folders["/"], href, self._encoding)
         return resolve(self._base, href, self._encoding)
 
 
-@lru_cache(maxsize=16)
-def _known_in(folder: str) -> dict[str, str]:
-    return {}
+@lru_cache(maxsize=64)
+def _folders_by_steps(folder: str) -> dict[str, str]:
+    """Where "", "./", "/", "../", "../../" and so on lead from `folder`."""
+    root = f"{origin(folder)}/"
+    folders = {"": folder, "./": folder, "/": root}
+    for up in range(1, _MOST_STEPS_UP):
+        if folder == root:
+            break
+        folder = folders["../" * up] = folder[: folder.rindex("/", 0, -1) + 1]
+    return folders
+
+
+@lru_cache(maxsize=16384)
+def _within(folder: str, path: str, encoding: str) -> str | None:
+    """None unless `path` begins with a plain name, and so depends only on `folder`."""
+    if _SIMPLE_PATH.fullmatch(path):  # most links, and nothing in them needs a parser
+        return folder + path
+    return resolve(folder, path, encoding) if _PLAIN_PATH.match(path) else None
 
 
 _resolve_cached = lru_cache(maxsize=16384)(resolve)

@@ -55,6 +55,6 @@ def add_fragments(
 
 def _target(resolver: Resolver, address: str) -> str:
     try:
-        return resolver.known.get(address) or resolver.resolve(address) or ""
+        return resolver.resolve(address) or ""
     except ValueError:
         return ""

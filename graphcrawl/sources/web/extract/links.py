@@ -38,12 +38,12 @@ def add_links(
     page.hrefs_hash = crc32((every_href := "".join(counts)).encode(errors="replace"))
     if in_page_jumps:
         del counts["#"]
-    links, resolve, known = page.links, resolver.resolve, resolver.known
+    links, resolve = page.links, resolver.resolve
     edges: dict[str, Attributes] = {}
     malformed, needs_every_link = 0, bool(nofollow)
     for address, count in counts.items():
         try:
-            target = known.get(address) or resolve(address)
+            target = resolve(address)
         except ValueError:
             malformed += 1
             continue

@@ -223,7 +223,7 @@ def _drop_nofollow(page: Expansion, every_link: bool) -> None:
 def resolved(resolver: Resolver, hrefs: Iterable[str]) -> Iterator[str]:
     for href in filter(None, hrefs):
         with suppress(ValueError):
-            if target := resolver.known.get(href) or resolver.resolve(href):
+            if target := resolver.resolve(href):
                 yield target
 
 

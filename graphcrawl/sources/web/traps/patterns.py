@@ -24,9 +24,9 @@ _SESSION = re.compile(
     re.IGNORECASE,
 )
 _SESSION_NAME = re.compile(r"[?&;](?:sid=|(?:j|php|asp)?sess(?:ion)?[-_]?id)", re.IGNORECASE)
-_DATE = re.compile(
-    r"(?<![^/=_-])\d{4}[-/_](?:0?[1-9]|1[0-2])(?![^/&_.?-])|[?&](?:year|month|date)="
-)
+# It looks back from the first digit, so that the search can skip to digits.
+_DATE = re.compile(r"\d(?<![^/=_-]\d)\d{3}[-/_](?:0?[1-9]|1[0-2])(?![^/&_.?-])")
+_DATE_PARAMETER = re.compile(r"[?&](?:year|month|date)=")
 _ONLY_ID = re.compile(r"[^?]*+\?\w*[-_]?(?:id|Id|ID)=[^&]*+$")
 
 
@@ -62,7 +62,7 @@ def may_repeat(url: str) -> bool:
 
 
 def is_dated(url: str) -> bool:
-    return bool(_DATE.search(url, len("https://")))
+    return bool(_DATE.search(url, len("https://")) or ("=" in url and _DATE_PARAMETER.search(url)))
 
 
 @lru_cache(maxsize=4096)  # asked before a URL is prefetched, and again as it is discovered
