@@ -1,13 +1,11 @@
-"""Best-first under a budget, on many polite hosts: python budgets.py [FOLDER]
+"""Best-first under a budget, on many polite hosts.
 
 Its time is compared with breadth-first's, and what it finds with the exact best-first order, which
-is replayed. FOLDER holds wikispeedia, whose pages are spread over the hosts by a hash of the name.
+is replayed. The pages of wikispeedia are spread over the hosts by a hash of the name.
 """
 
 import random
-import sys
 import time
-from pathlib import Path
 
 import networkx as nx
 from generated import address
@@ -83,14 +81,10 @@ def linked_sites(row, folder, hosts, starts, budgets):
             compare(row, name, seeds, graph, budget, topics)
 
 
-def report(row, folder=Path("../shared/graphs")):
+def report(row, folder):
     separate_sites(row, 20, [{"max_pages": 400}, {"max_pages_per_site": 20}])
     separate_sites(row, 200, [{"max_pages": 3000}, {"max_pages_per_site": 15}])
-    if folder.is_dir():
+    if folder:
         linked_sites(row, folder, 20, 1, [{"max_pages": 500}, {"max_pages_per_site": 25}])
         linked_sites(row, folder, 200, 1, [{"max_pages": 1000}])
         linked_sites(row, folder, 200, 200, [{"max_pages": 1000}])
-
-
-if __name__ == "__main__":
-    report(lambda *cells: print(*cells, sep=" | ", flush=True), *map(Path, sys.argv[1:]))

@@ -1,6 +1,8 @@
 """Serves a folder with nginx on loopback, and measures whole processes."""
 
 import compileall
+import inspect
+import json
 import os
 import platform
 import shutil
@@ -18,6 +20,10 @@ import psutil
 
 LONGEST_RUN = 1800
 GRAPHCRAWL = [sys.executable, "-m", "graphcrawl"]
+# It follows every link to a page, and keeps no file.
+WGET2 = ["wget2", "-q", "-r", "-l", "inf", "--robots=off", "--delete-after"]
+WGET2 += ["--ignore-tags=link,script,img,object"]
+WGET2_SAW_AN_ERROR = 8
 
 # Debian package: the folder that holds its site.
 SITES = {
@@ -39,9 +45,10 @@ http {{
     keepalive_requests 1000000;
     client_body_temp_path {work}; proxy_temp_path {work}; fastcgi_temp_path {work};
     uwsgi_temp_path {work}; scgi_temp_path {work};
-    server {{ listen 127.0.0.1:{port}; root {root}; }}
+    server {{ listen 127.0.0.1:{port}{secure}; root {root}; }}
 }}
 """
+SECURE = " ssl; ssl_certificate {pem}; ssl_certificate_key {pem}; gzip on"
 
 
 def free_port():
@@ -58,19 +65,23 @@ def wait_for(port):
 
 
 @contextmanager
-def nginx(package):
-    """Serve a Debian documentation package, and give the URL of its first page."""
+def nginx(package, pem=None):
+    """Serve a Debian documentation package, and give the URL of its first page.
+
+    With `pem`, a file of a key and its certificate, it serves HTTPS and compresses with gzip.
+    """
     program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
     if not program or not Path(SITES[package]).is_dir():
         sys.exit(f"first: apt-get install nginx-light {package}")
     port = free_port()
     with tempfile.TemporaryDirectory() as work:
         config = Path(work, "nginx.conf")
-        config.write_text(NGINX.format(work=work, port=port, root=SITES[package]))
+        secure = SECURE.format(pem=pem) if pem else ""
+        config.write_text(NGINX.format(work=work, port=port, secure=secure, root=SITES[package]))
         server = subprocess.Popen([program, "-c", config, "-e", Path(work, "errors.log")])
         try:
             wait_for(port)
-            yield f"http://127.0.0.1:{port}/index.html"
+            yield f"{'https' if pem else 'http'}://127.0.0.1:{port}/index.html"
         finally:
             server.terminate()
             server.wait()
@@ -96,6 +107,48 @@ def wall_time(command, allowed=0):
     return time.perf_counter() - started
 
 
+def clocks(itself=False):
+    """Wall time, and the CPU time of the child processes that have ended, or `itself` too."""
+    return time.perf_counter(), sum(os.times()[0 if itself else 2 : 4])
+
+
+def timed(job, allowed=0):
+    """The wall and CPU seconds of a command or a function."""
+    before = clocks(itself=callable(job))
+    job() if callable(job) else wall_time(job, allowed)
+    return [end - start for start, end in zip(before, clocks(callable(job)), strict=True)]
+
+
+def timed_in_notebook(code):
+    """The wall and CPU seconds of a cell, in a new kernel."""
+    from nbclient import NotebookClient
+    from nbformat.v4 import new_code_cell, new_notebook
+
+    start = f"import os, time\n{inspect.getsource(clocks)}before = clocks(itself=True)"
+    end = "print([end - start for start, end in zip(before, clocks(itself=True))])"
+    notebook = new_notebook(cells=[new_code_cell(each) for each in (start, code, end)])
+    return json.loads(NotebookClient(notebook).execute().cells[-1].outputs[0].text)
+
+
+def print_row(*cells):
+    """The work, its target, graphcrawl's figure, the other's, and their ratio."""
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def shown(runs):
+    """The median wall and CPU seconds."""
+    wall, cpu = map(statistics.median, zip(*runs, strict=True))
+    return f"{wall:.2f} s; {cpu:.2f} s"
+
+
+def times_row(row, work, target, ours, theirs):
+    """Each side is a list of runs' wall and CPU seconds. A ratio above 1 is in our favour."""
+    pairs = list(zip(ours, theirs, strict=True))
+    cpu = statistics.median(b[1] / a[1] for a, b in pairs)
+    wall = spread([b[0] / a[0] for a, b in pairs])
+    row(work, target, shown(ours), shown(theirs), f"{wall}; {cpu:.1f}x")
+
+
 def timed_with_memory(command, every=0.02):
     """Seconds, and the largest sum of PSS over a process and its children. Sampling costs time."""
     started, peak = time.perf_counter(), 0
@@ -114,7 +167,7 @@ def timed_with_memory(command, every=0.02):
 
 def spread(ratios, digits=1):
     low, middle, high = (f"{pick(ratios):.{digits}f}" for pick in (min, statistics.median, max))
-    return f"{middle}x ({low} to {high})"
+    return f"{middle}x ({low} to {high})" if len(ratios) > 1 else f"{middle}x"
 
 
 def prepare():

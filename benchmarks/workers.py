@@ -1,13 +1,10 @@
 """How a crawl through Redis scales with its workers, and what each page costs the leader."""
 
-import argparse
-import gc
-import statistics
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager
 
-from harness import GRAPHCRAWL, free_port, generated, machine, prepare, spread, wait_for
+from harness import GRAPHCRAWL, free_port, generated, shown, spread, wait_for
 
 from graphcrawl import crawl
 
@@ -22,7 +19,7 @@ def running(command, **options):
 
 
 def measure(seeds, workers):
-    """The pages, and the leader's seconds by the clock and of its CPU. This process leads."""
+    """The leader's seconds by the clock and of its CPU. This process leads."""
     port = free_port()
     url = f"redis://127.0.0.1:{port}"
     with ExitStack() as processes:
@@ -38,30 +35,12 @@ def measure(seeds, workers):
         seconds, cpu = time.perf_counter() - started, time.process_time() - used
     assert result.stopped == "finished"
     assert not result.reasons("failed")
-    return len(result.order), seconds, cpu
+    return seconds, cpu
 
 
-def main(runs):
-    prepare()
-    print(machine())
-    gc.set_threshold(100_000)  # as the command line does
+def report(row, runs=3):
     with generated(sites=100, pages=80, latency=0.1) as seeds:
-        pairs = [(measure(seeds, 1), measure(seeds, 4)) for _ in range(runs)]
-    print(f"100 sites, 100 ms of latency, {pairs[0][0][0]:,} pages:")
-    for name, rows in zip(("1 worker", "4 workers"), zip(*pairs, strict=True), strict=True):
-        report(name, rows)
-    print(f"  4 against 1: {spread([one[1] / four[1] for one, four in pairs], 2)}", flush=True)
-    with generated(sites=4, pages=10_000) as seeds:
-        print("4 sites, no latency, 40,000 pages:")
-        report("1 worker", [measure(seeds, 1) for _ in range(runs)])
-
-
-def report(name, rows):
-    rate, of_cpu = (statistics.median(row[0] / row[at] for row in rows) for at in (1, 2))
-    print(f"  {name}: {rate:,.0f} pages a second; {of_cpu:,.0f} a second of the leader's CPU")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3)
-    main(parser.parse_args().runs)
+        pairs = [(measure(seeds, 4), measure(seeds, 1)) for _ in range(runs)]
+    work = "4 workers against 1, on 8,000 pages of 100 sites at 100 ms; the CPU is the leader's"
+    ratios = spread([one[0] / four[0] for four, one in pairs], 2)
+    row(work, "3.5x in every run", *map(shown, zip(*pairs, strict=True)), ratios)

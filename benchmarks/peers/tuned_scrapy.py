@@ -3,7 +3,8 @@
 It uses XPath rather than LinkExtractor, keeps its own seen-set, drops fragments and repeats before
 resolving, runs no optional middleware, and has 32 requests out at once. Like graphcrawl it keeps
 titles, anchors and link counts; with --bare it keeps none. It writes only an adjacency list.
-With --items FILE it also extracts the three fields of three_fields.py.
+With --items FILE it also extracts the three fields of three_fields.py, and with --gzip it asks
+for compressed pages.
 """
 
 import json
@@ -96,6 +97,9 @@ def described_links(root):
 if __name__ == "__main__":
     seed, output, *options = sys.argv[1:]
     graph = nx.DiGraph()
+    if "--gzip" in options:
+        compression = "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware"
+        SETTINGS["DOWNLOADER_MIDDLEWARES_BASE"] = {compression: 590}
     process = CrawlerProcess(SETTINGS)
     with open(options[-1], "w") if "--items" in options else nullcontext() as items:
         process.crawl(LinkGraph, seed, graph, "--bare" in options, items)
