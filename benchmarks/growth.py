@@ -1,31 +1,94 @@
-"""How time and memory grow with ten times the pages. Each measurement has a process of its own."""
+"""How time and memory grow with ten times the pages. Each measurement has a process of its own.
 
-import json
+CPU time includes worker processes, and for the follow graph and the wiki the stand-in server.
+"""
+
+import argparse
+import os
 import pickle
+import pkgutil
 import resource
-import subprocess
-import sys
+import statistics
 import tempfile
 import time
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
 import networkx as nx
-from harness import LONGEST_RUN, generated
+import numpy as np
+from harness import LONGEST_RUN, generated, machine
+from wiki import Wiki
 
 import graphcrawl
-from graphcrawl import BestFirst, analysis, crawl, demo, follows, load, scores
+from graphcrawl import (
+    BestFirst,
+    MediaWiki,
+    Neighbors,
+    Result,
+    Web,
+    analysis,
+    check,
+    crawl,
+    demo,
+    follows,
+    load,
+    scores,
+    shortest_path,
+)
 from graphcrawl.demo import services
 
 SIZES = 3000, 30_000
+# A measurement is repeated, and its median taken, until it has run this often or this long.
+MOST_RUNS, ENOUGH_SECONDS = 5, 0.5
 
 
 def with_fields(page):
     return [{"title": page.first("title"), "heading": page.first("h1")}, *page.links()]
 
 
-def followed(site):
-    with demo.serve(services.GitHub(nx.convert_node_labels_to_integers(site.graph))) as url:
-        return crawl("user0", source=follows.GitHub(api_url=url), max_depth=100)
+def new(name):
+    """A file that an earlier run has not left there to be resumed."""
+    Path(name).unlink(missing_ok=True)
+    return name
+
+
+def followed(url, site):
+    with demo.serve(services.GitHub(nx.convert_node_labels_to_integers(site.graph))) as api:
+        return crawl("user0", source=follows.GitHub(api_url=api), max_depth=100)
+
+
+def wiki(url, site):
+    with demo.serve(Wiki(nx.convert_node_labels_to_integers(site.graph))) as api:
+        return crawl("Page 0", source=MediaWiki(api + "w/api.php"), max_depth=100)
+
+
+def neighbors(site, **options):
+    return Neighbors(site.graph.successors, site.graph.predecessors, **options)
+
+
+def walk(url, site):
+    source = neighbors(site, direction="both")
+    return crawl(url, source=source, strategy="walk", max_requests=len(site.graph))
+
+
+def edited(url, site):
+    """The site with a new title and one link less on one page in ten."""
+    graph = site.graph.copy()
+    for page in site.order[5::10]:
+        graph.nodes[page]["title"] = "Edited"
+        graph.remove_edges_from(list(graph.out_edges(page))[-1:])
+    return crawl(url, source=graph)
+
+
+def hashed_words(texts):
+    vectors = np.zeros((len(texts), 64))
+    for vector, text in zip(vectors, texts, strict=True):
+        for word in text.split():
+            vector[zlib.crc32(word.encode()) % 64] += 1
+    return vectors
 
 
 def drawn(ax):
@@ -36,76 +99,143 @@ def replayed(score):
     return lambda url, site: crawl(url, source=site, strategy=BestFirst(score))
 
 
+def of_site(question):
+    return lambda url, site: question(site)
+
+
+FORMATS = "gexf", "graphml", "json", "csv"
+QUESTIONS = """top_pages pagerank communities bridges most_followed mutual_follows whom_to_follow
+    broken_links broken_targets redirects dead_ends orphans pages_by_depth duplicates without_menus
+    merge_canonical by_site tree classify_edges layout compare"""
 FEATURES = {
     "breadth-first": lambda url, site: crawl(url),
     "depth-first": lambda url, site: crawl(url, strategy="dfs"),
     "best-first": lambda url, site: crawl(url, strategy="best"),
     "a handler": lambda url, site: crawl(url, handler=with_fields),
-    "a store": lambda url, site: crawl(url, store="site.db"),
+    "a store": lambda url, site: crawl(url, store=new("site.db")),
     "resuming": lambda url, site: crawl(url, store="site.db"),
-    "follows": lambda url, site: followed(site),
+    "check": lambda url, site: str(check(url)),
+    "text": lambda url, site: crawl(url, source=Web(text="pages.jsonl")),
+    "writing a WARC": lambda url, site: crawl(url, source=Web(warc=new("site.warc.gz"))),
+    "crawling a WARC": lambda url, site: crawl("site.warc.gz"),
+    "follows": followed,
+    "a wiki": wiki,
+    "a function": lambda url, site: crawl(url, source=site.graph.successors),
+    "Neighbors": lambda url, site: crawl(url, source=neighbors(site, direction="both")),
+    "a path from one end": lambda url, site: shortest_path(
+        url, site.order[-1], source=site.graph.successors
+    ),
+    "a path from both ends": lambda url, site: shortest_path(url, site.order[-1], source=site),
+    "RandomWalk": walk,
+    "estimates": lambda url, site, walked: analysis.estimates(walked),
+    "plot_estimate": lambda url, site, walked: drawn(analysis.plot_estimate(walked)),
     "replay": lambda url, site: crawl(url, source=site),
+    "Importance": replayed(scores.Importance()),
     "OPIC": replayed(scores.OPIC()),
     "PageRank": replayed(scores.PageRank()),
+    "Community": replayed(scores.Community()),
+    "Keywords": replayed(scores.Keywords("page")),
     "Topic": replayed(scores.Topic("page")),
+    "Focused": replayed(scores.Focused(lambda node, attributes: "7" in node[-8:])),
+    "Semantic": replayed(scores.Semantic("page", embed=hashed_words)),
     **{
         f"writing {kind}": lambda url, site, kind=kind: site.export(f"site.{kind}")
-        for kind in ("gexf", "graphml", "json", "csv")
+        for kind in (*FORMATS, "xml")
     },
     **{
         f"reading {kind}": lambda url, site, kind=kind: load(f"site.{kind}")
-        for kind in ("gexf", "graphml", "json", "csv", "db")
+        for kind in (*FORMATS, "db")
     },
-    "diff": lambda url, site: analysis.diff(site, site),
-    "compare": lambda url, site: analysis.compare(site),
-    "top pages": lambda url, site: analysis.top_pages(site),
-    "communities": lambda url, site: analysis.communities(site),
-    "bridges": lambda url, site: analysis.bridges(site),
+    "diff": lambda url, site, later: analysis.diff(site, later),
+    "join": lambda url, site, later: analysis.join([site, later]),
+    **{name: of_site(getattr(analysis, name)) for name in QUESTIONS.split()},
+    "rings": lambda url, site: analysis.layout(site, "rings"),
+    "explain": lambda url, site: analysis.explain(site, site.order[-1]),
+    "trace": lambda url, site: analysis.trace(site),
+    "summary and hints": lambda url, site: (site.summary(), site.hints()),
     "DataFrames": lambda url, site: (site.nodes, site.edges),
     "plot_orders": lambda url, site: drawn(analysis.plot_orders(site)),
     "plot_tree": lambda url, site: drawn(analysis.plot_tree(site)),
+    "plot_communities": lambda url, site: drawn(analysis.plot_communities(site)),
     "the report": lambda url, site: site.export("report.html"),
 }
+# What makes a feature's further argument. That is not timed.
+INPUTS = {"estimates": walk, "plot_estimate": walk, "diff": edited, "join": edited}
+# The feature that writes the file that another reads.
+WRITERS = {"resuming": "a store", "reading db": "a store", "crawling a WARC": "writing a WARC"}
+WRITERS |= {f"reading {kind}": f"writing {kind}" for kind in FORMATS}
 
 
-def measure(name, url):
+def cpu_seconds():
+    used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(each.ru_utime + each.ru_stime for each in used)
+
+
+def measure(name, url, folder):
+    """Wall seconds, CPU seconds and megabytes."""
+    os.chdir(folder)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    arguments = [url, Result(pickle.loads(Path("site.pickle").read_bytes()))]
+    if name in INPUTS:
+        arguments.append(INPUTS[name](*arguments))
+    wall, cpu = time.perf_counter(), cpu_seconds()
+    _answer = FEATURES[name](*arguments)  # kept, so that freeing it is not timed
+    wall, cpu = time.perf_counter() - wall, cpu_seconds() - cpu
+    return wall, cpu, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+
+
+def save_site(url, folder):
+    Path(folder, "site.pickle").write_bytes(pickle.dumps(crawl(url, progress=False).graph))
+
+
+def import_all():
     """Imports are done beforehand, or they would flatter the small size."""
-    import matplotlib.pyplot  # noqa: F401
-    import pandas  # noqa: F401
-    import scipy.sparse  # noqa: F401
-    import sqlalchemy  # noqa: F401
-
-    site = graphcrawl.Result(pickle.loads(Path("site.pickle").read_bytes()))
-    started = time.perf_counter()
-    FEATURES[name](url, site)
-    seconds = time.perf_counter() - started
-    print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000]))
+    ours = (each.name for each in pkgutil.walk_packages(graphcrawl.__path__, "graphcrawl."))
+    for name in "matplotlib.pyplot", "pandas", "scipy.sparse", "sqlalchemy", *ours:
+        if name != "graphcrawl.__main__":
+            import_module(name)
 
 
-def at_size(pages):
-    with tempfile.TemporaryDirectory() as folder, generated(pages=pages) as [url]:
-        Path(folder, "site.pickle").write_bytes(pickle.dumps(crawl(url, progress=False).graph))
-        options = {"cwd": folder, "timeout": LONGEST_RUN, "stderr": subprocess.DEVNULL}
-        command = [sys.executable, Path(__file__).resolve()]
-        return {
-            name: json.loads(subprocess.check_output([*command, name, url], **options))
-            for name in FEATURES
-        }
+def forked(function, *arguments):
+    with ProcessPoolExecutor(1, get_context("fork")) as process:
+        return process.submit(function, *arguments).result(LONGEST_RUN)
 
 
-def report(row):
-    small, large = map(at_size, SIZES)
-    for name in FEATURES:
-        (first, least), (second, most) = small[name], large[name]
-        ratios = f"{second / first:.1f}x the time, {most / least:.1f}x the memory"
-        row(
-            f"Ten times the pages: {name}",
-            "at most 12x",
-            f"{first:.2f} s",
-            f"{second:.2f} s",
-            ratios,
-        )
+def medians(name, url, folder):
+    runs = []
+    while len(runs) < MOST_RUNS and sum(wall for wall, *_ in runs) < ENOUGH_SECONDS:
+        runs.append(forked(measure, name, url, folder))
+    return [statistics.median(each) for each in zip(*runs, strict=True)]
+
+
+def report(row, names=FEATURES):
+    names = dict.fromkeys(each for name in names for each in (WRITERS.get(name, name), name))
+    with (
+        tempfile.TemporaryDirectory() as first,
+        tempfile.TemporaryDirectory() as second,
+        generated(pages=SIZES[0]) as [small],
+        generated(pages=SIZES[1]) as [large],
+        # Each measurement is forked from this process, which has done nothing but the imports.
+        ProcessPoolExecutor(1, get_context("spawn"), import_all) as clean,
+    ):
+        sites = (small, first), (large, second)
+        for site in sites:
+            clean.submit(forked, save_site, *site).result()
+        for name in names:
+            figures = [clean.submit(medians, name, *site).result() for site in sites]
+            wall, cpu, memory = zip(*figures, strict=True)
+            times = (f"{w:.3f} s ({c:.3f} s CPU)" for w, c in zip(wall, cpu, strict=True))
+            grown = {"time": wall, "CPU": cpu, "memory": memory}.items()
+            ratios = ", ".join(f"{most / least:.1f}x the {what}" for what, (least, most) in grown)
+            row(f"Ten times the pages: {name}", "at most 12x", *times, ratios)
 
 
 if __name__ == "__main__":
-    measure(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=FEATURES, help=f"of: {', '.join(FEATURES)}")
+    names = parser.parse_args().names
+    if unknown := [name for name in names if name not in FEATURES]:
+        parser.error(f"no feature is named {unknown[0]!r}; see --help")
+    print(f"{machine()}\n\n| Work | Target | {SIZES[0]:,} pages | {SIZES[1]:,} pages | Ratio |")
+    print("|---|---|---|---|---|")
+    report(lambda *cells: print("|", " | ".join(cells), "|", flush=True), names)
