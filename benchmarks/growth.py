@@ -62,7 +62,7 @@ def followed(url, site):
 
 def wiki(url, site):
     with demo.serve(Wiki(nx.convert_node_labels_to_integers(site.graph))) as api:
-        return crawl("Page 0", source=MediaWiki(api + "w/api.php"), max_depth=100)
+        return crawl("Page0", source=MediaWiki(api + "w/api.php"), max_depth=100)
 
 
 def neighbors(site, **options):
@@ -129,6 +129,11 @@ FEATURES = {
     "RandomWalk": walk,
     "estimates": lambda url, site, walked: analysis.estimates(walked),
     "plot_estimate": lambda url, site, walked: drawn(analysis.plot_estimate(walked)),
+    # For scale: networkx alone slows down as a graph outgrows the CPU's caches.
+    "networkx's own search and copy": lambda url, site: (
+        list(nx.bfs_edges(site.graph, url)),
+        site.graph.copy(),
+    ),
     "replay": lambda url, site: crawl(url, source=site),
     "Importance": replayed(scores.Importance()),
     "OPIC": replayed(scores.OPIC()),

@@ -31,9 +31,9 @@ FEATURES = {
     "check": ("check {url}", "print(g.check('{url}'))"),
     "path": ("path {url} {goal}", "print(g.shortest_path('{url}', '{goal}'))"),
     "wiki": (
-        "wiki {wiki}w/api.php Page_0 --max-depth 9 -o out/wiki.gexf",
+        "wiki {wiki}w/api.php Page0 --max-depth 9 -o out/wiki.gexf",
         "source = g.MediaWiki('{wiki}w/api.php')\n"
-        "g.crawl('Page_0', source=source, max_depth=9).export('out/wiki.gexf')",
+        "g.crawl('Page0', source=source, max_depth=9).export('out/wiki.gexf')",
     ),
     "follows": (
         "follows github user0 --api-url {github} --max-depth 9 -o out/follows.gexf",

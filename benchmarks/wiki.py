@@ -1,4 +1,4 @@
-"""A stand-in for MediaWiki's API, for `demo.serve`. Node 7 of its graph is "Page 7"."""
+"""A stand-in for MediaWiki's API, for `demo.serve`. Node 7 of its graph is "Page7"."""
 
 import json
 from urllib.parse import parse_qsl, urlsplit
@@ -23,7 +23,7 @@ class Wiki:
         return 200, {"Content-Type": "application/json"}, reply
 
     def pages(self, query):
-        nodes = [int(title.split()[1]) for title in query["titles"].split("|")]
+        nodes = [int(title.removeprefix("Page")) for title in query["titles"].split("|")]
         if "generator" in query:
             nodes = self.graph.succ[nodes[0]]
-        return [{"ns": 0, "title": f"Page {node}"} for node in nodes]
+        return [{"ns": 0, "title": f"Page{node}"} for node in nodes]
