@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import suppress
 
 from graphcrawl.http import urls
 from graphcrawl.sources.web.extract.assets import asset_hrefs, css_hrefs
 from graphcrawl.sources.web.extract.outline import Outline
-from graphcrawl.sources.web.extract.pages import decode, excess
+from graphcrawl.sources.web.extract.pages import decode, excess, resolved
 
 STYLESHEET = "text/css"
 
@@ -18,22 +17,20 @@ def in_stylesheet(url: str, body: bytes) -> list[str]:
     >>> in_stylesheet("http://h.test/", b'@import "a.css"; /* url(no) */ b { top: url(b.png) }')
     ['http://h.test/a.css', 'http://h.test/b.png']
     """
-    return resolved(url, css_hrefs(body.decode(errors="replace")))
+    return files_at(url, css_hrefs(body.decode(errors="replace")))
 
 
 def in_page(url: str, body: bytes, content_type: str | None, forced: str | None) -> list[str]:
     text = decode(url, body, content_type, forced)[1]
     if excess(text):
         return []
-    outline = Outline(text, for_checks=True)
-    base = next(iter(resolved(url, outline.bases[:1])), url)
-    return resolved(base, asset_hrefs(outline.assets, outline.styles))
+    outline = Outline(text, for_checks=True, reads_content=False)
+    base = next(iter(files_at(url, outline.bases[:1])), url)
+    return files_at(base, asset_hrefs(outline.assets, outline.styles))
 
 
-def resolved(base: str, hrefs: Iterable[str]) -> list[str]:
-    found = []
-    for href in dict.fromkeys(hrefs):
-        if href.strip() and not href.startswith(("#", "data:")):
-            with suppress(ValueError):
-                found.append(urls.resolve(base, href))
-    return [url for url in dict.fromkeys(found) if url and len(url) <= urls.LONGEST_URL]
+def files_at(base: str, hrefs: Iterable[str]) -> list[str]:
+    """The URLs of the files that `hrefs` name, each once."""
+    named = (href for href in hrefs if href.strip() and not href.startswith(("#", "data:")))
+    found = dict.fromkeys(resolved(urls.Resolver(base, "utf-8"), named))
+    return [url for url in found if len(url) <= urls.LONGEST_URL]

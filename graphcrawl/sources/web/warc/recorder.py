@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -25,6 +26,9 @@ from graphcrawl.util import cpu_lock
 
 #: The field of a metadata record that says why a request got no response.
 FETCH_ERROR = "fetch-error"
+# Other threads can run while a record is hashed and compressed. Below this many bytes, handing
+# them the CPU costs more than it gains.
+_LARGE_RECORD = 64 * 1024
 
 
 @dataclass(kw_only=True)
@@ -120,7 +124,7 @@ class Recorder:
                     with cpu_lock.held():
                         found = embeds.in_page(url, public, content_type, tools.settings.encoding)
             if reply.is_redirect and isinstance(fetch, AssetFetch):
-                found = embeds.resolved(url, [scrubber.scrub_url(reply.headers["Location"])])
+                found = embeds.files_at(url, [scrubber.scrub_url(reply.headers["Location"])])
             head = scrubber.scrub(redaction.public_response_head(head))
             notes |= {"WARC-Truncated": truncated} if truncated else {}
             second, block, outcome = "response", head + body, messages.outcome_of(head, truncated)
@@ -133,7 +137,7 @@ class Recorder:
         notes["WARC-Record-ID"] = records.new_id()
         paired = {"WARC-Concurrent-To": notes["WARC-Record-ID"]}
         write = partial(records.record, compress=self.compresses)
-        with cpu_lock.released():  # hashing and compressing let other threads run
+        with cpu_lock.released() if len(block) > _LARGE_RECORD else nullcontext():
             data = write("request", url, request_head + request_body, about | paired)
             data += write(second, url, block, about | notes)
         return Recorded(key, outcome, zlib.crc32(body), data, found)
