@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from graphcrawl.model import reasons
+from graphcrawl.model.attributes import is_nofollow
 from graphcrawl.model.content import LOGIN_FORM, SCRIPT_LINKS
 from graphcrawl.model.expansion import (
     LEFT_OUT_DEEP,
@@ -109,7 +110,7 @@ def _missing_links(graph: Graph, counts: Counter[str], pages: Pages) -> Iterator
     if total("region_missing"):
         yield "Nothing matches the region, so no links were taken. Check --region (region=)."
     elif count := total("nofollow_links"):
-        is_meta = any({"nofollow", "none"} & _directives(data) for data in dead_ends)
+        is_meta = any(map(is_nofollow, dead_ends))
         cause = "A robots meta tag or header says nofollow" if is_meta else "Links say nofollow"
         yield (
             f"{cause}, which left out {_count(count, 'link')}. "
@@ -139,10 +140,6 @@ def _missing_links(graph: Graph, counts: Counter[str], pages: Pages) -> Iterator
 def _leads_nowhere(graph: Graph, page: Node) -> bool:
     unfollowed = (*reasons.OUTSIDE, reasons.ASSET)
     return all(to == page or graph.nodes[to].get("reason") in unfollowed for to in graph.adj[page])
-
-
-def _directives(page: Attributes) -> set[str]:
-    return set(str(page.get("robots")).split(", "))
 
 
 def _cuts(counts: Counter[str]) -> Iterator[str]:

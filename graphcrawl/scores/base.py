@@ -11,6 +11,7 @@ from typing import Self, TypeAlias
 
 from graphcrawl.model.errors import SettingError, brief, function_name
 from graphcrawl.model.expansion import Graph, Node
+from graphcrawl.traversal.digraph import Dicts, dicts_of
 
 
 class Scorer(ABC):
@@ -21,6 +22,7 @@ class Scorer(ABC):
 
     #: The graph so far. A node has no title or links in it until it is visited.
     graph: Graph
+    _dicts: Dicts
     #: Terms that the source should count in each page's text.
     terms: tuple[str, ...] = ()
     #: Whether the seeds come first. With no in-link to score, they could be crowded out.
@@ -29,7 +31,8 @@ class Scorer(ABC):
     def open(self, graph: Graph) -> Self:
         """A shallow copy of this scorer, started for one crawl of `graph`."""
         scorer = copy.copy(self)
-        scorer.graph = graph
+        # The graph's own dicts are read several times faster than networkx's views of them.
+        scorer.graph, scorer._dicts = graph, dicts_of(graph)
         scorer.start()
         return scorer
 
@@ -38,7 +41,7 @@ class Scorer(ABC):
 
     def update(self, node: Node) -> Iterable[Node]:
         """Called once `node` and its edges are in the graph. Return the nodes to score again."""
-        return self.graph.succ[node]
+        return self._dicts.successors[node]
 
     @abstractmethod
     def score(self, node: Node) -> float:

@@ -46,17 +46,17 @@ class Community(Scorer):
         self._visited = array("q")
         self._seeds = [self._number(seed) for seed in self.graph]
         self._ranks: list[float] = []
-        self._scores: list[float] = []
+        self._scores: dict[Node, float] = {}
         self._due = 0.0
 
     def _number(self, node: Node) -> int:
         number = self._index.setdefault(node, len(self._index))
         if number == len(self._stated_degrees):
-            self._stated_degrees.append(_stated_degree(self.graph.nodes[node]))
+            self._stated_degrees.append(_stated_degree(self._dicts.nodes[node]))
         return number
 
     def update(self, node: Node) -> Iterable[Node]:
-        nodes, links = self.graph.nodes, self.graph.succ
+        nodes, links = self._dicts.nodes, self._dicts.successors
         if nodes[node]["state"] == SKIPPED:
             return ()
         number = self._number(node)
@@ -109,11 +109,11 @@ class Community(Scorer):
             typical = np.median(stated[is_known] / degrees[is_known])
             degrees = np.maximum(degrees, np.where(is_known, stated, typical * degrees))
             divisors = (degrees + extra) ** _STATED_POWER
-        self._ranks, self._scores = ranks.tolist(), (ranks / divisors).tolist()
+        self._ranks = ranks.tolist()
+        self._scores = dict(zip(self._index, (ranks / divisors).tolist(), strict=True))
 
     def score(self, node: Node) -> float:
-        number = self._index.get(node, len(self._scores))
-        return self._scores[number] if number < len(self._scores) else 0.0
+        return self._scores.get(node, 0.0)
 
 
 def _stated_degree(attributes: Attributes) -> float:

@@ -93,11 +93,11 @@ class Focused(Scorer):
         self._redirected: dict[Node, list[Node]] = {}
 
     def update(self, node: Node) -> Iterable[Node]:
-        data = self.graph.nodes[node]
+        data = self._dicts.nodes[node]
         if data["state"] == SKIPPED:
             return ()
         if data["state"] == REDIRECT:  # it is as relevant as where it leads
-            [target] = self.graph.succ[node]
+            [target] = self._dicts.successors[node]
             if target in self._verdicts:
                 return self._learn(node, self._verdicts[target])
             self._redirected.setdefault(target, []).append(node)
@@ -137,7 +137,7 @@ class Focused(Scorer):
     def _add_links(self, node: Node, verdict: float) -> Iterable[Node]:
         expected = _FROM_IRRELEVANT + verdict * (_FROM_RELEVANT - _FROM_IRRELEVANT)
         clue = _Clue(1.0, _PAGE_TRIALS, _PAGE_TRIALS * expected)
-        links = self.graph.succ[node]
+        links = self._dicts.successors[node]
         changed = self._template.add(links)
         for target, edge in links.items():
             anchor = str(edge.get("anchor") or "")
@@ -157,7 +157,7 @@ class Focused(Scorer):
     def _page(self, node: Node) -> _Page:
         if node not in self._pages:
             self._pages[node] = _Page()
-            self._join_words(node, known_of(node, self.graph.nodes[node]))
+            self._join_words(node, known_of(node, self._dicts.nodes[node]))
         return self._pages[node]
 
     def _join(self, node: Node, clue: _Clue) -> None:

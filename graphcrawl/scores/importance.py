@@ -69,12 +69,14 @@ class Importance(Scorer):
         self._commits = self._seen = 0
 
     def update(self, node: Node) -> Iterable[Node]:
-        accounts, nodes = self._accounts, self.graph.nodes
+        accounts, nodes = self._accounts, self._dicts.nodes
         page = accounts[node]
         self._seen += not page.seen
         page.seen = True
-        page.targets = [accounts[target] for target in self.graph.succ[node] if target != node]
-        page.fan_out = fan_out(self.graph, node)
+        page.targets = [
+            accounts[target] for target in self._dicts.successors[node] if target != node
+        ]
+        page.fan_out = fan_out(self._dicts, node)
         self._commits += 1
         if not page.targets:
             return ()

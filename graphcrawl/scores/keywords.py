@@ -32,9 +32,9 @@ class Keywords(Scorer):
         return frozenset(compress(self.words, counts)) if any(counts) else _NONE
 
     def update(self, node: Node) -> Iterable[Node]:
-        in_title = self._found(self.graph.nodes[node].get("title"))
+        in_title = self._found(self._dicts.nodes[node].get("title"))
         changed = []
-        for target, edge in self.graph.succ[node].items():
+        for target, edge in self._dicts.successors[node].items():
             in_anchor = self._found(edge.get("anchor"))
             if in_anchor or in_title:
                 self._in_anchors[target] = self._in_anchors.get(target, _NONE) | in_anchor
@@ -44,7 +44,7 @@ class Keywords(Scorer):
 
     def score(self, node: Node) -> float:
         if node not in self._in_url:
-            self._in_url[node] = len(self._found(known_of(node, self.graph.nodes[node])))
+            self._in_url[node] = len(self._found(known_of(node, self._dicts.nodes[node])))
         anchors, titles = self._in_anchors.get(node, ()), self._in_titles.get(node, ())
         return self._in_url[node] + len(anchors) + len(titles) / 2
 

@@ -7,24 +7,25 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from graphcrawl.model.errors import check_count
-from graphcrawl.model.expansion import LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, Graph, Node
+from graphcrawl.model.expansion import LEFT_OUT_DEEP, LEFT_OUT_OUTSIDE, Node
 from graphcrawl.scores.base import Scorer
+from graphcrawl.traversal.digraph import Dicts
 
 DAMPING = 0.85
 
 
-def fan_out(graph: Graph, node: Node) -> int:
+def fan_out(graph: Dicts, node: Node) -> int:
     """A page's out-degree, counting targets that a recording pruned, so a replay scores alike."""
     data = graph.nodes[node]
     left_out: int = data.get(LEFT_OUT_DEEP, 0) + data.get(LEFT_OUT_OUTSIDE, 0)
-    return len(graph.succ[node]) + left_out
+    return len(graph.successors[node]) + left_out
 
 
 class InDegree(Scorer):
     """Scores a node by the number of links to it found so far."""
 
     def start(self) -> None:
-        self._predecessors = self.graph.pred
+        self._predecessors = self._dicts.predecessors
 
     def score(self, node: Node) -> float:
         return len(self._predecessors[node])
@@ -43,8 +44,8 @@ class OPIC(Scorer):
         )
 
     def update(self, node: Node) -> Iterable[Node]:
-        targets = self.graph.succ[node]
-        share = self._cash.pop(node, 0.0) / (fan_out(self.graph, node) or 1)
+        targets = self._dicts.successors[node]
+        share = self._cash.pop(node, 0.0) / (fan_out(self._dicts, node) or 1)
         for target in targets:
             self._cash[target] += share
         return targets
@@ -80,15 +81,15 @@ class PageRank(Scorer):
         return number
 
     def update(self, node: Node) -> Iterable[Node]:
-        source, links = self._number(node), self.graph.succ[node]
-        share = DAMPING / (fan_out(self.graph, node) or 1)
+        source, links = self._number(node), self._dicts.successors[node]
+        share = DAMPING / (fan_out(self._dicts, node) or 1)
         passed = share * self._ranks[source]
         for target in map(self._number, links):
             self._sources.append(source)
             self._targets.append(target)
             self._shares.append(share)
             self._ranks[target] += passed
-        self._visits += "order" in self.graph.nodes[node]
+        self._visits += "order" in self._dicts.nodes[node]
         if self._visits < self._due:
             return links
         self._due = self._visits + (self.every or max(1, self._visits // 20))
@@ -100,16 +101,17 @@ class PageRank(Scorer):
 
         sources, targets, shares = map(np.array, (self._sources, self._targets, self._shares))
         ranks = np.array(self._ranks)
+        # Convergence is judged on the pages that have links, which are the same in a replay.
+        linking = np.flatnonzero(np.bincount(sources))
         for _ in range(200):
-            given = ranks[sources]
-            ranks = 1.0 + np.bincount(targets, given * shares, len(ranks))
-            # Judged on the pages that have links, which are the same in a replay.
-            if np.allclose(ranks[sources], given, rtol=1e-6, atol=0):
+            before = ranks[linking]
+            ranks = 1.0 + np.bincount(targets, ranks[sources] * shares, len(ranks))
+            if (abs(ranks[linking] - before) <= 1e-6 * before).all():
                 break
         self._ranks = ranks.tolist()
 
     def score(self, node: Node) -> float:
-        return self._ranks[self._number(node)]
+        return self._ranks[self._index.get(node) or self._number(node)]
 
     def __repr__(self) -> str:
         return "PageRank()" if self.every is None else f"PageRank(every={self.every})"

@@ -66,20 +66,20 @@ class Semantic(Scorer):
         self._refresh()
 
     def update(self, node: Node) -> Iterable[Node]:
-        data = self.graph.nodes[node]
+        data = self._dicts.nodes[node]
         if data["state"] == REDIRECT:
             return self._pass_on(node)
         if data["state"] != VISITED:  # a page that was not read says nothing about the topic
             self._vectors.pop(node, None)
             return ()
         verdict = self._learn(node)
-        for target, edge in self.graph.succ[node].items():
-            if self.graph.nodes[target]["state"] == QUEUED:
+        for target, edge in self._dicts.successors[node].items():
+            if self._dicts.nodes[target]["state"] == QUEUED:
                 self._links[target] += 1
                 self._link_verdicts[target] += verdict
                 self._describe(target, edge.get("anchor"))
         if self._visits < self._due:
-            return self.graph.succ[node]
+            return self._dicts.successors[node]
         self._refresh()
         return [*self._vectors, *self._pending]
 
@@ -100,7 +100,7 @@ class Semantic(Scorer):
         return above_average / (links + _PRIOR_LINKS)
 
     def _learn(self, node: Node) -> float:
-        data = self.graph.nodes[node]
+        data = self._dicts.nodes[node]
         before = self._link_texts.of(node, data)
         # A page teaches twice if it has a text: by what led to it, and by what it says.
         texts = dict.fromkeys([before, self._page_texts.add(data) or before])
@@ -121,12 +121,12 @@ class Semantic(Scorer):
     def _pass_on(self, redirect: Node) -> Iterable[Node]:
         """Credit the links and words that led to a redirect to its target."""
         self._vectors.pop(redirect, None)
-        for target in self.graph.succ[redirect]:
-            if self.graph.nodes[target]["state"] == QUEUED:
+        for target in self._dicts.successors[redirect]:
+            if self._dicts.nodes[target]["state"] == QUEUED:
                 self._links[target] += self._links[redirect]
                 self._link_verdicts[target] += self._link_verdicts[redirect]
-                self._describe(target, self._link_texts.of(redirect, self.graph.nodes[redirect]))
-        return self.graph.succ[redirect]
+                self._describe(target, self._link_texts.of(redirect, self._dicts.nodes[redirect]))
+        return self._dicts.successors[redirect]
 
     def _describe(self, node: Node, anchor: object) -> None:
         has_new_words = bool(anchor) and self._link_texts.add_anchor(node, str(anchor))
@@ -134,7 +134,7 @@ class Semantic(Scorer):
             self._pending[node] = None
 
     def _embed_pending(self) -> None:
-        texts = (self._link_texts.of(node, self.graph.nodes[node]) for node in self._pending)
+        texts = (self._link_texts.of(node, self._dicts.nodes[node]) for node in self._pending)
         self._vectors.update(zip(self._pending, self._embeddings(texts), strict=True))
         self._pending.clear()
 

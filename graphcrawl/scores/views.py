@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from graphcrawl.model.attributes import is_noindex
 from graphcrawl.model.content import CONTENT_HASH, LOGIN_FORM, SOFT_404, chunk_sum
 from graphcrawl.model.expansion import Attributes, Node
 from graphcrawl.util.words import name_of, split
@@ -40,7 +41,7 @@ class Views:
     def is_view(self, node: Node, attributes: Attributes) -> bool:
         """Judge a visited page. A mark that nearly all pages have is no evidence."""
         marks = [mark for mark in (LOGIN_FORM, SOFT_404) if attributes.get(mark)]
-        marks += {"noindex", "none"}.intersection(str(attributes.get("robots")).split(", "))
+        marks += ["noindex"] * is_noindex(attributes)
         self._marked.update(marks)
         text = chunk_sum(attributes[CONTENT_HASH]) if CONTENT_HASH in attributes else 0
         is_copy = bool(text) and text in self._texts

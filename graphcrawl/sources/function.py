@@ -192,10 +192,12 @@ def _neighbors(given: Any) -> Iterator[tuple[Node, Mapping[str, Any]]]:
     if isinstance(given, Mapping):
         given = [(k, v if isinstance(v, Mapping) else {"value": v}) for k, v in given.items()]
     for each in () if given is None else listed(given):
-        has_edge = (
-            isinstance(each, tuple | list) and len(each) == 2 and isinstance(each[1], Mapping)
-        )
-        yield (checked_id(each[0]), each[1]) if has_edge else (checked_id(each), {})
+        if type(each) in (str, int):  # most ids, and they need no check
+            yield each, {}
+        elif isinstance(each, tuple | list) and len(each) == 2 and isinstance(each[1], Mapping):
+            yield checked_id(each[0]), each[1]
+        else:
+            yield checked_id(each), {}
 
 
 def _add_links(
@@ -206,7 +208,7 @@ def _add_links(
         if node in edges:
             edges[node]["count"] = edges[node].get("count", 1) + 1
         else:
-            edges[node] = {"kind": "link", **renamed(given, _RESERVED_FOR_EDGES)}
+            edges[node] = {"kind": "link", **(given and renamed(given, _RESERVED_FOR_EDGES))}
     if are_incoming:
         add_incoming(found.links, edges)
     else:

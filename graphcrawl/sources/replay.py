@@ -163,7 +163,12 @@ class _ReplaySession(SourceSession[None]):
                 target: {"kind": "link", **next(iter(parallel.values())), "count": len(parallel)}
                 for target, parallel in edges
             }
-        return {to: {"kind": "link", **edge} for to, edge in edges if edge.get("kind") != ASSET}
+        # A plain copy is quicker, and keeps a crawl's attribute dicts at their small size.
+        return {
+            to: edge.copy() if "kind" in edge else {"kind": "link", **edge}
+            for to, edge in edges
+            if edge.get("kind") != ASSET
+        }
 
 
 def _is_refused(recorded: Attributes) -> bool:
