@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -30,6 +28,7 @@ from graphcrawl.scores.base import Score
 from graphcrawl.scores.focused import Relevance, judge
 from graphcrawl.strategies import BestFirst, as_strategy
 from graphcrawl.traversal.strategy import Strategy
+from graphcrawl.util.collector import collector_paused
 from graphcrawl.util.sequences import listed
 
 if TYPE_CHECKING:
@@ -78,19 +77,7 @@ class Comparison:
         return self.table._repr_html_() + self.correlation._repr_html_()
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Replays make no garbage, and collections that scan their graphs take a fifth of the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def compare(
     graph: Crawled,
     seeds: Any = None,

@@ -15,10 +15,13 @@ from graphcrawl.queries.common import Crawled, as_result, edge_length
 from graphcrawl.queries.crawled_graph import CrawledGraph
 from graphcrawl.result import Result
 from graphcrawl.traversal.direction import as_walked
+from graphcrawl.traversal.edges import copy_edges
+from graphcrawl.util.collector import collector_paused
 
 _KNOWS_MOST = (VISITED, REDIRECT, FAILED, QUEUED)
 
 
+@collector_paused()
 def join(crawls: Iterable[Crawled]) -> Result:
     """Combine several crawls into one result.
 
@@ -35,7 +38,7 @@ def join(crawls: Iterable[Crawled]) -> Result:
     joined: Graph = nx.DiGraph(**_record(results))
     joined.add_nodes_from((node, graph.nodes[node]) for node, graph in owners.items())
     for result in results:
-        joined.add_edges_from(result.graph.edges(data=True))
+        copy_edges(joined, result.graph.edges(data=True))
     visits = (node for each in results for node in each.order if owners[node] is each.graph)
     for position, node in enumerate(visits):
         joined.nodes[node]["order"] = position

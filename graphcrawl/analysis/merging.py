@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import networkx as nx
@@ -27,6 +27,9 @@ from graphcrawl.queries.common import Crawled, as_result, edge_length, final_tar
 from graphcrawl.queries.menus import content_graph, find_menus
 from graphcrawl.result import Result
 from graphcrawl.sources.web.scope import Prefixes
+from graphcrawl.traversal.digraph import dicts_of
+from graphcrawl.traversal.edges import copy_edges
+from graphcrawl.util.collector import collector_paused
 
 logger = logging.getLogger("graphcrawl")
 
@@ -95,6 +98,7 @@ def _absorb(site: Attributes, page: Attributes) -> None:
         site["depth"] = min(each["depth"] for each in (page, site) if "depth" in each)
 
 
+@collector_paused()
 def without_menus(crawled: Crawled) -> Result:
     """The content graph: the crawl without the links that a site's template repeats.
 
@@ -127,20 +131,23 @@ def _set_depths(graph: Graph, seeds: list[Node]) -> None:
     for data in graph.nodes.values():
         data.pop("depth", None)
         data.pop("parent", None)
+    nodes, successors, *_ = dicts_of(graph)
     queue: deque[tuple[Node, int, Node]] = deque((seed, 0, None) for seed in seeds)
     while queue:
         node, depth, parent = queue.popleft()
-        if "depth" in (data := graph.nodes[node]):
+        if "depth" in (data := nodes[node]):
             continue
         data["depth"] = depth
         if parent is not None:
             data["parent"] = parent
-        for target, edge in graph.adj[node].items():
-            length = edge_length(node, target, edge)
-            if length is not None and "depth" not in graph.nodes[target]:
+        for target, edge in successors[node].items():
+            if "depth" in nodes[target]:
+                continue
+            if (length := edge_length(node, target, edge)) is not None:
                 (queue.append if length else queue.appendleft)((target, depth + length, node))
 
 
+@collector_paused()
 def merge_canonical(crawled: Crawled) -> Result:
     """Merge each page into the visited page that it names as canonical.
 
@@ -153,12 +160,7 @@ def merge_canonical(crawled: Crawled) -> Result:
     merged: Graph = nx.DiGraph(**graph.graph)
     merged.graph["seeds"] = list(dict.fromkeys(stand_in(s) for s in result.seeds if s in graph))
     merged.add_nodes_from((n, data) for n, data in graph.nodes(data=True) if stand_in(n) == n)
-    for source, target, edge in graph.edges(data=True):
-        ends = stand_in(source), stand_in(target)
-        if merged.has_edge(*ends):
-            merge_edge(merged.edges[ends], edge)
-        elif ends[0] != ends[1] or source == target:
-            merged.add_edges_from([(*ends, edge)])
+    copy_edges(merged, _merged_edges(graph, {node: stand_in(node) for node in graph}))
 
     earliest: dict[Node, Node] = {}
     for page in result.order:
@@ -179,6 +181,17 @@ def merge_canonical(crawled: Crawled) -> Result:
         if node in depths:
             data["depth"] = depths[node]
     return Result(merged)
+
+
+def _merged_edges(graph: Graph, into: dict[Node, Node]) -> Iterator[tuple[Node, Node, Attributes]]:
+    edges: dict[tuple[Node, Node], Attributes] = {}
+    for source, target, edge in graph.edges(data=True):
+        ends = into[source], into[target]
+        if ends in edges:
+            merge_edge(edges[ends], edge)
+        elif ends[0] != ends[1] or source == target:
+            edges[ends] = edge.copy()
+    return ((*ends, edge) for ends, edge in edges.items())
 
 
 def _canonical_finder(graph: Graph) -> Callable[[Node], Node]:

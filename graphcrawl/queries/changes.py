@@ -26,12 +26,14 @@ from graphcrawl.queries.listings import Listings
 from graphcrawl.queries.site import broken_links
 from graphcrawl.queries.table import Table
 from graphcrawl.queries.views import origin, steady
+from graphcrawl.util.collector import collector_paused
 
 Row = tuple[str, str, Node, Node | None, Any, Any]
 
 _CHANGES = ("broken", "fixed", "added", "removed", "redirected", "changed", "moved")
 
 
+@collector_paused()
 def diff(before: Crawled, after: Crawled) -> Table:
     """Pages that were edited, then pages and links that were added, removed, broken or moved.
 
@@ -194,11 +196,13 @@ def _link_changes(
 
 def _links_only_in(one: Graph, other: Graph, by_other: Coverage) -> dict[tuple[Node, Node], Any]:
     """The links that are in `one` and known to be absent from `other`, each with its anchor."""
+    pages = {page for page, _ in by_other.lacks} | (one.nodes.keys() - by_other.least_depths.keys())
     return {
         (page, target): edge.get("anchor")
-        for page, target, edge in one.edges(data=True)
-        if ((page, target) in by_other.lacks or page not in by_other.least_depths)
-        and not any(_stands_in(graph.nodes.get(page, {})) for graph in (one, other))
+        for page, links in one.adjacency()
+        if page in pages and not any(_stands_in(each.nodes.get(page, {})) for each in (one, other))
+        for target, edge in links.items()
+        if (page, target) in by_other.lacks or page not in by_other.least_depths
     }
 
 

@@ -6,7 +6,7 @@ import heapq
 import math
 import os
 from functools import cached_property
-from itertools import count
+from itertools import chain, count, filterfalse
 
 import networkx as nx
 
@@ -34,12 +34,13 @@ class Coverage:
             unknown.graph["direction"] = "both"  # CSV keeps no record of the crawl
         if "direction" in other.graph.graph:
             unknown.graph["direction"] = other.graph.graph["direction"]
-        for page, target, edge in other.graph.edges(data=True):
-            if not crawl.graph.has_edge(page, target):
+        found = dict(crawl.graph.adjacency())
+        for page, links in other.graph.adjacency():
+            for target in filterfalse(found.get(page, {}).__contains__, links):
                 if self._would_find(page, target):
                     self.lacks.add((page, target))
                 else:
-                    unknown.add_edge(page, target, kind=edge.get("kind"))
+                    unknown.add_edge(page, target, kind=links[target].get("kind"))
         #: Each node's least depth, if every link that the crawl could not see is still there.
         #: A node that has none is one that the crawl would have found.
         self.least_depths = self._least_depths(as_walked(unknown))
@@ -102,7 +103,7 @@ class Coverage:
                 if data.get("in_sitemap") and "depth" not in data:
                     starts.setdefault(node, math.inf)
         starts |= dict.fromkeys(self._other_seeds, 0)
-        ties, graphs = count(), (as_walked(graph), unknown)
+        ties, seen, unseen = count(), dict(as_walked(graph).adjacency()), dict(unknown.adjacency())
         heap = [(depth, next(ties), node) for node, depth in starts.items()]
         heapq.heapify(heap)
         depths: dict[Node, float] = {}
@@ -111,7 +112,7 @@ class Coverage:
             if node in depths:
                 continue
             depths[node] = depth
-            for target, edge in (e for each in graphs for e in each.adj.get(node, {}).items()):
+            for target, edge in chain(seen.get(node, {}).items(), unseen.get(node, {}).items()):
                 length = edge_length(node, target, edge)
                 further = math.inf if length is None else depth + length
                 if target not in starts or further < starts[target]:

@@ -13,6 +13,7 @@ from graphcrawl.model.content import CONTENT_HASH, MINHASH, MINHASH_SIZE, minhas
 from graphcrawl.model.expansion import QUEUED, SKIPPED, VISITED, Graph, Node
 from graphcrawl.queries.common import Crawled, as_result
 from graphcrawl.queries.table import Table
+from graphcrawl.util.collector import collector_paused
 
 SAME, NEAR = "same", "near"
 # Near duplicates have this many sampled chunks in common, and this share of all that they have.
@@ -37,6 +38,7 @@ class Sample(NamedTuple):
         return shared / sum(value <= limit for value in self.values | other.values)
 
 
+@collector_paused()
 def duplicates(crawled: Crawled) -> Table:
     """Groups of pages with the same or nearly the same content, largest first, a row for each page.
 
@@ -93,7 +95,10 @@ def without_template(minhashes: list[Sequence[int]]) -> list[Sample]:
     limits = [each[-1] if len(each) >= MINHASH_SIZE else math.inf for each in minhashes]
     ordered = sorted(limits)
     template = set()
+    fewest = min(least for least, _ in _TEMPLATE_RULES)
     for value, count in Counter(chain.from_iterable(minhashes)).items():
+        if count <= fewest:
+            continue
         # A longer page's sample ends at a lower hash, so it may have a chunk and not show it.
         could_show = len(ordered) - bisect_left(ordered, value)
         if any(count > least and count > share * could_show for least, share in _TEMPLATE_RULES):
@@ -118,9 +123,9 @@ def _clusters(samples: list[Sample]) -> list[list[tuple[int, float]]]:
     clusters: dict[int, list[tuple[int, float]]] = {}
     firsts_with: defaultdict[int, list[int]] = defaultdict(list)
     for at, sample in enumerate(samples):
-        hits = Counter(
-            first for value in sample.values for first in firsts_with[value][-_MOST_CANDIDATES:]
-        ).most_common(_MOST_CANDIDATES)
+        shared = filter(firsts_with.__contains__, sample.values)
+        firsts = [first for value in shared for first in firsts_with[value][-_MOST_CANDIDATES:]]
+        hits = Counter(firsts).most_common(_MOST_CANDIDATES) if firsts else []
         scores = {first: sample.similarity(samples[first]) for first, _ in sorted(hits)}
         best = max(scores, key=scores.__getitem__, default=None)
         if best is not None and scores[best] >= _LEAST_SIMILARITY:

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 from graphcrawl.model.expansion import REDIRECT, SKIPPED, Graph, Node
 from graphcrawl.model.reasons import ASSET
 from graphcrawl.queries.common import is_follow_graph
+from graphcrawl.traversal.edges import copy_edges
+from graphcrawl.util.collector import collector_paused
 
 #: By page and target, how many of the edge's links are left in the content. 0 if none.
 Menus = dict[Node, dict[Node, int]]
@@ -33,6 +35,7 @@ class _Page(NamedTuple):
     counts: list[int]
 
 
+@collector_paused()
 def find_menus(graph: Graph) -> Menus:
     """The edges that come, wholly or in part, from a template. Each host is judged alone."""
     menus: Menus = {}
@@ -43,16 +46,20 @@ def find_menus(graph: Graph) -> Menus:
     return menus
 
 
+@collector_paused()
 def content_graph(graph: Graph, menus: Menus) -> Graph:
     """A copy of `graph` with all of its nodes, and only the links of its content."""
+    if not any(menus.values()):
+        return graph.copy()
     content: Graph = type(graph)()
     content.graph.update(graph.graph)
     content.add_nodes_from(graph.nodes(data=True))
-    content.add_edges_from(
+    edges = (
         (page, target, edge)
         for page, target, edge in graph.edges(data=True)
         if page not in menus or menus[page].get(target, 1)
     )
+    copy_edges(content, edges)
     for page, targets in menus.items():
         for target, count in targets.items():
             if count:

@@ -17,6 +17,7 @@ from graphcrawl.model.content import CONTENT_HASH, SOFT_404
 from graphcrawl.model.expansion import FAILED, VISITED, Graph, Node
 from graphcrawl.model.reasons import VIEW, Reason
 from graphcrawl.queries.common import edge_length, final_targets, redirect_target
+from graphcrawl.traversal.edges import copy_edges
 
 _TEMPORARY = 302, 303, 307
 
@@ -158,9 +159,10 @@ def _pruned(graph: Graph, leaves: set[Node], depths: dict[Node, float], kept: se
         data.pop("depth", None)
         if depths.get(node, math.inf) < math.inf:
             data["depth"] = int(depths[node])
-    pruned.add_edges_from(
+    edges = (
         (page, target, edge)
         for page, target, edge in graph.edges(data=True)
         if page in kept and target in kept and page not in leaves
     )
+    copy_edges(pruned, edges)
     return pruned
