@@ -1,6 +1,7 @@
 """How time and memory grow with ten times the pages. Each measurement has a process of its own.
 
-CPU time includes worker processes, and for the follow graph and the wiki the stand-in server.
+CPU time includes worker processes. For the follow graph and the wiki, it also includes the stand-in
+server, and a fifth of the pages are visited at each size.
 """
 
 import argparse
@@ -55,14 +56,19 @@ def new(name):
     return name
 
 
+def fifth_of(site):
+    """Limits for a crawl of a stand-in API, which is slow to serve a whole graph."""
+    return {"max_depth": 100, "max_pages": len(site.graph) // 5}
+
+
 def followed(url, site):
     with demo.serve(services.GitHub(nx.convert_node_labels_to_integers(site.graph))) as api:
-        return crawl("user0", source=follows.GitHub(api_url=api), max_depth=100)
+        return crawl("user0", source=follows.GitHub(api_url=api), **fifth_of(site))
 
 
 def wiki(url, site):
     with demo.serve(Wiki(nx.convert_node_labels_to_integers(site.graph))) as api:
-        return crawl("Page0", source=MediaWiki(api + "w/api.php"), max_depth=100)
+        return crawl("Page0", source=MediaWiki(api + "w/api.php"), **fifth_of(site))
 
 
 def neighbors(site, **options):
