@@ -113,9 +113,11 @@ class Coverage:
                 continue
             depths[node] = depth
             for target, edge in chain(seen.get(node, {}).items(), unseen.get(node, {}).items()):
+                if (known := starts.get(target)) is not None and known <= depth:
+                    continue
                 length = edge_length(node, target, edge)
                 further = math.inf if length is None else depth + length
-                if target not in starts or further < starts[target]:
+                if known is None or further < known:
                     starts[target] = further
                     heapq.heappush(heap, (further, next(ties), target))
         return depths

@@ -121,10 +121,12 @@ def _clusters(samples: list[Sample]) -> list[list[tuple[int, float]]]:
     Comparing only with the first keeps a chain of small steps from joining unlike pages.
     """
     clusters: dict[int, list[tuple[int, float]]] = {}
-    firsts_with: defaultdict[int, list[int]] = defaultdict(list)
+    counts = Counter(chain.from_iterable(sample.values for sample in samples))
+    # Most chunks are in one page only, and need no entry.
+    firsts_with: dict[int, list[int]] = {value: [] for value, n in counts.items() if n > 1}
     for at, sample in enumerate(samples):
-        shared = filter(firsts_with.__contains__, sample.values)
-        firsts = [first for value in shared for first in firsts_with[value][-_MOST_CANDIDATES:]]
+        shared = [firsts_with[value] for value in sample.values if value in firsts_with]
+        firsts = [first for each in shared for first in each[-_MOST_CANDIDATES:]]
         hits = Counter(firsts).most_common(_MOST_CANDIDATES) if firsts else []
         scores = {first: sample.similarity(samples[first]) for first, _ in sorted(hits)}
         best = max(scores, key=scores.__getitem__, default=None)
@@ -132,6 +134,6 @@ def _clusters(samples: list[Sample]) -> list[list[tuple[int, float]]]:
             clusters[best].append((at, scores[best]))
         elif sample.values:
             clusters[at] = [(at, 1.0)]
-            for value in sample.values:
-                firsts_with[value].append(at)
+            for each in shared:
+                each.append(at)
     return list(clusters.values())

@@ -8,7 +8,7 @@ for a menu item merely because many others cite it.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sized
+from collections.abc import Hashable, Iterable, Iterator, Sized
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
@@ -49,7 +49,7 @@ def find_menus(graph: Graph) -> Menus:
 @collector_paused()
 def content_graph(graph: Graph, menus: Menus) -> Graph:
     """A copy of `graph` with all of its nodes, and only the links of its content."""
-    if not any(menus.values()):
+    if not graph.is_directed() or graph.is_multigraph():  # which has no menus
         return graph.copy()
     content: Graph = type(graph)()
     content.graph.update(graph.graph)
@@ -95,16 +95,23 @@ def _site_menus(graph: Graph, pages: list[_Page]) -> Menus:
     labels = _labels(graph, pages)
     rows = [[labels.get(link[1], link) for link in page.links] for page in pages]
     has_anchors = any(anchor for page in pages for _, anchor in page.links)
-    items = {*labels.values(), *_repeated(rows, has_anchors)}
+    held = _common(page.links for page in pages)
+    items = {*labels.values(), *_repeated(rows, _common(rows) if labels else held, has_anchors)}
     marks: list[list[Hashable]] = [[item if item in items else None for item in r] for r in rows]
-    if has_anchors:
-        _mark_breadcrumbs(graph, pages, marks)
+    if has_anchors and items:
+        _mark_breadcrumbs(graph, pages, held, marks)
         _fill_slots(marks)
-        _mark_fixed(pages, marks)
+        _mark_fixed(pages, held, marks)
     # With no content to tell them from, the links are all that a site has, and it keeps them.
     if all(chain.from_iterable(marks)) or not any(chain.from_iterable(marks)):
         return {}
     return _content_counts(pages, marks)
+
+
+def _common(rows: Iterable[Iterable[Any]]) -> Counter[Any]:
+    """Counts of the items that are frequent enough for a menu. On a large site, few are."""
+    counts = Counter(chain.from_iterable(rows))
+    return Counter({item: count for item, count in counts.items() if count >= _FEWEST_PAGES})
 
 
 def _content_counts(pages: list[_Page], marks: list[list[Hashable]]) -> Menus:
@@ -137,10 +144,11 @@ def _labels(graph: Graph, pages: list[_Page]) -> dict[str, str]:
 
     Each maps to its first two words, so that "Next post: Tides" and "Next post: Ice" are alike.
     """
-    anchors = {anchor for page in pages for _, anchor in page.links if anchor}
-    start = {anchor: " ".join(str(anchor).split()[:2]) for anchor in anchors}
-    held = Counter(w for page in pages for w in {start.get(a) for _, a in page.links} if w)
-    start = {a: words for a, words in start.items() if _is_many(held[words], pages)}
+    anchors = dict.fromkeys(anchor for page in pages for _, anchor in page.links if anchor)
+    start = {anchor: " ".join(str(anchor).split(maxsplit=2)[:2]) for anchor in anchors}
+    held = _common({start[anchor] for _, anchor in page.links if anchor} for page in pages)
+    many = {words for words, count in held.items() if words and _is_many(count, pages)}
+    start = {anchor: words for anchor, words in start.items() if words in many}
     targets: dict[str, Counter[Node]] = defaultdict(Counter)
     for page in pages:
         for target, anchor in page.links:
@@ -161,22 +169,18 @@ def _is_many(count: int, pages: Sized) -> bool:
     return count >= _FEWEST_PAGES and 3 * count > len(pages)
 
 
-def _repeated(rows: list[list[Any]], has_anchors: bool) -> set[Hashable]:
+def _repeated(rows: list[list[Any]], held: Counter[Any], has_anchors: bool) -> set[Hashable]:
     """The items that keep the same neighbours, across the site or across a section."""
-    held = Counter(chain.from_iterable(rows))
-    pairs = Counter(chain.from_iterable(pairwise([_MARGIN, *row, _MARGIN]) for row in rows))
+    kept = ([_MARGIN, *(item if item in held else None for item in row), _MARGIN] for row in rows)
+    pairs = _common(filter(all, pairwise(row)) for row in kept)
     found: set[Hashable] = set()
     following = {}
     for (one, other), together in pairs.items():
-        if together < _FEWEST_PAGES:
-            continue
         if 2 * together > len(rows):
             found.update(item for item in (one, other) if together >= _NEARLY_ALL * held[item])
         if together >= _NEARLY_ALL * max(held[one], held[other]) and _MARGIN not in (one, other):
             following[one] = other
-    found.update(
-        item for item, times in held.items() if times >= max(0.9 * len(rows), _FEWEST_PAGES)
-    )
+    found.update(item for item, times in held.items() if times >= 0.9 * len(rows))
     if has_anchors:  # without them, a section's menu looks like any tight cluster
         for first in following:
             run = [first]
@@ -187,9 +191,10 @@ def _repeated(rows: list[list[Any]], has_anchors: bool) -> set[Hashable]:
     return found - {_MARGIN}
 
 
-def _mark_breadcrumbs(graph: Graph, pages: list[_Page], marks: list[list[Hashable]]) -> None:
+def _mark_breadcrumbs(
+    graph: Graph, pages: list[_Page], held: Counter[Any], marks: list[list[Hashable]]
+) -> None:
     """Mark the links that come straight after a menu, and lead to a page that lists its holders."""
-    held = Counter(chain.from_iterable(page.links for page in pages))
     heads = [
         (page, row, at)
         for page, row in zip(pages, marks, strict=True)
@@ -208,13 +213,13 @@ def _mark_breadcrumbs(graph: Graph, pages: list[_Page], marks: list[list[Hashabl
         heads = [(p, row, at + 1) for p, row, at in heads if at + 1 < len(row) and not row[at + 1]]
 
 
-def _mark_fixed(pages: list[_Page], marks: list[list[Hashable]]) -> None:
+def _mark_fixed(pages: list[_Page], held: Counter[Any], marks: list[list[Hashable]]) -> None:
     """Mark the links that many pages have at one distance before a menu, as a footer's heading."""
-    held = Counter(chain.from_iterable(page.links for page in pages))
+    many = {link for link, count in held.items() if _is_many(count, pages)}
     places = defaultdict(list)
     for page, row in zip(pages, marks, strict=True):
         for at, link in enumerate(page.links):
-            if not row[at] and _is_many(held[link], pages):
+            if not row[at] and link in many:
                 ahead = row[at + 1 : at + 1 + _WIDEST_SLOT]
                 if menu := next(((n, item) for n, item in enumerate(ahead) if item), None):
                     places[link, menu].append((row, at))

@@ -98,7 +98,13 @@ def _views(old: Graph, new: Graph) -> set[Node]:
             return True
         return (noindex or is_copy) and any(each.match(url, len(site)) for each in cut[site])
 
-    for node in old.nodes.keys() | new.nodes.keys():
+    marked = {
+        node
+        for graph in (old, new)
+        for node, data in graph.nodes(data=True)
+        if "robots" in data or "canonical" in data
+    }
+    for node in marked:
         visits = [each for each in (old, new) if each.nodes.get(node, {}).get("state") == VISITED]
         if isinstance(node, str) and visits and all(looks_like_view(g, node) for g in visits):
             views.add(node)
