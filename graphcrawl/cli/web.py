@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import Field, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from graphcrawl.cli.topics import Decorator, stacked, topic
 from graphcrawl.model.errors import SettingError
-from graphcrawl.sources.web.declaration import Option, declarations, pairs
+from graphcrawl.sources.web.declaration import Declaration, Option, declarations, pairs
 from graphcrawl.sources.web.settings import Login, WebSettings
 
 if TYPE_CHECKING:
@@ -25,21 +26,26 @@ _LOGIN_OPTIONS = [
 ]
 
 
-def _options() -> Iterator[tuple[Field[Any], Option, list[str], str]]:
-    """Each option with its setting, its names and its help."""
+def _options() -> Iterator[tuple[Field[Any], Declaration, Option, list[str]]]:
+    """Each option with its setting, that setting's declaration, and its names."""
     for setting, declared in declarations(WebSettings):
         for option in declared.options:
             names = (option.names or f"--{setting.name.replace('_', '-')}").split()
-            yield setting, option, names, option.help or declared.help
+            yield setting, declared, option, names
 
 
 def _parameter(names: list[str]) -> str:
     return names[0].removeprefix("--").replace("-", "_")
 
 
-def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    decorators = []
-    for setting, option, names, help_text in _options():
+def web_options(*only: str) -> Decorator:
+    """The options of every setting, or `only` of those named."""
+    decorators: list[Decorator] = []
+    for setting, declared, option, names in _options():
+        if only and setting.name not in only:
+            continue
+        decorators.append(topic(declared.topic))
+        help_text = option.help or declared.help
         details: dict[str, Any] = {"is_flag": True}
         if option.metavar:
             default = setting.default
@@ -56,9 +62,7 @@ def web_options(command: Callable[..., Any]) -> Callable[..., Any]:
         details |= {"envvar": option.envvar, "show_envvar": True} if option.envvar else {}
         decorators.append(click.option(*names, _parameter(names), help=help_text, **details))
         decorators += _LOGIN_OPTIONS if names == ["--bearer"] else []
-    for add in reversed(decorators):
-        command = add(command)
-    return command
+    return stacked(*decorators)
 
 
 def take_web(options: dict[str, Any], base: Web | None) -> Web:
@@ -67,7 +71,7 @@ def take_web(options: dict[str, Any], base: Web | None) -> Web:
 
     given: dict[str, Any] = {}
     given_by: dict[str, str] = {}
-    for setting, option, names, _ in _options():
+    for setting, _, option, names in _options():
         value = options.pop(_parameter(names), None)
         if value is None or value is False or value == ():
             continue

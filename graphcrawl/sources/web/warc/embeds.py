@@ -24,9 +24,9 @@ def in_page(url: str, body: bytes, content_type: str | None, forced: str | None)
     text = decode(url, body, content_type, forced)[1]
     if excess(text):
         return []
-    outline = Outline(text, for_checks=True, reads_content=False)
-    base = next(iter(files_at(url, outline.bases[:1])), url)
-    return files_at(base, asset_hrefs(outline.assets, outline.styles))
+    outline = Outline(text)
+    base = next(iter(files_at(url, outline.values("base")[:1])), url)
+    return files_at(base, asset_hrefs(outline.tree))
 
 
 def files_at(base: str, hrefs: Iterable[str]) -> list[str]:
