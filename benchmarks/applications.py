@@ -19,7 +19,7 @@ from pathlib import Path
 from urllib.parse import unquote
 from urllib.request import urlopen
 
-from harness import GRAPHCRAWL, free_port
+from harness import GRAPHCRAWL, WGET2, free_port
 
 #: A crawler is stopped after this many requests, or this many for each real page if that is more.
 LEAST_CAP, CAP_PER_PAGE = 2000, 15
@@ -31,17 +31,7 @@ _REQUEST = re.compile(r"GET (\S+)")
 def crawlers(url, work):
     scrapy = Path(__file__).with_name("peers") / "stock_scrapy.py"
     # With robots on, wget2 stops at cgit's first page. It also omits the port from Host.
-    wget = [
-        "wget2",
-        "-q",
-        "-r",
-        "-l",
-        "inf",
-        "--robots=off",
-        "--ignore-tags=link,script,img,object",
-        "-P",
-        work,
-    ]
+    wget = [*WGET2, "-P", work]
     return {
         "graphcrawl": [*GRAPHCRAWL, "crawl", url, "-q", "-o", work / "graph.json"],
         "Scrapy": [sys.executable, scrapy, url, work / "scrapy.json"],

@@ -23,7 +23,8 @@ class InlineRunner:
 
     def poll(self, timeout: float) -> list[Report]:
         if not self._jobs:
-            time.sleep(timeout)
+            if timeout:  # even a sleep of 0 gives up the CPU
+                time.sleep(timeout)
             return []
         job = self._jobs.popleft()
         answer = guarded(self._executor.step, job.tasks[0])

@@ -3,7 +3,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from graphcrawl.model.errors import ScoreError, SettingError, brief, check_count
@@ -11,6 +11,7 @@ from graphcrawl.model.expansion import Node
 from graphcrawl.scores import Importance
 from graphcrawl.scores.base import Score, as_scorer
 from graphcrawl.strategies.batches import choose_batch, choose_from_every_site
+from graphcrawl.traversal.digraph import dicts_of
 from graphcrawl.traversal.strategy import Strategy
 
 # A count of links says little about which site is better, so other sites stand in more readily.
@@ -44,7 +45,7 @@ class BestFirst(Strategy):
 
     def start(self) -> None:
         self._scorer = self.scorer.open(self.graph)
-        self._attributes = self.graph.nodes
+        self._attributes = dicts_of(self.graph).nodes
         self._scores: dict[Node, float] = {}
         # A changed score is pushed anew; an entry that disagrees with `_scores` is out of date.
         self._heap: list[tuple[float, int, Node]] = []
@@ -98,25 +99,24 @@ class BestFirst(Strategy):
         nodes.sort(key=self._scores.__getitem__, reverse=True)  # ties keep their order
         return nodes
 
-    def _rescore(self, nodes: Iterable[Node]) -> None:
-        scores, rank = self._scores, self.discovered
+    def _rescore(self, nodes: Collection[Node]) -> None:
+        scores, rank, score_of = self._scores, self.discovered, self._scorer.score
+        # When most scores change, as at a scorer's refresh, a new heap costs less than pushes.
+        rebuilds = 2 * len(nodes) > len(scores) or len(self._heap) > 4 * len(scores) + 1024
         for node in nodes:
-            score = self._score(node)
+            try:
+                score = float(score_of(node))
+            except Exception as error:
+                raise ScoreError(f"the score of {brief(node)} failed: {brief(error)}") from error
             if score != scores.get(node):
+                if math.isnan(score):
+                    raise ScoreError(f"the score of {brief(node)} is NaN")
                 scores[node] = self._attributes[node]["score"] = score
-                heapq.heappush(self._heap, (-score, rank[node], node))
-        if len(self._heap) > 4 * len(scores) + 1024:
+                if not rebuilds:
+                    heapq.heappush(self._heap, (-score, rank[node], node))
+        if rebuilds:
             self._heap = [(-score, rank[node], node) for node, score in scores.items()]
             heapq.heapify(self._heap)
-
-    def _score(self, node: Node) -> float:
-        try:
-            score = float(self._scorer.score(node))
-        except Exception as error:
-            raise ScoreError(f"the score of {brief(node)} failed: {brief(error)}") from error
-        if math.isnan(score):
-            raise ScoreError(f"the score of {brief(node)} is NaN")
-        return score
 
     def __repr__(self) -> str:
         batch = "" if self.batch == 1 else f", batch={self.batch!r}"

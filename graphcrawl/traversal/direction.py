@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Final
 
 import networkx as nx
 
 from graphcrawl.model.expansion import REDIRECT, Attributes, Graph, Node
 from graphcrawl.traversal.digraph import dicts_of
+from graphcrawl.traversal.edges import copy_edges
 
 # The kinds of step from an account to one on its lists. Only the first is a kind of edge.
 FOLLOWS: Final = "follows"
@@ -56,6 +58,11 @@ def oriented(walked: Graph) -> Graph:
     graph.add_nodes_from(walked)
     dicts_of(graph).nodes.update(walked.nodes(data=True))
     graph.graph = walked.graph
+    copy_edges(graph, _oriented_edges(walked))
+    return graph
+
+
+def _oriented_edges(walked: Graph) -> Iterator[tuple[Node, Node, Attributes]]:
     for node, other, step in walked.edges(data=True):
         if "service" in walked.graph:
             outgoing = {"kind": FOLLOWS} if step["kind"] != FOLLOWED_BY else None
@@ -67,10 +74,9 @@ def oriented(walked: Graph) -> Graph:
             )
         if outgoing:
             outgoing.pop(_INCOMING, None)
-            graph.add_edges_from([(node, other, outgoing)])
+            yield node, other, outgoing
         if incoming:
-            graph.add_edges_from([(other, node, incoming)])
-    return graph
+            yield other, node, incoming
 
 
 def as_walked(graph: Graph) -> Graph:
