@@ -9,6 +9,7 @@ from graphcrawl.export import formats
 from graphcrawl.export.formats import CSV, FORMATS, REPORT, PathLike
 from graphcrawl.model.errors import SettingError
 from graphcrawl.result import Result
+from graphcrawl.util.collector import collector_paused
 
 
 def is_store(path: PathLike) -> bool:
@@ -21,6 +22,7 @@ def is_store(path: PathLike) -> bool:
     return file.suffix.lower() in (".db", ".sqlite", ".sqlite3") or file.is_file()
 
 
+@collector_paused()
 def load(path: PathLike, run: str | None = None) -> Result:
     """Read a .gexf, .graphml, .json or .csv, or a store's latest or named run.
 

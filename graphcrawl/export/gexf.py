@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 from typing import IO, Any, TextIO
-
-import networkx as nx
 
 from graphcrawl.export.columns import (
     Column,
@@ -18,17 +17,9 @@ from graphcrawl.export.columns import (
     text_ids,
     values_of,
 )
-from graphcrawl.export.edges import add_edge
-from graphcrawl.export.markup import (
-    DECLARATION,
-    describe,
-    discard,
-    elements,
-    escape,
-    restore,
-    value_reader,
-)
+from graphcrawl.export.markup import DECLARATION, describe, escape, no_number, restore, value_reader
 from graphcrawl.export.reserved import column_ids
+from graphcrawl.export.xml_reader import QUOTED, SPACE, Tag, Values, read_xml
 from graphcrawl.model.expansion import Attributes, Graph, Node
 from graphcrawl.model.version import VERSION
 
@@ -132,49 +123,69 @@ def _attvalue(column_id: str) -> Callable[[str], str]:
 
 def read(file: IO[bytes]) -> Graph:
     """Reads any version, so a file that Gephi saved again loads too."""
-    graph: Graph = nx.DiGraph()
-    columns: dict[str, dict[str, tuple[str, Callable[[str], Any]]]] = {"node": {}, "edge": {}}
-    defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
-    ids: dict[str, str] = {}
-    meta: dict[str, str] = {}
-    direction = None
-    for kind, element in elements(file, "gexf", *_META, "attribute", "node", "edge"):
-        parent = element.getparent()
+    dialect = _Dialect()
+    return restore(read_xml(file, dialect), dialect.meta.get("description"))
+
+
+class _Dialect:
+    root = "gexf"
+    declarations: tuple[str, ...] = (*_META, "attribute")
+    plain_content = (
+        f"{SPACE}(?:<attvalues>{SPACE}"
+        f"(?:<attvalue for={QUOTED} value={QUOTED} ?(?:/>|></attvalue>){SPACE})*+"
+        f"</attvalues>{SPACE})?"
+    )
+    plain_value = re.compile('<attvalue for="([^"]*)" value="([^"]*)"')
+
+    def __init__(self) -> None:
+        self.meta: dict[str, str] = {}
+        self._columns: dict[str, dict[str, tuple[str, Callable[[str], Any]]]]
+        self._columns = {"node": {}, "edge": {}}
+        self._defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
+
+    def declare(self, kind: str, element: Any) -> None:
         if kind in _META:
-            meta[kind] = element.text or ""
-        elif kind == "attribute":
-            name = element.get("title") or element.get("id")
-            parse = value_reader(element.get("type"), meta.get("creator", "").startswith("Gephi"))
-            columns[parent.get("class")][element.get("id")] = name, parse
-            default = element.findtext("{*}default")
-            if default is not None and parse(default) is not None:
-                defaults[parent.get("class")][name] = parse(default)
-        else:
-            data = defaults[kind].copy()
-            for attvalue in element.iter("{*}attvalue"):
-                name, parse = columns[kind].get(attvalue.get("for")) or (attvalue.get("for"), str)
-                if (value := parse(attvalue.get("value"))) is not None:
-                    data[name] = value
-            if kind == "node":
-                node = ids[element.attrib["id"]] = element.attrib["id"]
-                if element.get("label", label(node, data)) != label(node, data):
-                    data["label"] = element.get("label")
-                graph.add_nodes_from([(node, data)])
-            else:
-                direction = direction or parent.getparent().get("defaultedgetype", "undirected")
-                _add_edge(graph, element, data, ids, direction)
-            discard(element)
-    return restore(graph, meta.get("description"))
+            self.meta[kind] = element.text or ""
+            return
+        owner, name = element.getparent().get("class"), element.get("title") or element.get("id")
+        parse = value_reader(element.get("type"), self.meta.get("creator", "").startswith("Gephi"))
+        self._columns[owner][element.get("id")] = name, parse
+        default = element.findtext("{*}default")
+        if default is not None and parse(default) is not None:
+            self._defaults[owner][name] = parse(default)
 
+    def values(self, element: Any) -> Values:
+        return [(each.get("for"), each.get("value")) for each in element.iter("{*}attvalue")]
 
-def _add_edge(
-    graph: Graph, element: Any, data: Attributes, ids: dict[str, str], direction: str
-) -> None:
-    source, target = element.attrib["source"], element.attrib["target"]
-    source, target = ids.get(source, source), ids.get(target, target)
-    if (weight := element.get("weight")) is not None:
-        data["weight"] = float(weight)
-    for name in "kind", "label":  # where Gephi puts a spreadsheet's columns of these names
-        if value := element.get(name):
-            data.setdefault(name, value)
-    add_edge(graph, source, target, data, element.get("type", direction) == "directed")
+    def default_direction(self, edge: Any) -> str:
+        return str(edge.getparent().getparent().get("defaultedgetype", "undirected"))
+
+    def node(self, node: str, tag: Tag, values: Values) -> Attributes:
+        data = self._data("node", values)
+        if tag.get("label") not in (None, label(node, data)):
+            data["label"] = tag.get("label")
+        return data
+
+    def edge(self, tag: Tag, values: Values) -> tuple[Attributes, bool | None]:
+        data = self._data("edge", values)
+        if (weight := tag.get("weight")) is not None:
+            try:
+                data["weight"] = float(weight)
+            except ValueError:
+                raise no_number("weight", weight) from None
+        for name in "kind", "label":  # where Gephi puts a spreadsheet's columns of these names
+            if value := tag.get(name):
+                data.setdefault(name, value)
+        return data, None if (direction := tag.get("type")) is None else direction == "directed"
+
+    def _data(self, owner: str, values: Values) -> Attributes:
+        data, columns = self._defaults[owner].copy(), self._columns[owner]
+        for column, text in values:
+            name, parse = columns.get(column) or (column, str)
+            try:
+                value = parse(text)
+            except ValueError:
+                raise no_number(name, text) from None
+            if value is not None:
+                data[name] = value
+        return data

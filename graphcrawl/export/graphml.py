@@ -6,8 +6,6 @@ import re
 from collections.abc import Callable, Iterable
 from typing import IO, Any, NamedTuple, TextIO
 
-import networkx as nx
-
 from graphcrawl.export import igraph
 from graphcrawl.export.columns import (
     Column,
@@ -17,14 +15,12 @@ from graphcrawl.export.columns import (
     remembering,
     text_ids,
 )
-from graphcrawl.export.edges import add_edge
 from graphcrawl.export.markup import (
     DECLARATION,
     describe,
-    discard,
-    elements,
     escape,
     escape_content,
+    no_number,
     restore,
     value_reader,
 )
@@ -35,11 +31,14 @@ from graphcrawl.export.reserved import (
     protect,
     unprotect,
 )
+from graphcrawl.export.xml_reader import QUOTED, SPACE, TEXT, Tag, Values, read_xml
+from graphcrawl.model.errors import brief
 from graphcrawl.model.expansion import Attributes, Graph
 
 _RECORD = "graphcrawl"
 # Gephi takes these names for appearance whatever their key's id, and igraph keeps ids in `id`.
 _RESERVED = {"node": ("id", *NODE_APPEARANCE), "edge": ("id", "weight", *EDGE_APPEARANCE)}
+_DRAWN_LABEL = "\0"  # the key for a label in yEd's drawing, which no file can use
 _NOT_IN_AN_ID = re.compile(r"[^\w.:-]")
 
 
@@ -95,36 +94,76 @@ class _Key(NamedTuple):
 
 def read(file: IO[bytes]) -> Graph:
     """Unlike `nx.read_graphml`, this applies defaults and allows edges of both kinds."""
-    graph: Graph = nx.DiGraph()
-    declared: list[Any] = []
-    keys: dict[str, dict[str, _Key | None]] = {}
-    direction = None
-    for kind, element in elements(file, "graphml", "key", "graph", "node", "edge"):
-        if kind == "key":
-            declared.append((dict(element.attrib), element.findtext("{*}default")))
-            continue
-        keys = keys or {owner: _keys(declared, owner) for owner in ("graph", "node", "edge")}
-        attributes = _values(element, keys[kind])
-        if kind == "graph":
-            graph.graph.update(attributes)
-        elif kind == "node":
-            graph.add_nodes_from([(element.attrib["id"], attributes)])
-        else:
-            direction = direction or element.getparent().get("edgedefault")
-            directed = element.get("directed", str(direction == "directed")).lower() == "true"
-            add_edge(
-                graph, element.attrib["source"], element.attrib["target"], attributes, directed
-            )
-        if kind != "graph":
-            discard(element)
-    if not keys:
+    dialect = _Dialect()
+    graph = read_xml(file, dialect)
+    if not dialect.keys:
         raise ValueError("it holds no graph")
-    if any(igraph.wrote(key["id"], key.get("attr.name")) for key, _ in declared):
+    graph.graph.update(dialect.record)
+    if any(igraph.wrote(key["id"], key.get("attr.name")) for key, _ in dialect.declared):
         graph = igraph.restore(graph)
     for node, attributes in graph.nodes(data=True):
         if "label" in attributes and attributes["label"] == str(attributes.get("title") or node):
             del attributes["label"]
     return restore(graph, graph.graph.pop(_RECORD, None))
+
+
+class _Dialect:
+    root = "graphml"
+    declarations: tuple[str, ...] = ("key", "graph")
+    plain_content = f"{SPACE}(?:<data key={QUOTED}>{TEXT}</data>{SPACE})*+"
+    plain_value = re.compile('<data key="([^"]*)">([^<]*)')
+
+    def __init__(self) -> None:
+        self.declared: list[Any] = []
+        self.keys: dict[str, dict[str, _Key | None]] = {}
+        self.record: Attributes = {}
+        self._defaults: dict[str, Attributes] = {}
+
+    def declare(self, kind: str, element: Any) -> None:
+        if kind == "key":
+            self.declared.append((dict(element.attrib), element.findtext("{*}default")))
+        else:
+            self.record |= self._data("graph", self.values(element))
+
+    def values(self, element: Any) -> Values:
+        for data in element.iterchildren("{*}data"):
+            if not len(data):
+                yield data.get("key"), data.text or ""
+            elif text := data.findtext(".//{*}NodeLabel") or data.findtext(".//{*}EdgeLabel"):
+                yield _DRAWN_LABEL, text
+
+    def default_direction(self, edge: Any) -> str | None:
+        direction: str | None = edge.getparent().get("edgedefault")
+        return direction
+
+    def node(self, node: str, tag: Tag, values: Values) -> Attributes:
+        return self._data("node", values)
+
+    def edge(self, tag: Tag, values: Values) -> tuple[Attributes, bool | None]:
+        directed = tag.get("directed")
+        return self._data("edge", values), None if directed is None else directed.lower() == "true"
+
+    def _data(self, owner: str, values: Values) -> Attributes:
+        if not self.keys:
+            self._settle_keys()
+        data, keys = self._defaults[owner].copy(), self.keys[owner]
+        for key_id, text in values:
+            try:
+                if (key := keys[key_id]) and (value := key.parse(text)) is not None:
+                    data[key.name] = value
+            except ValueError:
+                raise no_number(key.name if key else key_id, text) from None
+            except KeyError:
+                raise ValueError(f"no <key> for {owner}s has the id {brief(key_id)}") from None
+        return data
+
+    def _settle_keys(self) -> None:
+        for owner in "graph", "node", "edge":
+            keys = _keys(self.declared, owner)
+            self.keys[owner] = keys | {_DRAWN_LABEL: _Key("label", str, None)}
+            self._defaults[owner] = {
+                key.name: key.default for key in keys.values() if key and key.default is not None
+            }
 
 
 def _keys(declared: Iterable[Any], owner: str) -> dict[str, _Key | None]:
@@ -143,14 +182,3 @@ def _keys(declared: Iterable[Any], owner: str) -> dict[str, _Key | None]:
         key_id: None if key_id == key.name and key_id in protected else key
         for key_id, key in keys.items()
     }
-
-
-def _values(element: Any, keys: dict[str, _Key | None]) -> Attributes:
-    attributes = {key.name: key.default for key in keys.values() if key and key.default is not None}
-    for data in element.iterchildren("{*}data"):
-        if len(data):  # yEd's drawing, of which only the label is data
-            if text := data.findtext(".//{*}NodeLabel") or data.findtext(".//{*}EdgeLabel"):
-                attributes["label"] = text
-        elif (key := keys[data.get("key")]) and (value := key.parse(data.text or "")) is not None:
-            attributes[key.name] = value
-    return attributes

@@ -4,26 +4,24 @@ from __future__ import annotations
 
 from typing import Any
 
-import networkx as nx
-
+from graphcrawl.export.builder import GraphBuilder
 from graphcrawl.export.columns import label
-from graphcrawl.export.edges import add_edge
 from graphcrawl.export.reserved import GEPHI_IDS, unprotect
 from graphcrawl.model.expansion import Attributes, Graph
 
 
 def to_graph(data: dict[str, Any]) -> Graph:
-    graph: Graph = nx.DiGraph()
+    builder = GraphBuilder()
     for row in data["nodes"]:
         node, attributes = row["key"], _attributes(row)
         if attributes.get("label") == label(node, attributes | {"label": None}):
             del attributes["label"]
-        graph.add_nodes_from([(node, attributes)])
+        builder.add_node(node, attributes)
     undirected = data.get("options", {}).get("type") == "undirected"
     for row in data.get("edges", ()):
         directed = not row.get("undirected", undirected)
-        add_edge(graph, row["source"], row["target"], _attributes(row), directed)
-    return graph
+        builder.add_edge(row["source"], row["target"], _attributes(row), directed)
+    return builder.graph
 
 
 def _attributes(row: dict[str, Any]) -> Attributes:

@@ -1,16 +1,17 @@
-"""What the two XML formats share: escaping, parsing, and the record of the crawl."""
+"""What the two XML formats share: escaping, typed values, and the record of the crawl."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any
+from typing import Any
 
 import networkx as nx
 
 from graphcrawl.export.columns import reader_for, to_json
+from graphcrawl.model.errors import brief
 from graphcrawl.model.expansion import Graph
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -38,27 +39,6 @@ def _entity(match: re.Match[str]) -> str:
     return _ENTITIES.get(match[0], "\ufffd")
 
 
-def elements(file: IO[bytes], root: str, *names: str) -> Iterator[tuple[str, Any]]:
-    """Each element with one of these names, in any namespace, as soon as it has been read."""
-    from lxml import etree
-
-    tags = [f"{{*}}{name}" for name in names]
-    parser = etree.iterparse(
-        file, tag=tags, huge_tree=True, resolve_entities=False, remove_comments=True
-    )
-    for _, element in parser:
-        yield element.tag.rpartition("}")[2], element
-    if etree.QName(parser.root).localname != root:
-        raise ValueError(f"it is XML, but its root is not <{root}>")
-
-
-def discard(element: Any) -> None:
-    """Free a node's or an edge's element, so that a large file is never whole in memory."""
-    element.clear()
-    if (previous := element.getprevious()) is not None and previous.tag == element.tag:
-        element.getparent().remove(previous)
-
-
 def value_reader(type_name: str | None, text_may_be_null: bool = False) -> Callable[[str], Any]:
     """Reads a value of this type, or gives None for one that is missing: `null`, to Gephi."""
     parse = reader_for(type_name)
@@ -67,6 +47,10 @@ def value_reader(type_name: str | None, text_may_be_null: bool = False) -> Calla
         return parse
     missing = ("null",) if is_text else ("null", "")
     return lambda text: None if text.strip() in missing else parse(text)
+
+
+def no_number(name: str, text: str) -> ValueError:
+    return ValueError(f"{name} is {brief(text)}, which is no number of its column's type")
 
 
 def describe(graph: Graph) -> str:

@@ -6,11 +6,9 @@ import json
 from collections.abc import Iterable
 from typing import IO, Any, TextIO
 
-import networkx as nx
-
 from graphcrawl.export import graphology
+from graphcrawl.export.builder import GraphBuilder
 from graphcrawl.export.columns import to_json
-from graphcrawl.export.edges import add_edge
 from graphcrawl.export.reserved import protect, unprotect
 from graphcrawl.model.expansion import Attributes, Graph
 
@@ -48,19 +46,20 @@ def read(file: IO[bytes]) -> Graph:
     data = json.load(file)
     if any("key" in row and "id" not in row for row in data["nodes"][:1]):
         return graphology.to_graph(data)
-    graph: Graph = nx.DiGraph()
+    builder = GraphBuilder()
+    graph = builder.graph
     graph.graph.update(data.get("graph", {}))
     if "seeds" in graph.graph:
         graph.graph["seeds"] = [_node(seed) for seed in graph.graph["seeds"]]
-    graph.add_nodes_from(
-        (_node(row.pop("id")), _attributes(row, _NODE_KEYS)) for row in data["nodes"]
-    )
+    for row in data["nodes"]:
+        builder.add_node(_node(row.pop("id")), _attributes(row, _NODE_KEYS))
     # Older networkx and D3 say "links", and may name a node by its place in the list.
     places = {} if any(type(node) is int for node in graph) else dict(enumerate(graph))
     for row in data["edges" if "edges" in data else "links"]:
         source, target = _node(row.pop("source")), _node(row.pop("target"))
         source, target = places.get(source, source), places.get(target, target)
-        add_edge(graph, source, target, _attributes(row, _EDGE_KEYS), data.get("directed", True))
+        edge = builder.compact(_attributes(row, _EDGE_KEYS))
+        builder.add_edge(source, target, edge, data.get("directed", True))
     return graph
 
 

@@ -10,8 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-import networkx as nx
-
+from graphcrawl.export.builder import GraphBuilder
 from graphcrawl.export.columns import (
     Column,
     edge_columns,
@@ -20,7 +19,6 @@ from graphcrawl.export.columns import (
     reader_for,
     text_ids,
 )
-from graphcrawl.export.edges import add_edge
 from graphcrawl.export.reserved import protect, unprotect
 from graphcrawl.export.spreadsheet import ENCODING, cell_text, read_rows, text_cell, text_columns
 from graphcrawl.model.errors import brief
@@ -87,7 +85,7 @@ def _write_table(
 
 def read(path: Path) -> Graph:
     """Either both tables, or one edge list with Source and Target columns."""
-    graph: Graph = nx.DiGraph()
+    builder = GraphBuilder()
     node_path, edge_path = paths(path)
     if path.exists() and path not in (node_path, edge_path):
         edge_path = path
@@ -96,11 +94,11 @@ def read(path: Path) -> Graph:
             node = heads["id"]
             if heads.get("label", label(node, data)) != label(node, data):
                 data["label"] = heads["label"]
-            graph.add_nodes_from([(node, data)])
+            builder.add_node(node, data)
     for heads, data in _read_table(edge_path, ("source", "target"), _EDGE_HEADS):
         directed = heads.get("type", "").lower() != "undirected"
-        add_edge(graph, heads["source"], heads["target"], data, directed)
-    return graph
+        builder.add_edge(heads["source"], heads["target"], builder.compact(data), directed)
+    return builder.graph
 
 
 def _read_table(
