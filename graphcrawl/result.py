@@ -13,6 +13,7 @@ from graphcrawl.model.expansion import Graph, Node
 from graphcrawl.queries.crawled_graph import CrawledGraph
 from graphcrawl.queries.path import answer_in, describe
 from graphcrawl.util import files
+from graphcrawl.util.collector import collector_paused
 
 if TYPE_CHECKING:
     import pandas
@@ -66,6 +67,7 @@ class Result(CrawledGraph):
 
         return widget(self, options)
 
+    @collector_paused()
     def export(
         self,
         path: str | os.PathLike[str],

@@ -8,18 +8,19 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
 from itertools import chain, islice, repeat
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
 from graphcrawl.model.errors import OutputError, brief
 from graphcrawl.model.expansion import Attributes, Graph, Node
+from graphcrawl.util.memo import Memo
 
 T = TypeVar("T")
 
 _BLOCK = 1000
 _REMEMBERED = 16384
+_JSON = json.JSONEncoder(ensure_ascii=False)
 _SMALL_NUMBERS = ("count", "depth", "order", "status")
 
 
@@ -48,7 +49,7 @@ class Column:
                 return ""
             return render(value if type(value) is str else self.text(value))
 
-        return lru_cache(maxsize=_REMEMBERED)(cell) if self.plain else cell
+        return Memo(cell, _REMEMBERED).__getitem__ if self.plain else cell
 
 
 def remembering(
@@ -155,7 +156,7 @@ def reader_for(type_name: str | None) -> Callable[[str], Any]:
 
 
 def to_json(value: Any) -> str:
-    return json.dumps(_jsonable(value), ensure_ascii=False)
+    return _JSON.encode(_jsonable(value))
 
 
 def _jsonable(value: Any) -> Any:

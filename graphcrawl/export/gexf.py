@@ -71,24 +71,32 @@ def write(graph: Graph, file: TextIO, appearance: Appearance | None = None) -> N
         heads = [
             f'<node id="{ids[node]}" label="{escape(label(node, data))}"' for node, data in block
         ]
-        times = [f' start="{starts[node]}" end="{end}"' for node in nodes] if starts else repeat("")
-        looks = map(look.elements, nodes) if appearance else repeat("")
-        _write_rows(file, heads, times, *node_values(rows), looks, repeat("</node>\n"))
+        times = [f' start="{starts[node]}" end="{end}"' for node in nodes] if starts else ""
+        looks = map(look.elements, nodes) if appearance else ""
+        _write_rows(file, len(rows), heads, times, *node_values(rows), looks, "</node>\n")
     file.write("</nodes>\n<edges>\n")
     for pages in blocks(graph.adjacency(), _PAGES_AT_ONCE):
         firsts = (repeat(f'<edge source="{ids[page]}" target="', len(data)) for page, data in pages)
         targets = map(ids.__getitem__, chain.from_iterable(data for _, data in pages))
         edges = list(chain.from_iterable(data.values() for _, data in pages))
         ends = ((starts[page], starts[to]) for page, data in pages for to in data)
-        times = [f'" start="{max(each)}" end="{end}"' for each in ends] if starts else repeat('"')
+        times = [f'" start="{max(each)}" end="{end}"' for each in ends] if starts else '"'
         parts = chain.from_iterable(firsts), targets, times, *edge_values(edges)
-        _write_rows(file, *parts, repeat("</edge>\n"))
+        _write_rows(file, len(edges), *parts, "</edge>\n")
     file.write("</edges>\n</graph>\n</gexf>\n")
 
 
-def _write_rows(file: TextIO, *columns: Iterable[str]) -> None:
-    """Column by column, so that no Python code runs for an edge whose values were seen before."""
-    file.write("".join(chain.from_iterable(zip(*columns, strict=False))))
+def _write_rows(file: TextIO, count: int, *columns: str | Iterable[str]) -> None:
+    """Column by column, so that no Python code runs for an edge whose values were seen before.
+
+    A column that is a string is the same in each row.
+    """
+    row = [each if isinstance(each, str) else "" for each in columns]
+    parts = row * count
+    for place, column in enumerate(columns):
+        if not isinstance(column, str):
+            parts[place :: len(row)] = column
+    file.write("".join(parts))
 
 
 def _declare(
@@ -112,7 +120,7 @@ def _declare(
             [map(cell, values_of(rows, name)) for name, cell in each.items()]
             for each in (weights, cells)
         )
-        return [*before, repeat("><attvalues>"), *inside, repeat("</attvalues>")]
+        return [*before, "><attvalues>", *inside, "</attvalues>"]
 
     return values
 

@@ -23,9 +23,12 @@ _ENTITIES |= {space: f"&#{ord(space)};" for space in "\t\n\r"}
 
 def escape(text: str) -> str:
     """Escape text for an XML attribute. Characters that XML cannot hold become U+FFFD."""
-    if text.isprintable() and not ("&" in text or "<" in text or ">" in text or '"' in text):
-        return text
-    return _SPECIAL.sub(_entity, text)
+    if not text.isprintable():
+        return _SPECIAL.sub(_entity, text)
+    if "&" in text or "<" in text or ">" in text or '"' in text:
+        text = text.replace("&", "&amp;").replace("<", "&lt;")
+        return text.replace(">", "&gt;").replace('"', "&quot;")
+    return text
 
 
 def escape_content(text: str) -> str:

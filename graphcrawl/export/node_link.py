@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from functools import partial
 from typing import IO, Any, TextIO
 
 from graphcrawl.export import graphology
 from graphcrawl.export.builder import GraphBuilder
-from graphcrawl.export.columns import to_json
+from graphcrawl.export.columns import edge_columns, remembering, to_json
 from graphcrawl.export.reserved import protect, unprotect
 from graphcrawl.model.expansion import Attributes, Graph
 
@@ -18,27 +19,29 @@ _EDGE_KEYS = ("source", "target")
 
 def write(graph: Graph, file: TextIO) -> None:
     file.write(f'{{"directed": true, "multigraph": false, "graph": {to_json(graph.graph)},\n')
-    nodes = ({"id": node, **_data(data, _NODE_KEYS)} for node, data in graph.nodes(data=True))
+    ids = {node: to_json(node) for node in graph}
+    nodes = (f'"id": {ids[node]}{_members(data, _NODE_KEYS)}' for node, data in graph.nodes.items())
     _write_list(file, "nodes", nodes)
     file.write(",\n")
+    members = remembering(partial(_members, reserved=_EDGE_KEYS), edge_columns(graph))
     edges = (
-        {"source": source, "target": target, **_data(edge, _EDGE_KEYS)}
+        f'"source": {ids[source]}, "target": {ids[target]}{members(edge)}'
         for source, target, edge in graph.edges(data=True)
     )
     _write_list(file, "edges", edges)
     file.write("}\n")
 
 
-def _data(data: Attributes, reserved: tuple[str, ...]) -> Attributes:
-    return {
-        protect(str(name), reserved): value for name, value in data.items() if value is not None
-    }
+def _members(data: Attributes, reserved: tuple[str, ...]) -> str:
+    """The attributes as further members of a JSON object, each after a comma."""
+    kept = {protect(str(name), reserved): each for name, each in data.items() if each is not None}
+    return f", {to_json(kept)[1:-1]}" if kept else ""
 
 
-def _write_list(file: TextIO, name: str, rows: Iterable[Attributes]) -> None:
+def _write_list(file: TextIO, name: str, rows: Iterable[str]) -> None:
     file.write(f'"{name}": [')
     for number, row in enumerate(rows):
-        file.write((",\n" if number else "\n") + to_json(row))
+        file.write(f",\n{{{row}}}" if number else f"\n{{{row}}}")
     file.write("\n]")
 
 

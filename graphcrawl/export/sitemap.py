@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote, urljoin
-from xml.sax.saxutils import escape
 
+from graphcrawl.export.markup import escape
 from graphcrawl.model.attributes import is_noindex
 from graphcrawl.model.content import SOFT_404
 from graphcrawl.model.errors import SettingError

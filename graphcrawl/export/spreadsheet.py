@@ -47,7 +47,9 @@ def text_columns(text: str) -> set[int]:
     if not text.startswith('"'):
         return set()
     header, *rows = _QUOTED.sub('"', text).splitlines()
-    bare = {at for row in rows for at, cell in enumerate(row.split(",")) if cell not in ("", '"')}
+    bare = {
+        at for row in set(rows) for at, cell in enumerate(row.split(",")) if cell not in ("", '"')
+    }
     heads = header.split(",")
     return set(range(len(heads))) - bare if bare and set(heads) == {'"'} else set()
 
@@ -56,8 +58,9 @@ def read_rows(
     text: str, name: str, needed: tuple[str, ...]
 ) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     """The header, which is the first row to name every `needed` column, and the numbered rows."""
+    encoded = text.encode()  # a StringIO would take four bytes for each character
     for delimiter in ",;\t|":
-        rows = numbered_rows(io.StringIO(text, newline=""), delimiter)
+        rows = numbered_rows(io.TextIOWrapper(io.BytesIO(encoded), "utf-8", newline=""), delimiter)
         with suppress(ValueError):  # quotes need not pair up under the wrong delimiter
             for _, row in islice(rows, 20):
                 header = [cell.strip() for cell in row]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from operator import getitem
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -24,6 +24,7 @@ from graphcrawl.export.spreadsheet import ENCODING, cell_text, read_rows, text_c
 from graphcrawl.model.errors import brief
 from graphcrawl.model.expansion import Attributes, Graph
 from graphcrawl.util.files import read_text, replacing
+from graphcrawl.util.memo import Memo
 
 _NODE_HEADS = ("id", "label", "timeset", "source", "target")
 _EDGE_HEADS = ("source", "target", "type", "id", "timeset")
@@ -109,16 +110,15 @@ def _read_table(
     header, numbered = read_rows(text, path.name, needed)
     # Ids are always trimmed, so that the two tables agree on them.
     quoted = text_columns(text) - {at for at, head in enumerate(header) if head.lower() in needed}
-    rows = [
-        (line, [_text(cell if at in quoted else cell.strip()) for at, cell in enumerate(row)])
-        for line, row in numbered
-    ]
+    # Cells repeat, so each column cleans and parses each of its distinct cells once.
+    texts = [Memo(_text if at in quoted else _trimmed) for at in range(len(header))]
+    rows, blanks = [], [""] * len(header)
+    for line, row in numbered:
+        if "".join(row[len(header) :]).strip():
+            raise ValueError(f"line {line} of {path.name} has more cells than the header")
+        rows.append((line, tuple(map(getitem, texts, row + blanks))))
     heads = {at: name.lower() for at, name in enumerate(header) if name.lower() in reserved}
-    cells_by_place: dict[int, set[str]] = defaultdict(set)
-    for _, row in rows:
-        for at, cell in enumerate(row):
-            cells_by_place[at].add(cell)
-    parsers, names = {}, set(header)
+    columns, names = [], set(header)
     for at, head in enumerate(header):
         if head and at not in heads:
             name = unprotect(_text(head), reserved)
@@ -126,19 +126,22 @@ def _read_table(
             # Gephi heads `weight` as `Weight`, but a field of the user's keeps its own spelling.
             if known and name.lower() not in names and (known == "string" or at not in quoted):
                 name = name.lower()
-            parsers[at] = name, str if at in quoted else _parser(name, cells_by_place[at] - {""})
-    for line, row in rows:
-        if any(row[len(header) :]):
-            raise ValueError(f"line {line} of {path.name} has more cells than the header")
-        structure = {heads[at]: cell for at, cell in enumerate(row) if cell and at in heads}
-        if missing := [name for name in needed if name not in structure]:
-            raise ValueError(f"line {line} of {path.name} has no {missing[0].title()}")
-        cells = ((parsers[at], cell) for at, cell in enumerate(row) if cell and at in parsers)
+            parse = str if at in quoted else _parser(name, set(texts[at].values()) - {""})
+            columns.append((at, name, parse if parse is str else Memo(parse).__getitem__))
+    for line, cells in rows:
+        structure = {name: cells[at] for at, name in heads.items() if cells[at]}
+        for name in needed:
+            if name not in structure:
+                raise ValueError(f"line {line} of {path.name} has no {name.title()}")
         try:
-            data = {name: parse(cell) for (name, parse), cell in cells}
+            data = {name: parse(cells[at]) for at, name, parse in columns if cells[at]}
         except ValueError as error:
             raise ValueError(f"on line {line} of {path.name}, {error}") from None
         yield structure, data
+
+
+def _trimmed(cell: str) -> str:
+    return _text(cell.strip())
 
 
 def _text(cell: str) -> str:

@@ -20,6 +20,7 @@ from typing import IO, Any, Protocol
 
 from graphcrawl.export.builder import GraphBuilder
 from graphcrawl.model.expansion import Attributes, Graph
+from graphcrawl.util.memo import Memo
 
 #: The XML attributes of a start tag: a dict or an lxml element, which both have `get`.
 Tag = Any
@@ -30,11 +31,12 @@ _BYTES_AT_ONCE = 1 << 18
 _REMEMBERED = 1 << 14
 
 _ENTITY = "&(?:amp|lt|gt|quot|apos|#0?9|#10|#13);"
-_NO_CHARACTER = r"\ud800-\udfff\ufffe\uffff"
+_IN_QUOTES = r'[^"<&\0-\x1f\ud800-\udfff\ufffe\uffff]*+'
+_IN_TEXT = r"[^<>&\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]*+"
 #: Patterns for white space, an attribute's value in double quotes, and an element's text.
 SPACE = r"[ \t\r\n]*+"
-QUOTED = rf'"(?:[^"<&\0-\x1f{_NO_CHARACTER}]++|{_ENTITY})*+"'
-TEXT = rf"(?:[^<>&\0-\x08\x0b-\x1f{_NO_CHARACTER}]++|{_ENTITY}|(?<!]])>)*+"
+QUOTED = f'"{_IN_QUOTES}(?:{_ENTITY}{_IN_QUOTES})*+"'
+TEXT = f"{_IN_TEXT}(?:(?:{_ENTITY}|(?<!]])>){_IN_TEXT})*+"
 
 _PLAIN_PROLOG = re.compile(
     rb"""(?:\xef\xbb\xbf)?
@@ -48,6 +50,7 @@ _HEAD = re.compile(
     |edge(\ id="\d+")?\ source=("[^"]*")\ target=("[^"]*")(?(3)|(?:\ id="\d+")?))""",
     re.VERBOSE,
 )
+_ID = re.compile(QUOTED)
 _ATTRIBUTE = re.compile(r' (\w+)="([^"]*)"')
 
 
@@ -84,28 +87,17 @@ def read_xml(file: IO[bytes], dialect: Dialect) -> Graph:
     return reader.finish()
 
 
-class _PlainIds(dict[bytes, str | None]):
-    """Each id by its quoted form in the file, or None if that is not plain."""
-
-    _is_plain = re.compile(QUOTED).fullmatch
-
-    def __missing__(self, quoted: bytes) -> str | None:
-        text = quoted.decode(errors="surrogateescape")
-        self[quoted] = node = html.unescape(text[1:-1]) if self._is_plain(text) else None
-        return node
-
-
 class _Reader:
     def __init__(self, dialect: Dialect) -> None:
         from lxml import etree
 
-        self._dialect, self._builder, self._ids = dialect, GraphBuilder(), _PlainIds()
+        self._dialect, self._builder, self._ids = dialect, GraphBuilder(), Memo(_plain_id)
         tags = [f"{{*}}{name}" for name in (*dialect.declarations, "node", "edge")]
         self._parser: Any = etree.XMLPullParser(
             tag=tags, huge_tree=True, resolve_entities=False, remove_comments=True
         )
         self._direction: str | None = None
-        self._edges: dict[bytes, tuple[Attributes, bool, int]] = {}
+        self._edges = Memo(self._plain_edge, _REMEMBERED)
         self._tails = {
             kind: re.compile(
                 rf"((?: (?!id=|source=|target=|xml)[a-z]{{1,20}}={QUOTED})*+) ?"
@@ -121,27 +113,22 @@ class _Reader:
         self.parse(next(parts))
         run, lines = None, 0
         for head, node, _, source, target, tail in zip(*[parts] * 6, strict=True):
-            if node:
-                kind, plain = "node", (node := ids[node]) and self._plain("node", tail)
-                if plain and run == kind:
-                    builder.add_node(node, self._dialect.node(node, *plain))
-                    lines += tail.count(b"\n")
-                    continue
-            else:
-                kind, source, target = "edge", ids[source], ids[target]
-                plain = source and target and (edges.get(tail) or self._plain(kind, tail))
-                if plain and run == kind:
-                    if tail not in edges:
-                        if len(edges) == _REMEMBERED:
-                            edges.clear()
-                        plain = edges[tail] = *self._edge(*plain), tail.count(b"\n")
-                    data, directed, line_ends = plain
+            kind = "node" if node else "edge"
+            source, target = ids[node or source], ids[node or target]
+            if kind == run and source and target:
+                if kind == "edge" and (edge := edges[tail]):
+                    data, directed, line_ends = edge
                     builder.add_edge(source, target, data.copy(), directed)
                     lines += line_ends
                     continue
+                if kind == "node" and (plain := self._plain(kind, tail)):
+                    builder.add_node(source, self._dialect.node(source, *plain))
+                    lines += tail.count(b"\n")
+                    continue
             # lxml gets the line ends of what it missed, so that its errors name the right line.
             is_element = self.parse(b"\n" * lines + b"<" + head + tail)
-            run, lines = kind if plain and is_element else None, 0
+            starts_run = is_element and source and target and self._plain(kind, tail)
+            run, lines = kind if starts_run else None, 0
         self.parse(b"\n" * lines)
 
     def _plain(self, kind: str, tail: bytes) -> tuple[Tag, Values] | None:
@@ -153,6 +140,10 @@ class _Reader:
         if "&" in text:
             pairs, values = _unescaped(pairs), _unescaped(values)
         return (tag, values) if len(tag := dict(pairs)) == len(pairs) else None
+
+    def _plain_edge(self, tail: bytes) -> tuple[Attributes, bool, int] | None:
+        plain = self._plain("edge", tail)
+        return plain and (*self._edge(*plain), tail.count(b"\n"))
 
     def _edge(self, tag: Tag, values: Values) -> tuple[Attributes, bool]:
         data, directed = self._dialect.edge(tag, values)
@@ -167,6 +158,7 @@ class _Reader:
     def finish(self) -> Graph:
         root = self._parser.close()
         self._take_elements()
+        del self._edges  # it refers back to this reader, which would keep both in memory
         if root.tag.rpartition("}")[2] != self._dialect.root:
             raise ValueError(f"it is XML, but its root is not <{self._dialect.root}>")
         return self._builder.graph
@@ -190,6 +182,11 @@ class _Reader:
                 dialect.declare(kind, element)
                 self._edges.clear()
         return element is not None
+
+
+def _plain_id(quoted: bytes) -> str | None:
+    text = quoted.decode(errors="surrogateescape")
+    return html.unescape(text[1:-1]) if _ID.fullmatch(text) else None
 
 
 def _unescaped(pairs: Values) -> list[tuple[str, str]]:
