@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-import networkx as nx
+from collections.abc import Collection, Mapping
+from itertools import chain
 
 from graphcrawl.model.expansion import Graph, Node
 from graphcrawl.model.reasons import ASSET
 from graphcrawl.queries.common import Crawled, as_result, final_targets, links_of
+
+_DAMPING = 0.85
+# The sum of the changes in one step, at which the ranks have settled.
+_TOLERANCE = 1e-6
 
 
 def pagerank(crawled: Crawled) -> dict[Node, float]:
@@ -14,11 +19,30 @@ def pagerank(crawled: Crawled) -> dict[Node, float]:
     graph: Graph = as_result(crawled, any_graph=True).graph
     finals = final_targets(graph)
     assets = {node for node, data in graph.nodes(data=True) if data.get("reason") == ASSET}
-    if finals or assets:
-        pages = [node for node in graph if node not in finals and node not in assets]
-        links = [(page, finals.get(to, to)) for page in pages for to in links_of(graph, page)]
-        graph = nx.DiGraph()
-        graph.add_nodes_from(pages)
-        graph.add_edges_from(links)
-    # networkx multiplies its tolerance by the number of nodes, too loose on a large graph.
-    return dict(nx.pagerank(graph, weight=None, tol=1e-6 / max(len(graph), 1), max_iter=200))
+    if not finals and not assets:
+        return _power_iteration(dict(graph.adjacency()))
+    links = {
+        page: dict.fromkeys(finals.get(to, to) for to in links_of(graph, page))
+        for page in graph
+        if page not in finals and page not in assets
+    }
+    links |= {to: {} for targets in links.values() for to in targets if to not in links}
+    return _power_iteration(links)
+
+
+def _power_iteration(links: Mapping[Node, Collection[Node]]) -> dict[Node, float]:
+    """As `nx.pagerank`, which takes several times as long to make its matrix and import scipy."""
+    import numpy as np
+
+    if not (size := len(links)):
+        return {}
+    numbers = {node: number for number, node in enumerate(links)}
+    degrees = np.fromiter(map(len, links.values()), np.intp, size)
+    targets = np.fromiter(map(numbers.__getitem__, chain.from_iterable(links.values())), np.intp)
+    ranks, change = np.full(size, 1 / size), 1.0
+    while change >= _TOLERANCE:
+        passed = np.bincount(targets, np.repeat(ranks / np.maximum(degrees, 1), degrees), size)
+        # A node with no links shares its rank among all nodes.
+        after = _DAMPING * (passed + ranks[degrees == 0].sum() / size) + (1 - _DAMPING) / size
+        ranks, change = after, np.abs(after - ranks).sum()
+    return dict(zip(links, ranks.tolist(), strict=True))
