@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import io
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle
+from numbers import Real
 from typing import Any
-
-from matplotlib import rc_context
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from graphcrawl.queries.colorings import GREY, HUES
 from graphcrawl.queries.crawled_graph import CrawledGraph
+from graphcrawl.report.svg import Chart, Point
 
 _MOST_POINTS = 1000
 _MOST_BARS = 100
@@ -29,61 +27,50 @@ def depths(result: CrawledGraph) -> str:
     nodes = [data for data in result.graph.nodes.values() if isinstance(data.get("depth"), int)]
     if not nodes:
         return ""
-    ax = _axes("depth", "nodes")
-    deepest = max(data["depth"] for data in nodes)
+    deepest = max(0, *(data["depth"] for data in nodes))
     step = deepest // _MOST_BARS + 1
     places = range(0, deepest + 1, step)
     counts = Counter((data["depth"] // step * step, "order" in data) for data in nodes)
     fetched, others = ([counts[place, position] for place in places] for position in (True, False))
-    ax.bar(places, fetched, 0.8 * step, color=HUES[0], label="fetched")
-    if any(others):
-        ax.bar(places, others, 0.8 * step, fetched, color=GREY, label="other")
-        ax.legend(frameon=False)
-    return _section("Nodes at each depth", ax)
+    totals = [one + other for one, other in zip(fetched, others, strict=True)]
+    chart = Chart(-0.6 * step, places[-1] + 0.6 * step, max(totals))
+    for place, part, total in zip(places, fetched, totals, strict=True):
+        chart.bar(place, 0.8 * step, 0, part, HUES[0])
+        chart.bar(place, 0.8 * step, part, total, GREY)
+    legend = [("fetched", HUES[0]), ("other", GREY)] if any(others) else []
+    return _section("Nodes at each depth", chart.svg("depth", "nodes", legend))
 
 
 def order(result: CrawledGraph) -> str:
     found = [result.graph.nodes[node].get("depth") for node in result.order]
     if not found:
         return ""
-    ax = _axes("visit", "depth")
-    positions = range(0, len(found), len(found) // _MOST_POINTS + 1)
-    ax.plot(
-        positions, [found[position] for position in positions], ".", color=HUES[0], markersize=4
-    )
-    return _section("Depth of each visit, in order", ax)
+    points = _sample(found, first=0)
+    margin = 0.02 * len(found)
+    chart = Chart(-margin, len(found) - 1 + margin, max((y for _, y in points), default=0))
+    chart.dots(points, HUES[0])
+    return _section("Depth of each visit, in order", chart.svg("visit", "depth"))
 
 
 def curves(by_measure: Mapping[str, Mapping[str, Any]]) -> str:
     """A chart for each measure of a comparison, with a line for each strategy."""
     sections = []
     for measure in filter(by_measure.__contains__, _CURVES):
-        ax, lines = _axes("visits", ""), by_measure[measure]
-        for curve, color in zip(lines.values(), cycle(HUES)):
-            step = len(curve) // _MOST_POINTS + 1
-            ax.plot(range(1, len(curve) + 1, step), curve[::step], color=color)
-        if measure != "frontier":
-            ax.yaxis.set_major_locator(MaxNLocator(5))
-            ax.yaxis.set_major_formatter("{x:.0%}")
-        for text in ax.legend(ax.lines, map(str, lines), frameon=False).get_texts():
-            text.set_parse_math(False)
-        sections.append(_section(_CURVES[measure], ax))
+        lines = [_sample(curve, first=1) for curve in by_measure[measure].values()]
+        right, top = (max((p[axis] for line in lines for p in line), default=1) for axis in (0, 1))
+        chart = Chart(0, right, top, is_share=measure != "frontier")
+        for line, color in zip(lines, cycle(HUES)):
+            chart.line(line, color)
+        legend = zip(map(str, by_measure[measure]), cycle(HUES))
+        sections.append(_section(_CURVES[measure], chart.svg("visits", "", legend)))
     return "".join(sections)
 
 
-def _axes(across: str, up: str) -> Any:
-    ax = Figure(figsize=(6, 2.6), layout="constrained").add_subplot(xlabel=across, ylabel=up)
-    ax.spines[["top", "right"]].set_visible(False)
-    for axis in ax.xaxis, ax.yaxis:
-        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-        axis.set_major_formatter("{x:,.0f}")
-    return ax
+def _sample(values: Sequence[Any], first: int) -> list[Point]:
+    """Evenly spaced values, each after its position. Any that is no finite number is left out."""
+    chosen = ((at, values[at]) for at in range(0, len(values), len(values) // _MOST_POINTS + 1))
+    return [(first + at, float(y)) for at, y in chosen if isinstance(y, Real) and math.isfinite(y)]
 
 
-def _section(heading: str, ax: Any) -> str:
-    text = io.StringIO()
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": heading}):
-        ax.figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        )
-    return f"<section><h2>{heading}</h2><svg{text.getvalue().partition('<svg')[2]}</section>"
+def _section(heading: str, svg: str) -> str:
+    return f"<section><h2>{heading}</h2>{svg}</section>"

@@ -85,8 +85,8 @@ def traversal_data(
 
 def plain(value: Any) -> Any:
     """`value` as a number that JSON and JavaScript hold, as None, or else as short text."""
-    if value is None:
-        return None
+    if value is None or (type(value) is str and len(value) <= _LONGEST_TEXT):
+        return value
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | Integral):
