@@ -77,14 +77,9 @@ def read(path: PathLike) -> Graph:
         raise InputError(f"cannot read {name}: {error.strerror or error}") from error
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"cannot read {path}: it is not laid out as a graph ({error})") from error
-    except (
-        ValueError,
-        SyntaxError,
-        EOFError,
-        RecursionError,
-        zlib.error,
-        nx.NetworkXError,
-    ) as error:
+    except SyntaxError as error:  # lxml's
+        raise InputError(f"cannot read {path}: {error.msg}") from error
+    except (ValueError, EOFError, RecursionError, zlib.error, nx.NetworkXError) as error:
         raise InputError(f"cannot read {path}: {error}") from error
 
 

@@ -54,7 +54,7 @@ def edited(text, chance):
         places = [
             m.start() for m in re.finditer(chance.choice([b"<[ne]", b"/?>", b"<", b'"']), text)
         ]
-        at, later = sorted(chance.choices(places, k=2))
+        at, later = sorted(chance.choices(places or [0], k=2))
         if (luck := chance.random()) < 0.7:
             text = text[:later] + chance.choice(INSERTS) + text[later:]
         elif luck < 0.9:
