@@ -133,3 +133,12 @@ def test_an_error_says_where(extension, old, new, message, tmp_path):
     with pytest.raises(GraphcrawlError, match=message.format(line=len(lines) - 49)):
         load(path)
     assert gc.isenabled()
+
+
+@each_format
+@pytest.mark.parametrize("twice", ['id="1" id="2"', 'kind="a" kind="b"', 'source="a"'])
+def test_an_attribute_given_twice_is_refused(extension, twice):
+    FORMATS[extension].write(cycle(), text := io.StringIO())
+    lines = text.getvalue().splitlines()
+    lines[-50] = lines[-50].replace('">', f'" {twice}>', 1)
+    assert outcome(extension, "\n".join(lines).encode()) == "refused"
