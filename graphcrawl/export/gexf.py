@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 from typing import IO, Any, TextIO
-
-import networkx as nx
 
 from graphcrawl.export.columns import (
     Column,
@@ -18,17 +17,9 @@ from graphcrawl.export.columns import (
     text_ids,
     values_of,
 )
-from graphcrawl.export.edges import add_edge
-from graphcrawl.export.markup import (
-    DECLARATION,
-    describe,
-    discard,
-    elements,
-    escape,
-    restore,
-    value_reader,
-)
+from graphcrawl.export.markup import DECLARATION, describe, escape, no_number, restore, value_reader
 from graphcrawl.export.reserved import column_ids
+from graphcrawl.export.xml_reader import QUOTED, SPACE, Tag, Values, read_xml
 from graphcrawl.model.expansion import Attributes, Graph, Node
 from graphcrawl.model.version import VERSION
 
@@ -80,24 +71,32 @@ def write(graph: Graph, file: TextIO, appearance: Appearance | None = None) -> N
         heads = [
             f'<node id="{ids[node]}" label="{escape(label(node, data))}"' for node, data in block
         ]
-        times = [f' start="{starts[node]}" end="{end}"' for node in nodes] if starts else repeat("")
-        looks = map(look.elements, nodes) if appearance else repeat("")
-        _write_rows(file, heads, times, *node_values(rows), looks, repeat("</node>\n"))
+        times = [f' start="{starts[node]}" end="{end}"' for node in nodes] if starts else ""
+        looks = map(look.elements, nodes) if appearance else ""
+        _write_rows(file, len(rows), heads, times, *node_values(rows), looks, "</node>\n")
     file.write("</nodes>\n<edges>\n")
     for pages in blocks(graph.adjacency(), _PAGES_AT_ONCE):
         firsts = (repeat(f'<edge source="{ids[page]}" target="', len(data)) for page, data in pages)
         targets = map(ids.__getitem__, chain.from_iterable(data for _, data in pages))
         edges = list(chain.from_iterable(data.values() for _, data in pages))
         ends = ((starts[page], starts[to]) for page, data in pages for to in data)
-        times = [f'" start="{max(each)}" end="{end}"' for each in ends] if starts else repeat('"')
+        times = [f'" start="{max(each)}" end="{end}"' for each in ends] if starts else '"'
         parts = chain.from_iterable(firsts), targets, times, *edge_values(edges)
-        _write_rows(file, *parts, repeat("</edge>\n"))
+        _write_rows(file, len(edges), *parts, "</edge>\n")
     file.write("</edges>\n</graph>\n</gexf>\n")
 
 
-def _write_rows(file: TextIO, *columns: Iterable[str]) -> None:
-    """Column by column, so that no Python code runs for an edge whose values were seen before."""
-    file.write("".join(chain.from_iterable(zip(*columns, strict=False))))
+def _write_rows(file: TextIO, count: int, *columns: str | Iterable[str]) -> None:
+    """Column by column, so that no Python code runs for an edge whose values were seen before.
+
+    A column that is a string is the same in each row.
+    """
+    row = [each if isinstance(each, str) else "" for each in columns]
+    parts = row * count
+    for place, column in enumerate(columns):
+        if not isinstance(column, str):
+            parts[place :: len(row)] = column
+    file.write("".join(parts))
 
 
 def _declare(
@@ -121,7 +120,7 @@ def _declare(
             [map(cell, values_of(rows, name)) for name, cell in each.items()]
             for each in (weights, cells)
         )
-        return [*before, repeat("><attvalues>"), *inside, repeat("</attvalues>")]
+        return [*before, "><attvalues>", *inside, "</attvalues>"]
 
     return values
 
@@ -132,49 +131,69 @@ def _attvalue(column_id: str) -> Callable[[str], str]:
 
 def read(file: IO[bytes]) -> Graph:
     """Reads any version, so a file that Gephi saved again loads too."""
-    graph: Graph = nx.DiGraph()
-    columns: dict[str, dict[str, tuple[str, Callable[[str], Any]]]] = {"node": {}, "edge": {}}
-    defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
-    ids: dict[str, str] = {}
-    meta: dict[str, str] = {}
-    direction = None
-    for kind, element in elements(file, "gexf", *_META, "attribute", "node", "edge"):
-        parent = element.getparent()
+    dialect = _Dialect()
+    return restore(read_xml(file, dialect), dialect.meta.get("description"))
+
+
+class _Dialect:
+    root = "gexf"
+    declarations: tuple[str, ...] = (*_META, "attribute")
+    plain_content = (
+        f"{SPACE}(?:<attvalues>{SPACE}"
+        f"(?:<attvalue for={QUOTED} value={QUOTED} ?(?:/>|></attvalue>){SPACE})*+"
+        f"</attvalues>{SPACE})?"
+    )
+    plain_value = re.compile('<attvalue for="([^"]*)" value="([^"]*)"')
+
+    def __init__(self) -> None:
+        self.meta: dict[str, str] = {}
+        self._columns: dict[str, dict[str, tuple[str, Callable[[str], Any]]]]
+        self._columns = {"node": {}, "edge": {}}
+        self._defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
+
+    def declare(self, kind: str, element: Any) -> None:
         if kind in _META:
-            meta[kind] = element.text or ""
-        elif kind == "attribute":
-            name = element.get("title") or element.get("id")
-            parse = value_reader(element.get("type"), meta.get("creator", "").startswith("Gephi"))
-            columns[parent.get("class")][element.get("id")] = name, parse
-            default = element.findtext("{*}default")
-            if default is not None and parse(default) is not None:
-                defaults[parent.get("class")][name] = parse(default)
-        else:
-            data = defaults[kind].copy()
-            for attvalue in element.iter("{*}attvalue"):
-                name, parse = columns[kind].get(attvalue.get("for")) or (attvalue.get("for"), str)
-                if (value := parse(attvalue.get("value"))) is not None:
-                    data[name] = value
-            if kind == "node":
-                node = ids[element.attrib["id"]] = element.attrib["id"]
-                if element.get("label", label(node, data)) != label(node, data):
-                    data["label"] = element.get("label")
-                graph.add_nodes_from([(node, data)])
-            else:
-                direction = direction or parent.getparent().get("defaultedgetype", "undirected")
-                _add_edge(graph, element, data, ids, direction)
-            discard(element)
-    return restore(graph, meta.get("description"))
+            self.meta[kind] = element.text or ""
+            return
+        owner, name = element.getparent().get("class"), element.get("title") or element.get("id")
+        parse = value_reader(element.get("type"), self.meta.get("creator", "").startswith("Gephi"))
+        self._columns[owner][element.get("id")] = name, parse
+        default = element.findtext("{*}default")
+        if default is not None and parse(default) is not None:
+            self._defaults[owner][name] = parse(default)
 
+    def values(self, element: Any) -> Values:
+        return [(each.get("for"), each.get("value")) for each in element.iter("{*}attvalue")]
 
-def _add_edge(
-    graph: Graph, element: Any, data: Attributes, ids: dict[str, str], direction: str
-) -> None:
-    source, target = element.attrib["source"], element.attrib["target"]
-    source, target = ids.get(source, source), ids.get(target, target)
-    if (weight := element.get("weight")) is not None:
-        data["weight"] = float(weight)
-    for name in "kind", "label":  # where Gephi puts a spreadsheet's columns of these names
-        if value := element.get(name):
-            data.setdefault(name, value)
-    add_edge(graph, source, target, data, element.get("type", direction) == "directed")
+    def default_direction(self, edge: Any) -> str:
+        return str(edge.getparent().getparent().get("defaultedgetype", "undirected"))
+
+    def node(self, node: str, tag: Tag, values: Values) -> Attributes:
+        data = self._data("node", values)
+        if tag.get("label") not in (None, label(node, data)):
+            data["label"] = tag.get("label")
+        return data
+
+    def edge(self, tag: Tag, values: Values) -> tuple[Attributes, bool | None]:
+        data = self._data("edge", values)
+        if (weight := tag.get("weight")) is not None:
+            try:
+                data["weight"] = float(weight)
+            except ValueError:
+                raise no_number("weight", weight) from None
+        for name in "kind", "label":  # where Gephi puts a spreadsheet's columns of these names
+            if value := tag.get(name):
+                data.setdefault(name, value)
+        return data, None if (direction := tag.get("type")) is None else direction == "directed"
+
+    def _data(self, owner: str, values: Values) -> Attributes:
+        data, columns = self._defaults[owner].copy(), self._columns[owner]
+        for column, text in values:
+            name, parse = columns.get(column) or (column, str)
+            try:
+                value = parse(text)
+            except ValueError:
+                raise no_number(name, text) from None
+            if value is not None:
+                data[name] = value
+        return data

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from functools import partial
 from typing import IO, Any, TextIO
 
-import networkx as nx
-
 from graphcrawl.export import graphology
-from graphcrawl.export.columns import to_json
-from graphcrawl.export.edges import add_edge
+from graphcrawl.export.builder import GraphBuilder
+from graphcrawl.export.columns import edge_columns, remembering, to_json
 from graphcrawl.export.reserved import protect, unprotect
 from graphcrawl.model.expansion import Attributes, Graph
 
@@ -20,27 +19,29 @@ _EDGE_KEYS = ("source", "target")
 
 def write(graph: Graph, file: TextIO) -> None:
     file.write(f'{{"directed": true, "multigraph": false, "graph": {to_json(graph.graph)},\n')
-    nodes = ({"id": node, **_data(data, _NODE_KEYS)} for node, data in graph.nodes(data=True))
+    ids = {node: to_json(node) for node in graph}
+    nodes = (f'"id": {ids[node]}{_members(data, _NODE_KEYS)}' for node, data in graph.nodes.items())
     _write_list(file, "nodes", nodes)
     file.write(",\n")
+    members = remembering(partial(_members, reserved=_EDGE_KEYS), edge_columns(graph))
     edges = (
-        {"source": source, "target": target, **_data(edge, _EDGE_KEYS)}
+        f'"source": {ids[source]}, "target": {ids[target]}{members(edge)}'
         for source, target, edge in graph.edges(data=True)
     )
     _write_list(file, "edges", edges)
     file.write("}\n")
 
 
-def _data(data: Attributes, reserved: tuple[str, ...]) -> Attributes:
-    return {
-        protect(str(name), reserved): value for name, value in data.items() if value is not None
-    }
+def _members(data: Attributes, reserved: tuple[str, ...]) -> str:
+    """The attributes as further members of a JSON object, each after a comma."""
+    kept = {protect(str(name), reserved): each for name, each in data.items() if each is not None}
+    return f", {to_json(kept)[1:-1]}" if kept else ""
 
 
-def _write_list(file: TextIO, name: str, rows: Iterable[Attributes]) -> None:
+def _write_list(file: TextIO, name: str, rows: Iterable[str]) -> None:
     file.write(f'"{name}": [')
     for number, row in enumerate(rows):
-        file.write((",\n" if number else "\n") + to_json(row))
+        file.write(f",\n{{{row}}}" if number else f"\n{{{row}}}")
     file.write("\n]")
 
 
@@ -48,19 +49,20 @@ def read(file: IO[bytes]) -> Graph:
     data = json.load(file)
     if any("key" in row and "id" not in row for row in data["nodes"][:1]):
         return graphology.to_graph(data)
-    graph: Graph = nx.DiGraph()
+    builder = GraphBuilder()
+    graph = builder.graph
     graph.graph.update(data.get("graph", {}))
     if "seeds" in graph.graph:
         graph.graph["seeds"] = [_node(seed) for seed in graph.graph["seeds"]]
-    graph.add_nodes_from(
-        (_node(row.pop("id")), _attributes(row, _NODE_KEYS)) for row in data["nodes"]
-    )
+    for row in data["nodes"]:
+        builder.add_node(_node(row.pop("id")), _attributes(row, _NODE_KEYS))
     # Older networkx and D3 say "links", and may name a node by its place in the list.
     places = {} if any(type(node) is int for node in graph) else dict(enumerate(graph))
     for row in data["edges" if "edges" in data else "links"]:
         source, target = _node(row.pop("source")), _node(row.pop("target"))
         source, target = places.get(source, source), places.get(target, target)
-        add_edge(graph, source, target, _attributes(row, _EDGE_KEYS), data.get("directed", True))
+        edge = builder.compact(_attributes(row, _EDGE_KEYS))
+        builder.add_edge(source, target, edge, data.get("directed", True))
     return graph
 
 
