@@ -102,7 +102,10 @@ class Crawls:
         authority.cert_pem.write_to_path(trusted)
         authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
         with nginx(LARGE, pem) as url:
-            ours, theirs = self.ours(url, "--ca-bundle", trusted), self.peer("tuned_scrapy", url, "--gzip")
+            ours, theirs = (
+                self.ours(url, "--ca-bundle", trusted),
+                self.peer("tuned_scrapy", url, "--gzip"),
+            )
             times = self.alternate(ours, theirs)
         self.check("HTTPS")
         seconds_row(f"{LARGE} over HTTPS with gzip", "7x", *times)

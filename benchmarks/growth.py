@@ -20,7 +20,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
-from harness import LONGEST_RUN, generated, machine
+from harness import LONGEST_RUN, generated, machine, print_row
 from wiki import Wiki
 
 import graphcrawl
@@ -235,7 +235,7 @@ def report(row, names=FEATURES):
         for name in names:
             figures = [clean.submit(medians, name, *site).result() for site in sites]
             wall, cpu, memory = zip(*figures, strict=True)
-            times = (f"{w:.3f} s ({c:.3f} s CPU)" for w, c in zip(wall, cpu, strict=True))
+            times = (f"{w:.3f} s; {c:.3f} s" for w, c in zip(wall, cpu, strict=True))
             grown = {"time": wall, "CPU": cpu, "memory": memory}.items()
             ratios = ", ".join(f"{most / least:.1f}x the {what}" for what, (least, most) in grown)
             row(f"Ten times the pages: {name}", "at most 12x", *times, ratios)
@@ -249,4 +249,4 @@ if __name__ == "__main__":
         parser.error(f"no feature is named {unknown[0]!r}; see --help")
     print(f"{machine()}\n\n| Work | Target | {SIZES[0]:,} pages | {SIZES[1]:,} pages | Ratio |")
     print("|---|---|---|---|---|")
-    report(lambda *cells: print("|", " | ".join(cells), "|", flush=True), names)
+    report(print_row, names)

@@ -4,19 +4,13 @@ Each runs once, in a new process or kernel, so its time includes its imports. CP
 worker processes, but not the servers.
 """
 
-import argparse
-import inspect
-import json
 import os
 import sys
 import tempfile
-import time
 from contextlib import chdir
 
 import networkx as nx
-from harness import GRAPHCRAWL, SITES, machine, nginx, prepare, wall_time
-from nbclient import NotebookClient
-from nbformat.v4 import new_code_cell, new_notebook
+from harness import GRAPHCRAWL, nginx, timed, timed_in_notebook, times_row
 from wiki import Wiki
 
 from graphcrawl import crawl, demo
@@ -60,42 +54,22 @@ FEATURES = {
 }
 
 
-def clocks(itself):
-    """Wall seconds, and the CPU seconds of the children that have ended, and perhaps our own."""
-    used = os.times()
-    children = used.children_user + used.children_system
-    return time.perf_counter(), children + itself * (used.user + used.system)
-
-
-def in_process(command):
-    before = clocks(itself=False)
-    wall_time(command, allowed=BROKEN_LINKS)
-    return before, clocks(itself=False)
-
-
-def in_notebook(code):
-    start = f"import os, time\n{inspect.getsource(clocks)}before = clocks(itself=True)"
-    end = "import json; print(json.dumps([before, clocks(itself=True)]))"
-    notebook = new_notebook(cells=[new_code_cell(each) for each in (start, code, end)])
-    return json.loads(NotebookClient(notebook).execute().cells[-1].outputs[0].text)
-
-
-def seconds(interface, job):
+def seconds(job):
     """Wall and CPU time. The output folder starts empty, since a WARC file is appended to."""
     with tempfile.TemporaryDirectory(dir=".") as folder:
         os.symlink(folder, "out")
         try:
-            return [after - before for before, after in zip(*interface(job), strict=True)]
+            return timed_in_notebook(job) if isinstance(job, str) else timed(job, BROKEN_LINKS)
         finally:
             os.unlink("out")
 
 
-def report(row, names=FEATURES, package=SITE):
+def report(row):
     accounts = nx.barabasi_albert_graph(ACCOUNTS, 5, seed=0).to_directed()
     with (
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),
-        nginx(package) as url,
+        nginx(SITE) as url,
         demo.serve(Wiki(accounts)) as wiki,
         demo.serve(services.GitHub(accounts)) as github,
     ):
@@ -104,31 +78,15 @@ def report(row, names=FEATURES, package=SITE):
         large = nx.barabasi_albert_graph(10 * ACCOUNTS, 5, seed=0)
         crawl(0, source=large, strategy="walk", max_requests=ACCOUNTS).export("walk.gexf")
         places = {"url": url, "goal": site.order[-1], "wiki": wiki, "github": github}
-        for name in names:
+        for name in FEATURES:
             arguments, code = (each.format(**places) for each in FEATURES[name])
             code = f"import graphcrawl as g\n{code}"
-            command = seconds(in_process, [*GRAPHCRAWL, *arguments.split()])
+            command = seconds([*GRAPHCRAWL, *arguments.split()])
             others = {
-                "a script": seconds(in_process, [sys.executable, "-c", code]),
-                "a notebook's cell": seconds(in_notebook, code),
+                "a script": seconds([sys.executable, "-c", code]),
+                "a notebook's cell": seconds(code),
             }
             for interface, other in others.items():
-                times = (f"{wall:.2f} s ({cpu:.2f} s CPU)" for wall, cpu in (other, command))
-                ratio = f"{command[0] / other[0]:.1f}x ({command[1] / other[1]:.1f}x by CPU)"
-                row(f"`{name}` from {interface}, against the command line", "1x", *times, ratio)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=FEATURES, help=f"of: {', '.join(FEATURES)}")
-    parser.add_argument("--site", choices=SITES, default=SITE)
-    options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in FEATURES]:
-        parser.error(f"no feature is named {unknown[0]!r}; see --help")
-    prepare()
-    print(
-        f"{machine()}\n\n| Work | Target | It | The command line | Speed |\n|---|---|---|---|---|"
-    )
-    report(
-        lambda *cells: print("|", " | ".join(cells), "|", flush=True), options.names, options.site
-    )
+                times_row(
+                    row, f"`{name}` from {interface}, against the command", "1x", [other], [command]
+                )

@@ -5,7 +5,6 @@ Each read has a process of its own, with Python's default settings, as in a scri
 
 import hashlib
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import networkx as nx
 import psutil
-from harness import GRAPHCRAWL, LONGEST_RUN, generated, nginx, prepare, spread, wall_time
+from harness import GRAPHCRAWL, LONGEST_RUN, generated, nginx, shown, timed, times_row, wall_time
 
 from graphcrawl import load
 
@@ -59,25 +58,15 @@ def read(reader, path):
     return json.loads(subprocess.check_output(command, timeout=LONGEST_RUN))
 
 
-def shown(runs):
-    wall, cpu, *memory = (statistics.median(each) for each in zip(*runs, strict=True))
-    return f"{wall:.2f} s, {cpu:.2f} s of CPU" + "".join(f", {each:.0f} MB" for each in memory)
-
-
 def compare(row, name, path, target, runs):
     kind = path.suffix[1:]
     pairs = [(read("graphcrawl", path), read(kind, path)) for _ in range(runs)]
     if any(ours.pop() != theirs.pop() for ours, theirs in pairs):
         sys.exit(f"load and nx.read_{kind} give different graphs for {name}")
-    wall, cpu = (spread([theirs[n] / ours[n] for ours, theirs in pairs]) for n in (0, 1))
-    times = map(shown, zip(*pairs, strict=True))
-    row(f"`load` against `nx.read_{kind}`: {name}", target, *times, f"{wall}; CPU {cpu}")
-
-
-def whole_process(command):
-    before = os.times()
-    wall = wall_time([*GRAPHCRAWL, *command])
-    return wall, sum(os.times()[2:4]) - sum(before[2:4])
+    ours, theirs = zip(*pairs, strict=True)
+    sizes = (statistics.median(megabytes for *_, megabytes in each) for each in (ours, theirs))
+    work = "`load` against `nx.read_{}`, in {:.0f} MB against {:.0f}: {}".format(kind, *sizes, name)
+    times_row(row, work, target, *([run[:2] for run in each] for each in (ours, theirs)))
 
 
 def report(row, runs=3):
@@ -94,7 +83,7 @@ def report(row, runs=3):
             "report": ["report", gexf, "-o", page],
         }
         for name, command in commands.items():
-            times = shown([whole_process(command) for _ in range(runs)])
+            times = shown([timed([*GRAPHCRAWL, *command]) for _ in range(runs)])
             row(f"`graphcrawl {name}` on that GEXF, whole process", "", times, "", "")
         with generated(pages=10_000) as [url]:
             wall_time([*GRAPHCRAWL, "crawl", url, "-q", "-o", gexf])
@@ -102,8 +91,4 @@ def report(row, runs=3):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        measure(*sys.argv[1:])
-    else:
-        prepare()
-        report(lambda *cells: print("|", " | ".join(cells), "|", flush=True))
+    measure(*sys.argv[1:])

@@ -12,6 +12,7 @@ from graphcrawl.cli.config import with_config
 from graphcrawl.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
 from graphcrawl.model.errors import GraphcrawlError, SettingError
 from graphcrawl.model.version import VERSION
+from graphcrawl.util.collector import RARE
 from graphcrawl.util.stderr import SafeStream, say
 
 # The commands as --help lists them, most used first.
@@ -53,8 +54,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Make garbage collection rare: it would scan the growing graph repeatedly and free nothing.
-    gc.set_threshold(100_000)
+    gc.set_threshold(RARE)
     sys.stderr = SafeStream(sys.stderr)
     status = run(sys.argv[1:])
     gc.freeze()

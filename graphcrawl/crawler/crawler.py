@@ -37,6 +37,7 @@ from graphcrawl.traversal.direction import oriented
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.pruning import prune
 from graphcrawl.traversal.strategy import Strategy
+from graphcrawl.util.collector import rare_collections
 from graphcrawl.util.sequences import listed
 
 if TYPE_CHECKING:
@@ -269,7 +270,7 @@ class Crawler:
 
     def _round(self) -> Generator[Visit, None, str]:
         loop = self._loop
-        with ExitStack() as resources:
+        with rare_collections(), ExitStack() as resources:
             if self.progress:
                 resources.enter_context(
                     self._reporter.bar(self._limits.most_pages, bool(self._store))

@@ -13,6 +13,7 @@ from graphcrawl.model.expansion import FAILED, Expansion
 from graphcrawl.model.task import Answer, Continue, Retry
 from graphcrawl.runners.base import Report
 from graphcrawl.runners.threads import ThreadRunner
+from graphcrawl.util.collector import RARE
 
 #: Sent by the leader to ask for final reports, and sent back by the worker after them.
 STOP = "stop"
@@ -90,7 +91,7 @@ def main() -> None:
         runner, stop = ThreadRunner(executor), Event()
         report = _send_user_data if has_user_code else send
         gc.freeze()
-        gc.set_threshold(100_000)
+        gc.set_threshold(RARE)
         Thread(target=_receive, args=(runner, jobs, stop), daemon=True).start()
         send(reports, [])  # ready
         while True:
