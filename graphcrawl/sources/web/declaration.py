@@ -34,6 +34,8 @@ class Option:
     parse: Callable[[str, Any], Any] | None = None
     help: str | None = None
     envvar: str | None = None
+    #: What a flag sets, if not the opposite of the default.
+    value: Any = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 from graphcrawl.model.errors import SettingError, brief, check_count, check_seconds
 from graphcrawl.model.version import VERSION
@@ -213,7 +213,13 @@ class WebSettings:
         Option(metavar="FILE|FOLDER"), affects=PARSING, fingerprint=lambda web: bool(web.text),
         check=_require(lambda path: isinstance(path, str | os.PathLike) and path,
                        "must be the path of a .jsonl file or a folder, not {}"))
-    render: bool = setting(False, "Run each page's scripts in Chromium.", _SWITCH, affects=FETCHING)
+    render: bool | Literal["auto"] = setting(
+        False, "Run each page's scripts in Chromium; with 'auto', only where they add links.",
+        Option(help="Run each page's scripts in Chromium."),
+        Option("--render-auto", value="auto", help="Do that only where the scripts add links."),
+        affects=FETCHING,
+        check=_require(lambda mode: mode in (True, False, "auto"),
+                       "must be True, False or 'auto', not {}"))
     chromium: str | None = setting(
         None, "Chromium's path, if it is not on PATH.", Option(metavar="PATH"))
     script_hosts: str | Iterable[str] = setting(

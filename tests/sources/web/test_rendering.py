@@ -82,3 +82,56 @@ def test_a_script_that_never_ends_fails_its_page_alone(serve):
 def test_a_missing_browser_is_named():
     with pytest.raises(GraphcrawlError, match="none at /no/chromium"):
         Web(render=True, chromium="/no/chromium")
+
+
+LATE = {
+    "timers": "setTimeout(() => setTimeout(add, 100), 150)",
+    "write": "onload = () => document.write('<a href=/late>late</a>')",
+    "interval": "let n = 0; setInterval(() => ++n == 3 && add(), 80)",
+    "frames": "let n = 0; (function next() { ++n < 8 ? requestAnimationFrame(next) : add() })()",
+    "worker": """new Worker(URL.createObjectURL(new Blob(["setTimeout(postMessage, 100, 1)"])))
+        .onmessage = add""",
+    "import": "setTimeout(() => import('/module.js').then(add), 50)",
+    "style": """document.head.append(Object.assign(document.createElement("link"),
+        {rel: "stylesheet", href: "/part.css", onload: add}))""",
+}
+
+
+def test_links_that_arrive_late_are_found(site):
+    site.raw("module.js", "export default 1", headers=SCRIPT)
+    add = "const add = () => document.body.innerHTML = '<a href=/late>late</a>';"
+    for name, code in LATE.items():
+        site.raw(name, f"<body><script>{add}{code}</script>")
+    result = crawl([site(name) for name in LATE], source=Web(render=True), max_depth=1)
+    assert set(result.graph.pred[site("late")]) == {site(name) for name in LATE}
+
+
+def test_a_page_finds_nothing_that_the_one_before_left_in_its_tab(site):
+    page = """<body><a href=/{}>next</a><script>
+        const found = [document.cookie, localStorage.a, sessionStorage.a, window.name].join("");
+        document.title = "found:" + found;
+        document.cookie = "a=1"; localStorage.a = sessionStorage.a = window.name = "1";
+        onpagehide = () => {{ document.cookie = "b=1"; fetch("/left", {{keepalive: true}}) }};
+        {}</script>"""
+    database = """indexedDB.open("d").onupgradeneeded = () => document.title += "new" """
+    for n, code in enumerate(["", "history.back()", database, database]):
+        site.raw(str(n), page.format((n + 1) % 4, code))
+    result = crawl(site("0"), source=Web(render=True))
+    titles = [result.graph.nodes[node]["title"] for node in result.order]
+    assert titles == ["found:", "found:", "found:new", "found:new"]
+    assert site.fetched == ["0", "1", "2", "3"]
+
+
+def test_navigations_popups_and_requests_to_another_origin(serve):
+    site, api = serve(), serve()
+    api.raw("links", "<a href=/listed>x</a>")
+    site.raw("", "<a href=/app>app</a><script>location.replace('/moved')</script>")
+    site.raw(
+        "app",
+        f"""<body><script>open("/popup");
+        fetch("{api("links")}", {{method: "POST", body: "q", headers: {{"X-App": "1"}}}})
+            .then(reply => reply.text()).then(text => document.body.innerHTML = text)</script>""",
+    )
+    result = crawl(site(), source=Web(render=True, script_hosts=api()))
+    assert site.names(result.order) == " app moved listed popup"
+    assert api.log[-1].headers["X-App"] == "1"

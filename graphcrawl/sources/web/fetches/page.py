@@ -17,6 +17,7 @@ from graphcrawl.model.task import Answer, Continue, DeferredParse, Retry, Task, 
 from graphcrawl.sources.web import sitemaps
 from graphcrawl.sources.web.extract.directives import header_directives
 from graphcrawl.sources.web.extract.pages import ParseOptions, decode, excess, read_page
+from graphcrawl.sources.web.extract.script_features import script_features
 from graphcrawl.sources.web.fetches import bodies
 from graphcrawl.sources.web.fetches.base import (
     HTML_TYPES,
@@ -28,7 +29,7 @@ from graphcrawl.sources.web.fetches.base import (
     location_header,
     response_attributes,
 )
-from graphcrawl.sources.web.fetches.rendering import RenderStep
+from graphcrawl.sources.web.fetches.rendering import RENDERED, RenderStep, Use
 from graphcrawl.sources.web.handlers import Findings, Page, extend, handle
 from graphcrawl.sources.web.settings import Handler
 from graphcrawl.sources.web.yields import PLAIN_LINK, More, StrippedLink, Target
@@ -106,7 +107,7 @@ class PageFetch(Fetch):
         return self.answer(tools, exchange)
 
     def may_block(self, tools: FetchContext) -> bool:
-        return self._renders(tools)  # `_handle` releases the lock itself, only for the handler
+        return False  # `_handle` releases the lock itself, only for the handler
 
     def limit(self, tools: FetchContext, response: HttpResponse) -> int:
         largest = tools.settings.max_bytes
@@ -126,7 +127,7 @@ class PageFetch(Fetch):
         state = self.state_after(exchange)
         answer = self.interpret(tools, exchange.response, state)
         if tools.is_stored:
-            self._note_for_store(tools, answer, exchange.response, state)
+            self._note_for_store(tools, answer, exchange.response, state, is_rendered=False)
         return answer
 
     def location(self, tools: FetchContext, response: HttpResponse) -> str | None:
@@ -170,7 +171,7 @@ class PageFetch(Fetch):
             return failure
         is_html = bool(response.body) and response.media_type in HTML_TYPES
         if is_html and self._renders(tools):
-            return self._open_tab(tools, response, state)
+            return Continue(self._render_step(tools, response, state))
         reading = ParseOptions(
             tools.settings, tools.terms, self.link.encoding, self.action_rule(tools)
         )
@@ -198,7 +199,7 @@ class PageFetch(Fetch):
     def _handler(self, tools: FetchContext) -> Handler | None:
         return self.link.handler or tools.settings.handler
 
-    def _renders(self, tools: FetchContext) -> bool:
+    def _renders(self, tools: FetchContext) -> bool | str:
         return tools.settings.render if self.link.render is None else self.link.render
 
     def _is_sitemap(self, tools: FetchContext, response: HttpResponse) -> bool:
@@ -273,40 +274,57 @@ class PageFetch(Fetch):
             return Continue(PageFetch(url=more.url, link=more, progress=progress, **inherited))
         return progress.expansion
 
-    def _open_tab(self, tools: FetchContext, response: HttpResponse, state: ChainState) -> Continue:
-        from graphcrawl.sources.web.browser import Browser, Tab
-
-        settings, content_type = tools.settings, response.headers.get("Content-Type")
-        with cpu_lock.held():
-            tools.browser = tools.browser or Browser(settings.chromium, settings.agent)
-        forced = self.link.encoding or settings.encoding
-        text = decode(self.address, response.body, content_type, forced)[1]
-        tab = Tab(tools.browser, self.routed_address, response, text)
-        inherited: dict[str, Any] = self.inherited(state) | {"public_only": not state.is_private}
-        return Continue(
-            RenderStep(
-                url=self.url, tab=tab, page=self, read_rendered=self._read_rendered, **inherited
-            )
-        )
-
-    def _as_rendered(self) -> PageFetch:
-        """This fetch, set to parse rendered HTML, which is UTF-8 whatever the original encoding."""
-        return replace(self, link=replace(self.link, encoding="utf-8", render=False))
-
-    def _read_rendered(
+    def _render_step(
         self, tools: FetchContext, response: HttpResponse, state: ChainState
+    ) -> RenderStep:
+        content_type = response.headers.get("Content-Type")
+        forced = self.link.encoding or tools.settings.encoding
+        text = decode(self.address, response.body, content_type, forced)[1]
+        inherited: dict[str, Any] = self.inherited(state) | {"public_only": not state.is_private}
+        step = RenderStep(
+            url=self.url,
+            page=self,
+            routed_address=self.routed_address,
+            read_final=self._read_final,
+            response=response,
+            text=text,
+            state=state,
+            **inherited,
+        )
+        if self._renders(tools) == "auto" and not urls.route_of(self.url):
+            step.features, step.use = script_features(text), Use.PARSER
+        return step
+
+    def _read_final(
+        self, tools: FetchContext, response: HttpResponse, state: ChainState, is_rendered: bool
     ) -> Answer:
-        answer = self._as_rendered().interpret(tools, response, state)
+        """Read a page that has been rendered, or that is not going to be."""
+        answer = self._parse_final(tools, response, state, is_rendered)
         if tools.is_stored:
-            self._note_for_store(tools, answer, response, state)
+            self._note_for_store(tools, answer, response, state, is_rendered)
+        return answer
+
+    def _parse_final(
+        self, tools: FetchContext, response: HttpResponse, state: ChainState, is_rendered: bool
+    ) -> Answer:
+        encoding = "utf-8" if is_rendered else self.link.encoding
+        page = replace(self, link=replace(self.link, encoding=encoding, render=False))
+        answer = page.interpret(tools, response, state)
+        first = answer.payload.progress.expansion if isinstance(answer, Continue) else answer
+        if isinstance(first, Expansion) and not self.progress:
+            first.attributes[RENDERED] = is_rendered
         return answer
 
     def _note_for_store(
-        self, tools: FetchContext, answer: Answer, response: HttpResponse, state: ChainState
+        self,
+        tools: FetchContext,
+        answer: Answer,
+        response: HttpResponse,
+        state: ChainState,
+        is_rendered: bool,
     ) -> None:
         if isinstance(answer, Retry) or isinstance(getattr(answer, "payload", None), RenderStep):
             return
-        is_rendered = self._renders(tools) and response.media_type in HTML_TYPES
         if tools.keeps_bodies:
             answer.body = bodies.keep(self.body_key, response, state, is_rendered)
         is_one_get = not (self.progress or is_rendered or "#" in self.url)
@@ -316,8 +334,12 @@ class PageFetch(Fetch):
     def _read_kept(self, tools: FetchContext, body: Body) -> Answer:
         response, state = bodies.reopen(body)
         is_rendered = body.notes["rendered"]
-        page = self._as_rendered() if is_rendered and response.body else self
-        answer = page.interpret(tools, response, state._replace(logged_in=self.logged_in))
+        state = state._replace(logged_in=self.logged_in)
+        is_html = is_success(response) and response.body and response.media_type in HTML_TYPES
+        if is_html and (is_rendered or self._renders(tools) == "auto"):
+            answer = self._parse_final(tools, response, state, is_rendered)
+        else:
+            answer = self.interpret(tools, response, state)
         if isinstance(answer, Continue) and not self.progress and answer.payload.progress:
             answer.payload.progress.offline = True
         elif isinstance(answer, Expansion) and not (self.progress or is_rendered):
