@@ -26,7 +26,7 @@ class Caught(NamedTuple):
     """A request of the page, which waits for its answer."""
 
     id: str
-    #: As DevTools names it, such as "Document", "Script" or "XHR".
+    #: "Document", "Script", "XHR" or "Fetch"; or another word for what the page can do without.
     kind: str
     request: HttpRequest
 
@@ -71,7 +71,7 @@ class Window:
             b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", ())
         )
         request = HttpRequest(sent["url"], sent["method"], headers, body or None)
-        caught = Caught(event["requestId"], event["resourceType"], request)
+        caught = Caught(event["requestId"], _kind(event["resourceType"], request), request)
         if method := headers.get("Access-Control-Request-Method"):  # a preflight: the crawl decides
             allowed = {
                 "Access-Control-Allow-Methods": method,
@@ -138,6 +138,15 @@ class Window:
     async def close(self) -> None:
         with suppress(Exception):
             await self._context.close()
+
+
+def _kind(resource_type: str, request: HttpRequest) -> str:
+    accepted = request.headers.get("Accept")
+    if "Sec-Purpose" in request.headers or accepted == "text/event-stream":
+        return "Prefetch or stream"
+    if resource_type == "Other" and accepted == "*/*":  # a worker's script, or preloaded data
+        return "Script" if request.url.partition("?")[0].endswith((".js", ".mjs")) else "Fetch"
+    return resource_type
 
 
 def _headers(caught: Caught, response: HttpResponse) -> list[tuple[str, str]]:

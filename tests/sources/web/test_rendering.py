@@ -89,8 +89,7 @@ LATE = {
     "write": "onload = () => document.write('<a href=/late>late</a>')",
     "interval": "let n = 0; setInterval(() => ++n == 3 && add(), 80)",
     "frames": "let n = 0; (function next() { ++n < 8 ? requestAnimationFrame(next) : add() })()",
-    "worker": """new Worker(URL.createObjectURL(new Blob(["setTimeout(postMessage, 100, 1)"])))
-        .onmessage = add""",
+    "worker": "new Worker('/worker.js').onmessage = add",
     "import": "setTimeout(() => import('/module.js').then(add), 50)",
     "style": """document.head.append(Object.assign(document.createElement("link"),
         {rel: "stylesheet", href: "/part.css", onload: add}))""",
@@ -99,6 +98,7 @@ LATE = {
 
 def test_links_that_arrive_late_are_found(site):
     site.raw("module.js", "export default 1", headers=SCRIPT)
+    site.raw("worker.js", "fetch('/module.js').then(() => postMessage(1))", headers=SCRIPT)
     add = "const add = () => document.body.innerHTML = '<a href=/late>late</a>';"
     for name, code in LATE.items():
         site.raw(name, f"<body><script>{add}{code}</script>")
@@ -128,10 +128,11 @@ def test_navigations_popups_and_requests_to_another_origin(serve):
     site.raw("", "<a href=/app>app</a><script>location.replace('/moved')</script>")
     site.raw(
         "app",
-        f"""<body><script>open("/popup");
+        f"""<body><link rel=prefetch href=/ahead><script>open("/popup"); new EventSource("/events");
         fetch("{api("links")}", {{method: "POST", body: "q", headers: {{"X-App": "1"}}}})
             .then(reply => reply.text()).then(text => document.body.innerHTML = text)</script>""",
     )
     result = crawl(site(), source=Web(render=True, script_hosts=api()))
     assert site.names(result.order) == " app moved listed popup"
+    assert not {"ahead", "events"} & set(site.fetched)
     assert api.log[-1].headers["X-App"] == "1"
