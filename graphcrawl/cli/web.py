@@ -76,7 +76,7 @@ def take_web(options: dict[str, Any], base: Web | None) -> Web:
             raise SettingError(f"give {given_by[setting.name]} or {names[0]}, not both")
         value = option.parse(names[0], value) if option.parse else value
         given[setting.name], given_by[setting.name] = (
-            value if option.metavar else not setting.default,
+            value if option.metavar else option.value or not setting.default,
             names[0],
         )
     fields = pairs("=")("--login-field", options.pop("login_field"))

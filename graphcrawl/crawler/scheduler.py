@@ -50,6 +50,7 @@ _PAUSE_WORTH_TELLING = 5.0
 # A page that keeps crashing its worker must fail, but not the other pages in its batch.
 _MOST_LOSSES = 2
 _MOST_SHORTAGES = 10
+_MOST_AWAITING_TURN = 500
 
 
 class Scheduler:
@@ -72,6 +73,7 @@ class Scheduler:
         self._running: dict[int, tuple[HostQueue, int, dict[int, Entry]]] = {}
         self._serial = itertools.count()
         self._shortages = 0
+        self._awaiting_turn: dict[Key, Entry] = {}
         #: How many requests have been answered or have failed, retries and probes included.
         self.requests = 0
         #: The tasks whose next step waits until `allow` permits it.
@@ -114,6 +116,10 @@ class Scheduler:
         """Move a task to the front of its host's queue, because the loop is waiting for it."""
         if entry := self._entries.get(key):
             entry.urgent = True
+            if key in self._awaiting_turn:  # the commits since may have freed the others too
+                waiting, self._awaiting_turn = self._awaiting_turn, {}
+                for each in waiting.values():
+                    self._admit(each)
             while entry.waits_for:
                 entry = entry.waits_for
             if entry in self._host(entry).queue:
@@ -123,6 +129,7 @@ class Scheduler:
         """Apply back-pressure: start no new task while too much awaits commit or rendering."""
         browser = self._hosts.get(BROWSER.name)
         holds = too_much_waits or (browser is not None and len(browser.queue) > browser.connections)
+        holds = holds or len(self._awaiting_turn) > _MOST_AWAITING_TURN
         held, self.is_holding_back = self.is_holding_back, holds
         if held and not holds:
             for host in self._hosts.values():
@@ -199,6 +206,9 @@ class Scheduler:
                 return
 
     def _begin_step(self, entry: Entry) -> None:
+        if entry.task.awaits_turn and not entry.urgent:
+            self._awaiting_turn[entry.first.key] = entry
+            return
         if entry.task.host is not BROWSER and not entry.is_free:
             if entry.requests >= entry.allowed:
                 self.held[entry.first.key] = entry

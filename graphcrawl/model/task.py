@@ -75,6 +75,8 @@ class Task(Generic[Payload]):
     is_first: bool = True
     #: Whether it must run on the leader's machine, rather than on a remote worker.
     on_leader: bool = False
+    #: Whether its step must wait until the crawl loop needs the node, as it depends on the order.
+    awaits_turn: bool = False
 
     #: A hash of what the outcome depends on besides the node and settings, such as its handler.
     variant: str = ""

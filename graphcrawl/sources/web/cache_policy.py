@@ -126,6 +126,7 @@ class WebCachePolicy(CachePolicy):
                 "sets_cookies": bool(state.cookies or state.lost_cookies_of) or None,
                 "logged_in": state.logged_in or None,
                 "login_status": state.login_status,
+                "trial": state.trial,
                 "plan": state.link and _stripped(state.link, task.node),
             }
         return notes
@@ -139,6 +140,7 @@ class WebCachePolicy(CachePolicy):
                 lost_cookies_of=task.node if notes.get("sets_cookies") else None,
                 logged_in=notes.get("logged_in", False),
                 login_status=notes.get("login_status"),
+                trial=notes.get("trial"),
             )
         if task.purpose == PAGE:
             # A page stored under a laxer rule may have action links that are not marked yet.

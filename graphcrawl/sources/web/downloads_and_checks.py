@@ -39,7 +39,7 @@ class DownloadsAndChecks:
         """`refusal` says why a link is not to be checked, or gives None."""
         self._checks, self._context, self._make_task = settings.checks, context, make_task
         self._refusal = refusal
-        self._fragments = Fragments(canonical, settings.render)
+        self._fragments = Fragments(canonical, bool(settings.render))
         if self._checks:
             context.graph.graph[CHECKS] = ",".join(sorted(self._checks))
         self._folder = Path(settings.files).expanduser().absolute()

@@ -32,6 +32,7 @@ from graphcrawl.sources.web.handlers import Page, extend, handle
 from graphcrawl.sources.web.host_assignment import FinalizeFetch, HostAssigner
 from graphcrawl.sources.web.login_check import LoginCheck
 from graphcrawl.sources.web.postprocessing import PagePostprocessor
+from graphcrawl.sources.web.render_choice import RenderChoice
 from graphcrawl.sources.web.robots_check import RobotsCheck
 from graphcrawl.sources.web.scope import Filters, ScopeRule
 from graphcrawl.sources.web.script_scope import ScriptScope
@@ -89,6 +90,7 @@ class WebSession(SourceSession[Any]):
         self._listed_actions: set[Node] = set()
         self._has_handlers = bool(web.handler or web.on_error or self._first_links)
         self._hosts = HostAssigner(web)
+        self._render_choice = RenderChoice() if web.render == "auto" else None
         self._robots = RobotsCheck(self._hosts, web.product_token)
         self._downloads_and_checks = DownloadsAndChecks(
             web, context, self._auxiliary, self._canonicalizer.canonical, self._check_refusal
@@ -126,6 +128,7 @@ class WebSession(SourceSession[Any]):
         self.worker_spec = self._worker_spec
         interceptors: list[Interceptor | None] = [
             self._hosts,
+            self._render_choice,
             ScriptScope(web.script_sites, self._is_in_scope),
             self._stored,
             None if web.ignore_robots else self._robots,
@@ -297,6 +300,8 @@ class WebSession(SourceSession[Any]):
             self._call_on_error(node, expansion, self._web.on_error)
         if self._has_handlers:
             self._first_links.commit(expansion, known)
+        if self._render_choice:
+            self._render_choice.commit(expansion)
         self._soft_404s.commit(node, expansion)
         if self._traps:
             self._traps.commit(node, expansion)

@@ -70,7 +70,7 @@ class Target(Sensitive):
             (f"a link's field {name}" for name, _ in secret_fields([self.form, self.json])), None
         )
 
-    def route(self, href: str, renders: bool) -> str:
+    def route(self, href: str, renders: bool | str) -> str:
         """The `#/route` of `href`, if this is a GET that is rendered. `renders` is the default."""
         route = route_of(href) if (renders if self.render is None else self.render) else ""
         return route if route and self.content()[:2] == ("GET", None) else ""

@@ -68,6 +68,8 @@ class ChainState(NamedTuple):
     logged_in: bool = False
     #: What the response showed about that login; see `login/status.py`.
     login_status: str | None = None
+    #: What rendering the page on trial showed; see `render_choice.py`.
+    trial: dict[str, Any] | None = None
 
 
 def chain_state(expansion: Expansion) -> ChainState | None:
