@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Literal
 
 from graphcrawl.model.errors import ScoreError, SettingError, brief, check_count
@@ -49,20 +50,25 @@ class BestFirst(Strategy):
         self._scores: dict[Node, float] = {}
         # A changed score is pushed anew; an entry that disagrees with `_scores` is out of date.
         self._heap: list[tuple[float, int, Node]] = []
-        # What is taken before the heap is consulted: the seeds, and later each automatic batch.
+        # What is taken without the heap: the seeds, and each automatic batch.
         self._chosen: deque[Node] = deque()
         self._has_seeds = False
         self._taken = 0
+        # Until all of an automatic batch is committed, no score is needed, so changes pile up.
+        self._uncommitted: set[Node] = set()
+        self._changed: set[Node] = set()
 
     def observe(self, node: Node, nearer: Sequence[Node]) -> None:
         self._scores.pop(node, None)
+        self._uncommitted.discard(node)
         try:
-            changed = self._scores.keys() & {*self._scorer.update(node), *nearer}
+            self._changed.update(self._scorer.update(node), nearer)
         except Exception as error:
             raise ScoreError(
                 f"scoring failed on the visit to {brief(node)}: {brief(error)}"
             ) from error
-        self._rescore(changed)
+        if not self._uncommitted:
+            self._rescore_changed()
 
     def offer(self, nodes: Sequence[Node]) -> None:
         if not self._has_seeds:
@@ -73,15 +79,19 @@ class BestFirst(Strategy):
     def next_batch(self) -> int:
         if self.batch != "auto":
             return self.batch
+        self._rescore_changed()
         if not self._chosen and "max_pages_per_site" in self.graph.graph:
             self._chosen += choose_from_every_site(self._ranked(), self._taken)
         elif not self._chosen:
             tolerance = _TOLERANCE_OF_LINK_COUNTS if self._scorer.counts_links else _TOLERANCE
             self._chosen += choose_batch(self._ranked(), self._scores, self._taken, tolerance)
         self._taken += len(self._chosen)
+        self._uncommitted = set(self._chosen)
         return len(self._chosen)
 
     def take(self) -> Node:
+        if self.batch == "auto" and not self._chosen:  # some of the batch no longer waited
+            self.next_batch()
         if self._chosen:
             self._scores.pop(self._chosen[0], None)
             return self._chosen.popleft()
@@ -91,8 +101,16 @@ class BestFirst(Strategy):
                 del self._scores[node]
                 return node
 
+    def finish(self) -> None:
+        with suppress(ScoreError):  # the crawl is over, so only the `score` attribute is at stake
+            self._rescore_changed()
+
     def peek(self) -> Iterable[Node]:
         return [*self._chosen, *self._ranked()]
+
+    def _rescore_changed(self) -> None:
+        changed, self._changed = self._changed, set()
+        self._rescore(self._scores.keys() & changed)
 
     def _ranked(self) -> list[Node]:
         nodes = sorted(self._scores, key=self.discovered.__getitem__)
@@ -103,6 +121,7 @@ class BestFirst(Strategy):
         scores, rank, score_of = self._scores, self.discovered, self._scorer.score
         # When most scores change, as at a scorer's refresh, a new heap costs less than pushes.
         rebuilds = 2 * len(nodes) > len(scores) or len(self._heap) > 4 * len(scores) + 1024
+        has_heap = self.batch != "auto"
         for node in nodes:
             try:
                 score = float(score_of(node))
@@ -112,9 +131,9 @@ class BestFirst(Strategy):
                 if math.isnan(score):
                     raise ScoreError(f"the score of {brief(node)} is NaN")
                 scores[node] = self._attributes[node]["score"] = score
-                if not rebuilds:
+                if has_heap and not rebuilds:
                     heapq.heappush(self._heap, (-score, rank[node], node))
-        if rebuilds:
+        if has_heap and rebuilds:
             self._heap = [(-score, rank[node], node) for node, score in scores.items()]
             heapq.heapify(self._heap)
 

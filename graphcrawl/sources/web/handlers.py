@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from typing import Any
 
@@ -169,8 +169,11 @@ def handle(page: Page, handler: Handler) -> Findings:
     output = handler(page)
     if isinstance(output, Mapping | Target) or not isinstance(output, Iterable):
         output = [output]
+    links = findings.expansion.links
     for each in output:
-        if isinstance(each, Target):
+        if _is_new_plain_link(each, links):  # nearly all that most handlers yield
+            links[str(each.url)] = {"kind": "link", "count": 1, **each.edge}
+        elif isinstance(each, Target):
             _add_target(page, each, handler)
         elif isinstance(each, Fields):
             fields.update(each)
@@ -184,6 +187,13 @@ def handle(page: Page, handler: Handler) -> Findings:
         if value is not None:
             findings.fields[attribute] = value
     return findings
+
+
+def _is_new_plain_link(value: Any, links: Container[str]) -> bool:
+    """Whether `value` is one of `page.links()`, unchanged, and so needs none of `_add_target`."""
+    if type(value) is not Link or type(url := value.url) is not _Resolved:
+        return False
+    return value.is_plain and not value.anchor and "#" not in url and url not in links
 
 
 def _add_target(page: Page, target: Target, handler: Handler) -> None:

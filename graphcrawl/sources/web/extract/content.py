@@ -44,7 +44,8 @@ _FOOTER_LENGTH, _SEARCHED_FOR_AGES = 200, 16_000
 def describe_content(page: Expansion, url: str, texts: Sequence[str], title: str) -> None:
     """Record the hashes of a page's content, and whether it says that it was not found."""
     text = BOUNDARY.join(texts)
-    text = text[:-_FOOTER_LENGTH] + _CLOCK.sub("", text[-_FOOTER_LENGTH:])
+    if _NUMBER.search(footer := text[-_FOOTER_LENGTH:]):
+        text = text[:-_FOOTER_LENGTH] + _CLOCK.sub("", footer)
     start = text[:_SEARCHED_FOR_AGES]
     ageless = _AGE.sub("", text) if " ago" in start or " ago" in text[-_FOOTER_LENGTH:] else text
     ageless = _AGE_CELL.sub("", ageless) if "Age\0" in start or "Idle\0" in start else ageless

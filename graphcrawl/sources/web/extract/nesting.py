@@ -16,13 +16,6 @@ MOST_WORK = 100_000_000
 #: A page with no more tags than this is within `MOST_WORK`, however they are arranged.
 _FEW_TAGS = 20_000
 _USUAL_DEPTH, _LIBXML2_DEPTH = 50, 2000
-# A small page is read quickly however it is nested, so it is spared the check.
-_SAFE_LENGTH, _SAFE_TAGS = 150_000, 6000
-
-
-def is_large(text: str) -> bool:
-    # A tag takes at least three characters.
-    return len(text) > _SAFE_LENGTH or (len(text) > 3 * _SAFE_TAGS and text.count("<") > _SAFE_TAGS)
 
 
 def limit_nesting(text: str) -> str:
@@ -31,8 +24,8 @@ def limit_nesting(text: str) -> str:
 
 
 def is_too_deep(text: str) -> bool:
-    tags = text.count("<")
-    if tags <= _FEW_TAGS:
+    # A tag takes at least three characters.
+    if len(text) <= 3 * _FEW_TAGS or (tags := text.count("<")) <= _FEW_TAGS:
         return False
     # A scan can stop early only at text or an attribute, so every element is given some text.
     text = text.replace("><", ">.<")

@@ -24,7 +24,7 @@ from graphcrawl.sources.web.extract.directives import header_directives, split_d
 from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.fragments import add_fragments
 from graphcrawl.sources.web.extract.links import add_links, malformed_hrefs
-from graphcrawl.sources.web.extract.nesting import is_large
+from graphcrawl.sources.web.extract.nesting import limit_nesting
 from graphcrawl.sources.web.extract.outline import Links, Outline, refresh_href
 from graphcrawl.sources.web.extract.regions import links_within
 from graphcrawl.sources.web.extract.scripts import Routes, has_script_links
@@ -87,7 +87,7 @@ class Html:
         self._url, self._parse_options = url, parse_options
         outline = self._outline = Outline(text)
         self._document: Document | None = None
-        self._base, self._queries = url, 0
+        self._base, self._queries, self._shallow_text = url, 0, ""
         bases = outline.values("base")
         if bases and len(bases[0]) <= LONGEST_URL:  # each link would repeat it
             with suppress(ValueError):
@@ -109,16 +109,12 @@ class Html:
 
     def first(self, query: str) -> Any:
         """A few simple queries cost less as scans than a tree would."""
-        found, outline = selector(query), self._outline
+        found, text = selector(query), self._outline.text
         self._queries += 1
-        if (
-            self._document
-            or not found.scanner
-            or self._queries > _MOST_SCANS
-            or is_large(outline.text)
-        ):
+        if self._document or not found.scanner or self._queries > _MOST_SCANS:
             return found.first(self.document.root)
-        return found.first_in_source(outline.text)
+        self._shallow_text = self._shallow_text or limit_nesting(text)
+        return found.first_in_source(self._shallow_text)
 
     def add_links(self, page: Expansion, region: str | None) -> None:
         outline = self._outline
