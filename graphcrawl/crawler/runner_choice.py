@@ -45,7 +45,7 @@ def new_runner(
     if execution is Execution.INLINE:
         return InlineRunner(executor)
     has_user_code = execution is Execution.PROCESSES_IF_ASKED
-    if execution is Execution.THREADS or (has_user_code and processes is None):
+    if execution is Execution.THREADS:
         processes = 0
     # With a store, each write would wait for the threads that fetch beside it.
     return ProcessRunner(executor, processes, backlog, not is_stored, has_user_code)

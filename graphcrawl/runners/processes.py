@@ -20,6 +20,7 @@ from typing import BinaryIO, cast
 from graphcrawl.model.errors import SettingError
 from graphcrawl.runners import worker
 from graphcrawl.runners.base import Job, Report
+from graphcrawl.runners.finishing import Finisher
 from graphcrawl.runners.threads import HANDLER_GRACE, ThreadRunner
 from graphcrawl.sources.base import Executor
 
@@ -103,11 +104,13 @@ class ProcessRunner:
         """Start `processes` workers now, or with None, start some once this process is CPU-bound.
 
         On two cores, if the leader `has_time` besides committing, it replaces one of the workers.
+        The user's code moves only if `processes` is given.
         """
         self._executor, self._has_user_code = executor, has_user_code
         self._threads = ThreadRunner(executor)
         self._backlog, self._has_time = backlog, has_time
         self._workers: list[_Worker] = []
+        self._finisher: Finisher | None = None
         self._moved = self._shares_work = False
         self._undecided = processes is None
         self._sample = time.monotonic(), time.process_time()
@@ -118,21 +121,27 @@ class ProcessRunner:
             return
         with suppress(OSError):  # threads can do all the work
             for _ in range(count):
-                self._workers.append(
-                    _Worker(self._executor, self._has_user_code, self._threads.inbox.put)
-                )
+                self._workers.append(self._new_worker())
+
+    def _new_worker(self) -> _Worker:
+        deliver = self._threads.inbox.put
+        if finisher := self._finisher:
+            return _Worker(finisher.halves.executor, False, lambda r: deliver(finisher.finish(r)))
+        return _Worker(self._executor, self._has_user_code, deliver)
 
     def room(self) -> float:
         return math.inf
 
     def submit(self, job: Job) -> None:
         place = job.lane % (len(self._workers) + self._shares_work) if self._moved else -1
-        if not 0 <= place < len(self._workers):
+        sent = job if 0 <= place < len(self._workers) else None
+        if sent and self._finisher:
+            sent = self._finisher.first_half(job)
+        if sent:
+            self._workers[place].jobs.add(job.id)
+            self._workers[place].send(sent)
+        else:
             self._threads.submit(job)
-            return
-        chosen = self._workers[place]
-        chosen.jobs.add(job.id)
-        chosen.send(job)
 
     def poll(self, timeout: float) -> list[Report]:
         # Noted before the poll, so that a worker's last answers come before the news of its death.
@@ -178,12 +187,18 @@ class ProcessRunner:
         load = (self._sample[1] - cpu_then) / (now - then)
         if load >= _LEAST_LOAD and self._backlog() >= _LEAST_BACKLOG:
             self._undecided = False
-            if (count := cores()) > 1:
+            if (count := cores()) > 1 and self._has_user_code:
+                if halves := self._executor.halves():
+                    self._finisher = Finisher(halves)
+                    self._start(1)
+            elif count > 1:
                 self._shares_work = count == 2 and self._has_time
                 self._start(min(max(count - 1, 2 - self._shares_work), MOST_WORKERS))
 
     def close(self) -> None:
         self._threads.close()
+        if self._finisher:
+            self._finisher.is_closed = True
         for each in self._workers:
             each.close()
 

@@ -159,6 +159,19 @@ class Executor(ABC):
     def close(self) -> None:  # noqa: B027
         """Drop connections, and cut short the requests that are using them."""
 
+    def halves(self) -> Halves | None:
+        """If its steps run the user's code, the way to do their other work in another process."""
+        return None
+
+
+class Halves(NamedTuple):
+    #: Runs the first halves. It holds none of the user's code.
+    executor: Executor
+    #: Gives a task for that executor, or None if this one cannot be split.
+    first: Callable[[Task[Any]], Task[Any] | None]
+    #: Gives the task's answer, from the task and the answer to its first half.
+    second: Callable[[Task[Any], Answer], Answer]
+
 
 class Interceptor:
     """Middleware for tasks and outcomes. It runs on the crawl's thread, with the source's state."""

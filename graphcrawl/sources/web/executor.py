@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from graphcrawl.http.client import Transport
 from graphcrawl.model.task import Answer, DeferredParse, Retry, Task
-from graphcrawl.sources.base import Executor
+from graphcrawl.sources.base import Executor, Halves
 from graphcrawl.sources.web.fetches.base import Fetch, FetchContext
+from graphcrawl.sources.web.fetches.halves import first_half, second_half
 from graphcrawl.sources.web.settings import WebSettings
 from graphcrawl.util import cpu_lock
 
@@ -40,6 +42,13 @@ class WebExecutor(FetchContext, Executor):
         self.client.close()
         if self.browser:
             self.browser.close()
+
+    def halves(self) -> Halves | None:
+        if self.settings.middleware or self.settings.downloader or self.recorder or self.archive:
+            return None
+        settings = self.settings.for_steps() | {"handler": None, "on_error": None}
+        executor = build(settings, self.terms, self.is_stored, self.keeps_bodies)
+        return Halves(executor, partial(first_half, self), partial(second_half, self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self.terms, self.is_stored, self.keeps_bodies, self.archive, self.recorder

@@ -10,12 +10,15 @@ from typing import Any
 from lxml import etree
 
 from graphcrawl.http.messages import HttpResponse
+from graphcrawl.http.urls import Resolver
 from graphcrawl.model.blocks import join_blocks
 from graphcrawl.model.errors import brief
 from graphcrawl.model.expansion import Expansion, merge_edge
 from graphcrawl.sources.web import file_names
 from graphcrawl.sources.web.extract.anchors import LONGEST_ANCHOR
 from graphcrawl.sources.web.extract.pages import Html, ParseOptions, decode
+from graphcrawl.sources.web.extract.reading import ReadResponse
+from graphcrawl.sources.web.extract.selection import Selection
 from graphcrawl.sources.web.extract.selectors import selector
 from graphcrawl.sources.web.extract.text import text_of
 from graphcrawl.sources.web.settings import Handler
@@ -47,7 +50,11 @@ class Page:
         self._parse_options = parse_options
         self._findings = Findings()
         self._text: tuple[str, str] | None = None
+        self._selected: Selection | None = None
         self._parsed: Html | None = None
+        self._reading = response.reading if isinstance(response, ReadResponse) else None
+        self._resolver: Resolver | None = None
+        self._has_given_links = False
 
     @property
     def _decoded(self) -> tuple[str, str]:
@@ -81,16 +88,26 @@ class Page:
         return not self._media_type or self._media_type.endswith(("html", "xml"))
 
     @property
+    def _markup(self) -> tuple[str, str]:
+        return self._decoded if self._is_markup else ("utf-8", "")
+
+    @property
+    def _selection(self) -> Selection:
+        self._selected = self._selected or Selection(self._markup[1])
+        return self._selected
+
+    @property
     def _html(self) -> Html:
         if self._parsed is None:
-            encoding, text = self._decoded if self._is_markup else ("utf-8", "")
-            self._parsed = Html(self.url, text, encoding, self._parse_options, self.headers)
+            encoding, text = self._markup
+            options = self._parse_options
+            self._parsed = Html(self.url, text, encoding, options, self.headers, self._selection)
         return self._parsed
 
     @property
     def document(self) -> Any:
         """The root of the lxml tree. It is empty unless the page is HTML or XML."""
-        return self._html.document.root
+        return self._selection.document.root
 
     def css(self, query: str, within: Any = None) -> list[Any]:
         """The elements that match a CSS selector, in the page or in the element `within`.
@@ -105,15 +122,19 @@ class Page:
 
     def first(self, query: str, within: Any = None) -> Any:
         """The text of the first match of CSS or XPath, or None."""
-        return self._html.first(query) if within is None else selector(query).first(within)
+        return self._selection.first(query) if within is None else selector(query).first(within)
 
     def links(self, region: str | None = None, *arguments: Any, **options: Any) -> Iterator[Link]:
         """The links that a crawl with no handler would find, or those in `region`.
 
         Further arguments go to each `Link`: `page.links("main a", detail)`.
         """
-        found = Expansion()
-        self._html.add_links(found, region or self._parse_options.settings.region)
+        if not (region or self._has_given_links) and (reading := self._reading):
+            found, self._has_given_links = reading.links, True  # the handler may change its edges
+        else:
+            self._html.add_links(
+                found := Expansion(), region or self._parse_options.settings.region
+            )
         if not region:
             self._findings.expansion.attributes.update(found.attributes)
             self._findings.expansion.refresh = found.refresh
@@ -137,8 +158,13 @@ class Page:
             return None
         if not isinstance(href, str):
             raise TypeError(f"a URL must be text or an element, not {brief(href)}")
+        if self._resolver is None:
+            reading = self._reading
+            self._resolver = (
+                Resolver(reading.base, reading.encoding) if reading else self._html.resolver
+            )
         try:
-            return self._html.resolver.resolve(href)
+            return self._resolver.resolve(href)
         except ValueError:
             attributes = self._findings.expansion.attributes
             attributes["malformed_links"] = attributes.get("malformed_links", 0) + 1
@@ -179,7 +205,10 @@ def handle(page: Page, handler: Handler) -> Findings:
             fields.update(each)
         elif each is not None:
             findings.expansion.items.append(_item(each))
-    page._html.describe(findings.expansion)
+    if reading := page._reading:
+        reading.describe(findings.expansion)
+    else:
+        page._html.describe(findings.expansion)
     if not page._is_html:  # XML is described too, but has no Markdown
         findings.expansion.text = findings.expansion.text and ""
     for name, value in fields.items():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from turbohtml import Element
 from urllib3 import HTTPHeaderDict
@@ -21,14 +21,12 @@ from graphcrawl.sources.web.actions import ActionRule
 from graphcrawl.sources.web.extract.assets import asset_hrefs
 from graphcrawl.sources.web.extract.content import describe_content
 from graphcrawl.sources.web.extract.directives import header_directives, split_directives
-from graphcrawl.sources.web.extract.document import Document
 from graphcrawl.sources.web.extract.fragments import add_fragments
 from graphcrawl.sources.web.extract.links import add_links, malformed_hrefs
-from graphcrawl.sources.web.extract.nesting import limit_nesting
 from graphcrawl.sources.web.extract.outline import Links, Outline, refresh_href
 from graphcrawl.sources.web.extract.regions import links_within
 from graphcrawl.sources.web.extract.scripts import Routes, has_script_links
-from graphcrawl.sources.web.extract.selectors import selector
+from graphcrawl.sources.web.extract.selection import Selection
 from graphcrawl.sources.web.settings import WebSettings
 from graphcrawl.sources.web.yields import field_name
 from graphcrawl.util import words
@@ -39,7 +37,6 @@ LONGEST_EXCERPT = 500
 MOST_LINKS = 100_000
 MOST_TAGS = 1_000_000
 
-_MOST_SCANS = 6
 _LINK_START = re.compile(r"<(?:a|area|i?frame)\s", re.IGNORECASE)
 
 
@@ -82,45 +79,29 @@ class Html:
         encoding: str,
         parse_options: ParseOptions,
         headers: HTTPHeaderDict,
+        selection: Selection | None = None,
     ) -> None:
         self._node, url = url, url.partition("#")[0]
         self._url, self._parse_options = url, parse_options
         outline = self._outline = Outline(text)
-        self._document: Document | None = None
-        self._base, self._queries, self._shallow_text = url, 0, ""
+        self._selection, self.base = selection or Selection(text), url
         bases = outline.values("base")
         if bases and len(bases[0]) <= LONGEST_URL:  # each link would repeat it
             with suppress(ValueError):
-                self._base = resolve(url, bases[0], encoding) or url
+                self.base = resolve(url, bases[0], encoding) or url
         meant = outline.metas("robots", parse_options.settings.product_token)
         self._directives = [each for content in meant for each in split_directives(content)]
         self._directives += header_directives(
             headers.getlist("X-Robots-Tag"), parse_options.settings.product_token
         )
         self._refresh = headers.get("Refresh")
-        self.resolver = Resolver(self._base, encoding)
-
-    @property
-    def document(self) -> Document:
-        """The lxml tree, which is built only for a selector."""
-        # Before Python 3.12, a cached_property would let only one page be parsed at a time.
-        self._document = self._document or Document(self._outline.text)
-        return self._document
-
-    def first(self, query: str) -> Any:
-        """A few simple queries cost less as scans than a tree would."""
-        found, text = selector(query), self._outline.text
-        self._queries += 1
-        if self._document or not found.scanner or self._queries > _MOST_SCANS:
-            return found.first(self.document.root)
-        self._shallow_text = self._shallow_text or limit_nesting(text)
-        return found.first_in_source(self._shallow_text)
+        self.resolver = Resolver(self.base, encoding)
 
     def add_links(self, page: Expansion, region: str | None) -> None:
         outline = self._outline
         links, refreshes = outline.links, list(outline.refreshes.values())
         if region:
-            links, has_region = links_within(outline, self.document, region)
+            links, has_region = links_within(outline, self._selection.document, region)
             if not has_region:
                 page.attributes["region_missing"] = True
         if self._refresh:  # a header knows nothing of the page's <base>
@@ -130,7 +111,7 @@ class Html:
         renders = self._parse_options.settings.render
         route_of = Routes(self._node, outline.text).route_of if renders else None
         nofollow = outline.nofollow_links()
-        add_links(page, links, nofollow, self.resolver, self._base == self._url, route_of)
+        add_links(page, links, nofollow, self.resolver, self.base == self._url, route_of)
         for url in resolved(self.resolver, () if region else outline.related("next")):
             page.links.setdefault(url, {"kind": "link", "count": 1})
         if refreshes:
@@ -151,13 +132,13 @@ class Html:
         if self._directives:
             page.attributes["robots"] = ", ".join(dict.fromkeys(self._directives))
         for name, query in (parse_options.settings.extract or {}).items():
-            if (value := self.first(query)) is not None:
+            if (value := self._selection.first(query)) is not None:
                 page.attributes[field_name(name)] = value
         if parse_options.settings.checks:
             self._add_checks(page, parse_options.settings.checks)
         if self._outline.asks_password:
             page.attributes[LOGIN_FORM] = True
-        if not parse_options.settings.render and has_script_links(self._outline, len(page.links)):
+        if not parse_options.settings.render and has_script_links(self._outline):
             page.attributes[SCRIPT_LINKS] = True
         if self._outline.text and parse_options.settings.reads_content:
             describe_content(page, self._node, self._outline.content(), self._outline.title)
@@ -174,7 +155,7 @@ class Html:
             assets = resolved(self.resolver, asset_hrefs(outline.tree))
             page.assets = list(dict.fromkeys(map(self._safe_id, assets)))
         if "fragments" in checks:
-            add_fragments(page, self._url, self._base, outline.links, self.resolver, outline.ids())
+            add_fragments(page, self._url, self.base, outline.links, self.resolver, outline.ids())
         if "malformed_links" in page.attributes:
             hrefs = malformed_hrefs(outline.links, self.resolver)
             page.attributes[MALFORMED_HREFS] = pack_links(hrefs)

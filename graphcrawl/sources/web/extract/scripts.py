@@ -10,7 +10,7 @@ from graphcrawl.sources.web.extract.outline import Outline
 
 _ROUTE_STARTS = ("/", "!/")
 _HEADING_ID = re.compile(r'<h[1-6](?: [^<>]*?)? id="([^"<>]*+)"')
-_MOST_LINKS, _LONGEST_PAGE = 5, 200_000
+_MOST_LINKS, _FIRST_LINKS, _LONGEST_PAGE = 5, 30, 200_000
 _NEEDS_SCRIPTS = re.compile(
     # The empty element that a framework fills, or a script that makes links or navigates.
     r"""<(?:div|main) id=["']?(?:app|root|__next|__nuxt)\b[^<>]*+>\s*+(?:Loading[^<]*+)?</"""
@@ -38,13 +38,14 @@ class Routes:
         return route
 
 
-def has_script_links(outline: Outline, links: int) -> bool:
-    """Whether a page that was not rendered has few `links`, and would likely have more if it were.
+def has_script_links(outline: Outline) -> bool:
+    """Whether a page that was not rendered has few links, and would likely have more if it were.
 
     A script alone is no sign, since the smallest sites have one to count their visitors.
     """
     html = outline.text
-    if links > _MOST_LINKS or "<script" not in html:
+    first_addresses = {href.partition("#")[0] for href in outline.links.hrefs[:_FIRST_LINKS]}
+    if len(first_addresses) > _MOST_LINKS or "<script" not in html:
         return False
     hrefs = set(outline.links.hrefs)
     if any(map(urls.route_of, hrefs)):

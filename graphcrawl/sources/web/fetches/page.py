@@ -101,10 +101,13 @@ class PageFetch(Fetch):
             return exchange
         if exchange.response.status == 304 and task.validators:
             return Expansion(UNCHANGED, meta=self.state_after(exchange))
-        # Defer only built-in parsing: deferred work may run on the leader's thread.
-        if exchange.response.body and not (self._handler(tools) or self._renders(tools)):
+        if exchange.response.body and self._may_defer(tools):
             return DeferredParse(len(exchange.response.body), partial(self.answer, tools, exchange))
         return self.answer(tools, exchange)
+
+    def _may_defer(self, tools: FetchContext) -> bool:
+        """Only built-in parsing may be deferred, since that work may run on the leader's thread."""
+        return not (self._handler(tools) or self._renders(tools))
 
     def may_block(self, tools: FetchContext) -> bool:
         return False  # `_handle` releases the lock itself, only for the handler
@@ -172,9 +175,7 @@ class PageFetch(Fetch):
         is_html = bool(response.body) and response.media_type in HTML_TYPES
         if is_html and self._renders(tools):
             return Continue(self._render_step(tools, response, state))
-        reading = ParseOptions(
-            tools.settings, tools.terms, self.link.encoding, self.action_rule(tools)
-        )
+        reading = self.parse_options(tools)
         if handler := self._handler(tools):
             page = Page(self.routed_address, response, self.link.params, reading)
             return self._handle(tools, handler, page, response, state)
@@ -185,6 +186,11 @@ class PageFetch(Fetch):
             expansion = self._read_file(tools, response, reading)
         expansion.attributes = response_attributes(response) | expansion.attributes
         return expansion
+
+    def parse_options(self, tools: FetchContext) -> ParseOptions:
+        return ParseOptions(
+            tools.settings, tools.terms, self.link.encoding, self.action_rule(tools)
+        )
 
     def conclude(self, outcome: Expansion) -> Expansion:
         """If a continuation fails, what the node's earlier requests found is kept."""
