@@ -1,6 +1,6 @@
 """Rendering against Crawlee's Playwright crawler, and `--render-auto` against `--render`.
 
-python benchmarks/rendering.py PYTHON [RUNS], where that Python has crawlee[playwright]. Linux only.
+The peers' Python needs crawlee[playwright]. Linux only.
 """
 
 import ctypes
@@ -8,7 +8,6 @@ import json
 import os
 import random
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,7 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 
-from harness import GRAPHCRAWL, LONGEST_RUN, SITES, nginx, prepare, spread
+from harness import GRAPHCRAWL, LONGEST_RUN, SITES, nginx, times_row
 
 from graphcrawl import load
 from graphcrawl.sources.web.browser import FLAGS, find_chromium
@@ -74,15 +73,6 @@ def timed(command):
         return process.submit(run_and_reap, command).result()
 
 
-def compare(row, work, target, ours, theirs):
-    medians = (
-        [statistics.median(each) for each in zip(*runs, strict=True)] for runs in (ours, theirs)
-    )
-    wall, cpu = (spread([b[n] / a[n] for a, b in zip(ours, theirs, strict=True)]) for n in (0, 1))
-    times = (f"{seconds:.1f} s, {used:.1f} s of CPU" for seconds, used in medians)
-    row(work, target, *times, f"{wall}; in CPU time, {cpu}")
-
-
 def links(adjacency):
     return {(page, to) for page in adjacency for to in adjacency[page] if to != page}
 
@@ -110,9 +100,9 @@ def measure(row, name, url, peers_python, runs):
     ours, auto, theirs = zip(*rounds, strict=True)
     rendered = sum(bool(each) for _, each in auto_graph.nodes(data="rendered"))
     work = f"`--render` on {name}, {len(graph)} pages and {len(every):,} links, against Crawlee"
-    compare(row, f"{work}, which misses {len(every - links(their_graph))}", "2x", ours, theirs)
+    times_row(row, f"{work}, which misses {len(every - links(their_graph))}", "2x", ours, theirs)
     work = f"`--render-auto` renders {rendered} and misses {len(every - links(auto_graph.adj))}"
-    compare(row, f"{work}, against `--render`", "", auto, ours)
+    times_row(row, f"{work}, against `--render`", "", auto, ours)
 
 
 def report(row, peers_python=sys.executable, runs=1):
@@ -123,9 +113,3 @@ def report(row, peers_python=sys.executable, runs=1):
     with nginx("python-django-doc") as url:
         reference = url.replace("index.html", "ref/index.html")
         measure(row, "Django's reference", reference, peers_python, runs)
-
-
-if __name__ == "__main__":
-    prepare()
-    python, *runs = sys.argv[1:] or [sys.executable]
-    report(lambda *cells: print("|", " | ".join(cells), "|", flush=True), python, *map(int, runs))

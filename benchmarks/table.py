@@ -1,6 +1,7 @@
 """Prints the table of speed targets. Times are wall seconds, then CPU seconds."""
 
 import argparse
+import sys
 import tempfile
 from functools import partial
 from importlib.metadata import version
@@ -25,7 +26,7 @@ def parts(options, work):
     return {name: getattr(crawls, name) for name in CRAWLS.split()} | {
         "store": partial(store.report, print_row, options.runs),
         "loading": partial(loading.report, print_row, options.runs),
-        "rendering": partial(rendering.report, print_row, options.peers),
+        "rendering": partial(rendering.report, print_row, options.peers or sys.executable),
         "workers": partial(workers.report, print_row, options.runs),
         "budgets": partial(budgets.report, print_row, options.graphs),
         "interfaces": partial(interfaces.report, print_row),

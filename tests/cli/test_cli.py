@@ -92,7 +92,7 @@ def test_a_focused_crawl_needs_no_code():
     with demo.serve() as url:
         assert run(["crawl", url, "--score", "topic:ocean water", "-o", "a.json", "-q"]) == 0
     graph = load("a.json").graph
-    assert graph.graph["strategy"] == "BestFirst(Topic(['ocean', 'water']))"
+    assert graph.graph["strategy"] == "BestFirst(Topic(['ocean', 'water']), batch='auto')"
     assert graph.nodes[f"{url}earth"]["mentions:ocean"] == 1
 
 

@@ -20,20 +20,20 @@ def busy_site(site, monkeypatch):
     """Its first page is answered only once a worker is ready, however quiet the crawl is."""
     for name, value in {"_LEAST_LOAD": 0, "_LEAST_BACKLOG": 0, "cores": lambda: 2}.items():
         monkeypatch.setattr(processes, name, value)
-    poll, has_moved = processes.ProcessRunner.poll, threading.Event()
+    runners, init = [], processes.ProcessRunner.__init__
 
-    def watched_poll(runner, timeout):
-        reports = poll(runner, timeout)
-        if runner._moved or not (runner._undecided or runner._workers):
-            has_moved.set()
-        return reports
+    def watched_init(runner, *arguments):
+        init(runner, *arguments)
+        runners.append(runner)
 
     def first_page(request):
-        has_moved.wait(20)
-        has_moved.clear()
+        runner, deadline = runners[-1], time.monotonic() + 20
+        while (runner._undecided or runner._finisher) and not runner._moved:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
         request.reply(html(*map(str, range(PAGES))))
 
-    monkeypatch.setattr(processes.ProcessRunner, "poll", watched_poll)
+    monkeypatch.setattr(processes.ProcessRunner, "__init__", watched_init)
     site.route("", first_page)
     for page in range(PAGES):
         body = html(f"/{page // 2}", "/old", "/gone", "/data", title=f"Page {page}")
