@@ -110,7 +110,7 @@ def _folders_by_steps(folder: str) -> dict[str, str]:
     return folders
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=4096)
 def _within(folder: str, path: str, encoding: str) -> str | None:
     """None unless `path` begins with a plain name, and so depends only on `folder`."""
     if _SIMPLE_PATH.fullmatch(path):  # most links, and nothing in them needs a parser
@@ -118,7 +118,7 @@ def _within(folder: str, path: str, encoding: str) -> str | None:
     return resolve(folder, path, encoding) if _PLAIN_PATH.match(path) else None
 
 
-_resolve_cached = lru_cache(maxsize=16384)(resolve)
+_resolve_cached = lru_cache(maxsize=4096)(resolve)
 
 
 def origin(url: str) -> str:

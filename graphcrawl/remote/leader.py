@@ -28,6 +28,8 @@ EXPIRY = 2.0
 #: A worker that has been silent for this many seconds gets no more jobs.
 SILENCE = 3.0
 _REVIEW_EVERY = 0.1
+# A worker is sent this share of its capacity more, to start on while its reports are on their way.
+_SPARE_JOBS = 0.5
 
 
 @dataclass(eq=False)
@@ -38,6 +40,10 @@ class _Worker:
     #: The worker's clock minus ours, underestimated by a message's latency.
     offset: float = 0.0
     jobs: int = 0
+
+    @property
+    def room(self) -> int:
+        return max(self.capacity + int(_SPARE_JOBS * self.capacity) - self.jobs, 0)
 
 
 @dataclass
@@ -79,7 +85,7 @@ class RemoteRunner:
         self._threads.inbox.put(None)
 
     def room(self) -> float:
-        return sum(max(each.capacity - each.jobs, 0) for each in self._alive)
+        return sum(each.room for each in self._alive)
 
     def submit(self, job: Job) -> None:
         if job.tasks[0].on_leader:
@@ -88,7 +94,7 @@ class RemoteRunner:
         # A lane that stays with one worker can reuse its connection.
         worker = self._alive[job.lane % len(self._alive)]
         if worker.jobs >= worker.capacity:
-            worker = max(self._alive, key=lambda each: each.capacity - each.jobs)
+            worker = max(self._alive, key=lambda each: (each.room > 0, each.capacity - each.jobs))
         try:
             text = self._codec.dumps([job.id, [replace(task, via=()) for task in job.tasks]])
         except CodecError as error:

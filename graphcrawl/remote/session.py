@@ -49,7 +49,7 @@ class WorkerSession:
             executor = self._build(crawl, spec, environment)
         except GraphcrawlError as error:
             self.refusal = str(error)
-        self._runner = ThreadRunner(executor)
+        self._runner = ThreadRunner(executor, capacity)
         self._jobs: set[int] = set()
         self._greetings: deque[float] = deque(maxlen=1)
         self._greeted, self.is_over = time.monotonic(), False

@@ -34,7 +34,8 @@ class _Running:
         self.host = job.tasks[0].host.name
         self.paced = job.paced
         self.seconds = 0.0
-        self.request_started = math.inf
+        # From now at first, so that a job that waits for a thread gives its tasks back too.
+        self.request_started = time.monotonic()
         self.awaits_reply = False
         self.todo = deque(enumerate(job.tasks))
         self.returned: deque[int] = deque()
@@ -44,7 +45,7 @@ class _Running:
     def run(self, executor: Executor, hold: Callable[[str], None]) -> None:
         """Fetch several pages, then parse them. That keeps CPU caches warm and saves a seventh."""
         started = time.monotonic()
-        held = 0
+        self.request_started, held = math.inf, 0
         for index, task in _drain(self.todo):
             self.request_started, self.awaits_reply = time.monotonic(), True
             answer = guarded(executor.step, task)
@@ -94,8 +95,8 @@ def _drain(items: deque[T]) -> Iterator[T]:
 class ThreadRunner:
     """A pool of daemon threads. ThreadPoolExecutor would make exit wait for a hanging connect."""
 
-    def __init__(self, executor: Executor) -> None:
-        self._executor = executor
+    def __init__(self, executor: Executor, most_threads: float = math.inf) -> None:
+        self._executor, self._most_threads = executor, most_threads
         self._jobs: SimpleQueue[_Running | None] = SimpleQueue()
         #: Finished jobs. Another runner may add its reports, or None, to wake the same `poll`.
         self.inbox: SimpleQueue[_Running | Report | None] = SimpleQueue()
@@ -108,7 +109,7 @@ class ThreadRunner:
         return bool(self._running)
 
     def submit(self, job: Job) -> None:
-        if len(self._running) >= self._threads:
+        if len(self._running) >= self._threads < self._most_threads:
             try:
                 Thread(target=self._work, name="graphcrawl-step", daemon=True).start()
                 self._threads += 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from urllib.parse import unquote, unquote_plus
 
 from graphcrawl.http import urls
@@ -41,9 +41,8 @@ _AGE_CELL = re.compile(r"\0\d{1,3} (?:sec|min|hour|day|week|month)[a-z]{0,4}\.?(
 _FOOTER_LENGTH, _SEARCHED_FOR_AGES = 200, 16_000
 
 
-def describe_content(page: Expansion, url: str, texts: Sequence[str], title: str) -> None:
+def describe_content(page: Expansion, url: str, text: str, title: str) -> None:
     """Record the hashes of a page's content, and whether it says that it was not found."""
-    text = BOUNDARY.join(texts)
     if _NUMBER.search(footer := text[-_FOOTER_LENGTH:]):
         text = text[:-_FOOTER_LENGTH] + _CLOCK.sub("", footer)
     start = text[:_SEARCHED_FOR_AGES]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from itertools import repeat
+from itertools import chain, islice, repeat
 from operator import attrgetter, lt
 from typing import NamedTuple, cast
 
 from turbohtml import Element, Namespace, Node
 
+from graphcrawl.model.content import BOUNDARY
 from graphcrawl.sources.web.extract.anchors import anchor_of
 from graphcrawl.sources.web.extract.content import NEVER_CONTENT, PAGE_HEADER, TEMPLATE
 from graphcrawl.sources.web.extract.tags import BLOCKS
@@ -31,6 +32,7 @@ _ASKS += ["data-confirm-message", "data-toggle=confirmation", 'onclick*="confirm
 _REFRESH_CONTENT = re.compile(
     r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
 )
+_PIECES_AT_ONCE = 2000
 _POSITION = attrgetter("position")
 
 
@@ -113,13 +115,11 @@ class Outline:
             return set()
         return set(scripted).difference(self.values(_GETS)).union(self.values(_CONFIRMED))
 
-    def content(self) -> list[str]:
+    def content(self, separator: str = BOUNDARY) -> str:
         """The pieces of text in the page's own content, without its template."""
-        first, *others = self._roots()
-        texts = list(first.stripped_strings)
-        for root in others:
-            texts += root.stripped_strings
-        return texts
+        texts = chain.from_iterable(root.stripped_strings for root in self._roots())
+        # Joined some at a time, since a list of all would take ten times the text's memory.
+        return separator.join(iter(lambda: separator.join(islice(texts, _PIECES_AT_ONCE)), ""))
 
     def prose(self) -> str:
         """The content as a browser shows it, where only a block sets words apart."""
@@ -127,7 +127,7 @@ class Outline:
             for comment in cast("list[Node]", root.xpath("descendant::comment()")):
                 comment.extract()
             root.strip_tags(_INLINE).normalize()
-        return " ".join(self.content())
+        return self.content(" ")
 
     def _roots(self) -> list[Element]:
         if self._content_roots is None:
