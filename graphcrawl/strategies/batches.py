@@ -9,32 +9,40 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from graphcrawl.model.expansion import Node
 
-# A batch's size, as a share of the nodes taken so far: at least this, and with many sites up to
-# that. Scores change less and less as a crawl goes on, so a later batch can be larger.
-_LEAST_GROWTH, _MOST_GROWTH = 0.1, 0.5
+# A batch is at least this share of the nodes taken so far, since scores change less and less.
+_LEAST_GROWTH = 0.1
+
+
+class Leeway(NamedTuple):
+    """How far a batch may depart from the exact order, to keep many sites busy."""
+
+    #: The most that it may be, as a share of the nodes taken so far.
+    growth: float
+    #: How far a node may score below the batch's own, toward the frontier's median, from 0 to 1.
+    tolerance: float
 
 
 def choose_batch(
-    ranked: Sequence[Node], scores: Mapping[Node, float], taken: int, tolerance: float
+    ranked: Sequence[Node], scores: Mapping[Node, float], taken: int, leeway: Leeway
 ) -> list[Node]:
-    """The best nodes, but no more of one site than its share.
-
-    A node of another site may stand in for one over that share if its score is close enough:
-    `tolerance` is how far it may fall toward the frontier's median score, from 0 to 1.
+    """The best nodes, but no more of one site than its share. Other sites fill in if they can.
 
     >>> ranked = [f"http://{site}.test/{page}" for site in "abc" for page in range(3)]
     >>> scores = dict(zip(ranked, [9, 9, 9, 8, 1, 1, 1, 1, 1]))
-    >>> choose_batch(ranked, scores, taken=4, tolerance=0.5)
+    >>> choose_batch(ranked, scores, taken=4, leeway=Leeway(0.5, 0.5))
     ['http://a.test/0', 'http://a.test/1', 'http://b.test/0']
     """
     sites = list(map(_site, ranked))
-    size = min(len(set(sites)), 1 + int(_MOST_GROWTH * taken))
+    size = min(len(set(sites)), 1 + int(leeway.growth * taken))
     size = min(max(size, _least_size(taken)), len(ranked))
     last, median = scores[ranked[size - 1]], scores[ranked[len(ranked) // 2]]
-    lowest = last - tolerance * (last - median) if -math.inf < median < last < math.inf else last
+    lowest = (
+        last - leeway.tolerance * (last - median) if -math.inf < median < last < math.inf else last
+    )
     close = sum(score >= lowest for score in scores.values())
     return _share_out(ranked[:close], sites[:close], size)[:size]
 

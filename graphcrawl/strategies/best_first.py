@@ -11,12 +11,12 @@ from graphcrawl.model.errors import ScoreError, SettingError, brief, check_count
 from graphcrawl.model.expansion import Node
 from graphcrawl.scores import Importance
 from graphcrawl.scores.base import Score, as_scorer
-from graphcrawl.strategies.batches import choose_batch, choose_from_every_site
+from graphcrawl.strategies.batches import Leeway, choose_batch, choose_from_every_site
 from graphcrawl.traversal.digraph import dicts_of
 from graphcrawl.traversal.strategy import Strategy
 
-# A count of links says little about which site is better, so other sites stand in more readily.
-_TOLERANCE, _TOLERANCE_OF_LINK_COUNTS = 0.1, 0.5
+# A count of links says little about which site is better, and changes slowly, so it allows more.
+_LEEWAY, _LEEWAY_OF_LINK_COUNTS = Leeway(growth=0.5, tolerance=0.1), Leeway(growth=1, tolerance=0.5)
 
 
 class BestFirst(Strategy):
@@ -83,8 +83,8 @@ class BestFirst(Strategy):
         if not self._chosen and "max_pages_per_site" in self.graph.graph:
             self._chosen += choose_from_every_site(self._ranked(), self._taken)
         elif not self._chosen:
-            tolerance = _TOLERANCE_OF_LINK_COUNTS if self._scorer.counts_links else _TOLERANCE
-            self._chosen += choose_batch(self._ranked(), self._scores, self._taken, tolerance)
+            leeway = _LEEWAY_OF_LINK_COUNTS if self._scorer.counts_links else _LEEWAY
+            self._chosen += choose_batch(self._ranked(), self._scores, self._taken, leeway)
         self._taken += len(self._chosen)
         self._uncommitted = set(self._chosen)
         return len(self._chosen)
