@@ -12,7 +12,7 @@ from graphcrawl.sources.web.extract.flattening import flattenings
 # A stray end tag makes the parser look through all the open elements, so deep nesting can take
 # quadratic time. A page too short for that to matter is parsed in one call.
 _SHORT, _PIECE = 100_000, 50_000
-# This is over thirty times what a real page takes.
+# This is about fifty times what a real page takes.
 _SECONDS, _SECONDS_PER_CHARACTER = 0.3, 2e-7
 
 _DEEPEST = 512
@@ -39,8 +39,10 @@ def parse_html(text: str) -> Document:
 
 def _parse_flattened(text: str) -> Document:
     """Flatten it no more than it must be."""
-    trees = map(_parse_in_time, flattenings(text))
-    return next((tree for tree in trees if tree and not _is_too_deep(tree)), None) or parse("")
+    for flatter in flattenings(text):
+        if (tree := _parse_in_time(flatter)) is not None and not _is_too_deep(tree):
+            return tree
+    return parse(flatter)  # it has no nesting left, so the machine was just slow
 
 
 def _parse_in_time(text: str) -> Document | None:
