@@ -70,6 +70,8 @@ class HostQueue:
     unsent: int | None = None
     paused_until: float = -math.inf
     seconds_per_request: float = _JOB_SECONDS
+    #: How long its latest request took.
+    latency: float = 0.0
     #: Whether the host is in the scheduler's heap of hosts that have work.
     is_scheduled: bool = False
     #: A message about the host's pause, shown only if a request has to wait for it.
@@ -82,6 +84,11 @@ class HostQueue:
     @property
     def gap(self) -> float:
         return self.delay + self.slowdown
+
+    @property
+    def interval(self) -> float:
+        """The seconds between its answers when it is kept busy."""
+        return max(self.gap, self.latency / self.connections)
 
     @property
     def ready_at(self) -> float:
@@ -110,7 +117,8 @@ class HostQueue:
         return batch
 
     def note_pace(self, seconds: float, answers: int) -> None:
-        pace = min(max(seconds / answers, 1e-6), _JOB_SECONDS) if answers else _JOB_SECONDS
+        self.latency = seconds / answers if answers else self.latency
+        pace = min(max(self.latency, 1e-6), _JOB_SECONDS) if answers else _JOB_SECONDS
         self.seconds_per_request = (self.seconds_per_request + pace) / 2
 
     def pause_until(self, moment: float) -> None:

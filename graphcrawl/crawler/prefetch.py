@@ -112,7 +112,7 @@ class Prefetcher(Fetcher):
         self._served = 0.0
         self._early: set[Node] = set()
         #: Called again and again while the loop is blocked, with the seconds of that wait so far.
-        self.on_wait: Callable[[float], None] | None = None
+        self.on_wait: Callable[[Key, float], None] | None = None
         self.seconds_waited = 0.0
 
     def want(self, nodes: Iterable[Node], depth: Callable[[Node], float]) -> None:
@@ -147,6 +147,9 @@ class Prefetcher(Fetcher):
             if (node := expansion.redirect) is None:
                 return route
         return None if node in self._requested and node not in route and is_open(node) else route
+
+    def is_on_slow_host(self, key: Key) -> bool:
+        return self._scheduler.is_on_slow_host(key)
 
     def capacity(self, seconds: float) -> float:
         """How many requests could be made in the `seconds` that one takes."""
@@ -263,7 +266,7 @@ class Prefetcher(Fetcher):
                 scheduler.prioritize(key)
             self._observer.waiting(key[1], now - started, scheduler.wait_for(key, now))
             if self.on_wait and self._runs_ahead:
-                self.on_wait(now - started)
+                self.on_wait(key, now - started)
             wait = 0 if self._read_cache(key) else scheduler.next_wake() - time.monotonic()
             self._serve(min(max(wait, 0), _TICK))
             now = self._served

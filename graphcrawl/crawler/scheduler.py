@@ -50,6 +50,7 @@ _PAUSE_WORTH_TELLING = 5.0
 # A page that keeps crashing its worker must fail, but not the other pages in its batch.
 _MOST_LOSSES = 2
 _MOST_SHORTAGES = 10
+_SLOW = 2
 _MOST_AWAITING_TURN = 500
 
 
@@ -99,6 +100,14 @@ class Scheduler:
         hosts = (host for host in self._hosts.values() if host.policy is not KEPT_BODIES)
         each = (min(h.connections, max(seconds / h.gap, 1) if h.gap else math.inf) for h in hosts)
         return min(sum(each), self._concurrency)
+
+    def is_on_slow_host(self, key: Key) -> bool:
+        """Whether a task's host answers much less often than most hosts do."""
+        if (entry := self._entries.get(key)) is None:
+            return False
+        interval = self._host(entry).interval
+        usual = sorted(host.interval for host in self._hosts.values())[(len(self._hosts) - 1) // 2]
+        return interval > _SLOW * usual
 
     def add(self, task: Task[Any], allowed: float = math.inf) -> None:
         """Queue a task. It is held once it has taken `allowed` steps, retries aside."""

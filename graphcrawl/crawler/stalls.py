@@ -21,6 +21,7 @@ from typing import Any
 
 from graphcrawl.crawler.prefetch import Prefetcher
 from graphcrawl.model.expansion import VISITED, Node, Prefetch, Route
+from graphcrawl.model.task import Key
 from graphcrawl.sources.base import SourceSession
 from graphcrawl.traversal.core import Traversal
 from graphcrawl.traversal.discovery import is_action
@@ -49,34 +50,45 @@ class StallHandler:
         self._linked_sites: set[Hashable] = set()
         # By site, the nodes expected to be visited whose links have not been followed yet.
         self._expected: defaultdict[Hashable, deque[tuple[Node, float]]] | None = None
+        # The nodes requested on a guess, with their depths.
+        self._guesses: dict[Node, float] = {}
         # By site, the first route followed. While a seed is awaited, that is another seed's.
         self._seed_routes: dict[Hashable, Route] = {}
 
-    def waiting(self, seconds: float) -> None:
-        """Called again and again while the loop waits for one page, from 0 seconds on."""
-        traversal = self._traversal
-        if seconds < STALL_SECONDS + traversal.queued * _SECONDS_PER_QUEUED:
+    def waiting(self, key: Key, seconds: float) -> None:
+        """Called again and again while the loop waits for one task, from 0 seconds on."""
+        if not seconds:
             self._expected = None
-        elif not (traversal.has_begun and not self._limits.has_budget):
-            if self._expected is None:
-                self._expect_frontier()
-            if len(self._sites) > 1:
-                self._follow_links()
+        if self._traversal.has_begun and not self._limits.has_budget:
+            return
+        if self._expected is None and self._is_stall(key, seconds):
+            self._expect_frontier()
+        if self._expected is not None and len(self._sites) > 1:
+            self._follow_links()
+
+    def _is_stall(self, key: Key, seconds: float) -> bool:
+        seconds -= self._traversal.queued * _SECONDS_PER_QUEUED
+        # Under a time limit, a slow site's many short waits cost as much as one long one.
+        may_be_short = self._limits.max_time is not None and seconds > STALL_SECONDS / 10
+        return seconds > STALL_SECONDS or (may_be_short and self._fetcher.is_on_slow_host(key))
 
     def _expect_frontier(self) -> None:
         traversal = self._traversal
         self._expected, self._seen = defaultdict(deque), set[Node]()
         self._has_requested_frontier = False
         self._total, self._counts = traversal.pages, Counter(traversal.pages_by_site())
-        if traversal.has_begun:
-            nodes = [(node, traversal.depth(node)) for node in traversal.frontier()]
-        else:
-            nodes = [(seed, 0) for seed in self._seeds]
-        for node, depth in nodes:
+        nodes = traversal.frontier() if traversal.has_begun else self._seeds
+        for node in nodes:
             self._sites.add(site := self._site(node))
             if (parent := traversal.parent(node)) is not None and self._site(parent) != site:
                 self._linked_sites.add(site)
-            self._expect(node, site, depth)
+        depths = {node: traversal.depth(node) for node in nodes}
+        if self._is_out_of_time:  # earlier guesses have spent some of the budgets
+            self._guesses = {n: d for n, d in self._guesses.items() if traversal.is_open(n)}
+            requested = {n: d for n, d in depths.items() if self._fetcher.is_known(n)}
+            depths = requested | self._guesses | depths
+        for node, depth in depths.items():
+            self._expect(node, self._site(node), depth)
 
     def _expect(self, node: Node, site: Hashable, depth: float) -> bool:
         """Count `node` against the budgets, if they have room for it."""
@@ -98,6 +110,7 @@ class StallHandler:
             self._has_requested_frontier = True
             for node, depth in chain.from_iterable(self._expected.values()):
                 if not fetcher.is_known(node):
+                    self._guesses[node] = depth
                     fetcher.request_ahead(node, depth, None)
         for site, nodes in list(self._expected.items()):
             while nodes and self._may_guess(site):
@@ -126,6 +139,7 @@ class StallHandler:
                 continue
             elif self._expect(target, site, depth + 1) and not self._fetcher.is_known(target):
                 request = self._fetcher.request_early if is_early else self._fetcher.request_ahead
+                self._guesses[target] = depth + 1
                 request(target, depth + 1, page)
 
     def _may_guess(self, site: Hashable) -> bool:

@@ -73,7 +73,7 @@ def test_other_sites_finish_while_one_page_is_awaited(sites, slow_page, budget):
 def test_a_crawl_that_runs_out_of_time_has_the_other_sites(sites, strategy, slow_page, budget):
     slow, *others = sites
     hold(slow, slow_page, lambda: False)
-    result = crawl(seeds(sites), strategy=strategy, max_time=1.5, **budget)
+    result = crawl(seeds([*others, slow]), strategy=strategy, max_time=1.5, **budget)
     assert result.stopped == "max_time"
     assert all(len(visits(result, site)) >= 15 for site in others)
     assert all(sorted(site.fetched) == sorted(visits(result, site)) for site in others)
@@ -177,3 +177,11 @@ def test_exact_best_first_says_once_when_batches_would_help(
     with caplog.at_level(logging.WARNING):
         crawl(sites[0]("0"), **options)
     assert caplog.text.count('batch="auto"') == notices
+
+
+def test_a_site_whose_every_page_is_a_little_slow_starves_no_other(sites, monkeypatch):
+    monkeypatch.setattr(stalls, "STALL_SECONDS", 1)
+    slow, *others = sites
+    slow.latency = lambda path: 0.4 * (path != "/robots.txt")
+    result = crawl(seeds(sites), source=Web(per_host=1), max_pages_per_site=PAGES, max_time=2)
+    assert [len(visits(result, site)) for site in others] == [PAGES] * 3
