@@ -88,6 +88,7 @@ class BudgetedPrefetcher(Prefetcher):
 
     def pass_by(self, node: Node) -> None:
         self._window.discard(node)
+        super().pass_by(node)
 
     def release(self, nodes: Iterable[Node]) -> None:
         nodes = list(nodes)

@@ -206,6 +206,9 @@ class Prefetcher(Fetcher):
             if expansion := self._arrived.pop(node, None):
                 self._waiting_bytes -= expansion.size
 
+    def pass_by(self, node: Node) -> None:
+        self._held.pop(node, None)  # if it is queued again, that may be beyond the budget
+
     def submit(self, task: Task[Any]) -> None:
         """Start an auxiliary task."""
         if task.key not in self._submitted:

@@ -214,6 +214,14 @@ def test_a_real_page_among_the_samples_brings_back_what_was_cut():
     assert crawl(ROOT, source=source_of(pages, per_host=1)).order == result.order
 
 
+def test_what_is_brought_back_beyond_a_budget_is_not_fetched():
+    urls = [f"/index.php?view=item&id={n}" for n in range(100)]
+    pages = {url: page(prose(url), head=NOFOLLOW if n < 30 else "") for n, url in enumerate(urls)}
+    pages |= {"/": page("Welcome", "/about", *urls), "/about": page("About us")}
+    result = crawl(ROOT, source=source_of(pages), max_pages=len(urls) - 30)
+    assert result.graph.graph["requests"] == len(result.order) + 1  # and robots.txt
+
+
 def test_a_translation_with_few_pages_of_its_own_is_crawled_whole():
     pages = {"/": page("Languages", "/en/", "/da/")}
     for language in "en", "da":
