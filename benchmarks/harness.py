@@ -1,6 +1,7 @@
 """Serves a folder with nginx on loopback, and measures whole processes."""
 
 import compileall
+import gzip
 import inspect
 import json
 import os
@@ -48,7 +49,7 @@ http {{
     server {{ listen 127.0.0.1:{port}{secure}; root {root}; }}
 }}
 """
-SECURE = " ssl; ssl_certificate {pem}; ssl_certificate_key {pem}; gzip on"
+SECURE = " ssl; ssl_certificate {pem}; ssl_certificate_key {pem}; gzip_static on"
 
 
 def free_port():
@@ -64,11 +65,20 @@ def wait_for(port):
         time.sleep(0.05)
 
 
+def compressed(site, work):
+    work.chmod(0o755)  # for nginx's workers
+    root = shutil.copytree(site, work / "site", symlinks=True)
+    for page in root.rglob("*.html"):
+        Path(f"{page}.gz").write_bytes(gzip.compress(page.read_bytes(), 6))
+    return root
+
+
 @contextmanager
 def nginx(package, pem=None):
     """Serve a Debian documentation package, and give the URL of its first page.
 
-    With `pem`, a file of a key and its certificate, it serves HTTPS and compresses with gzip.
+    With `pem`, a file of a key and its certificate, it serves HTTPS and gzip. The pages are
+    compressed beforehand, since the server shares the cores with the crawler.
     """
     program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
     if not program or not Path(SITES[package]).is_dir():
@@ -76,8 +86,10 @@ def nginx(package, pem=None):
     port = free_port()
     with tempfile.TemporaryDirectory() as work:
         config = Path(work, "nginx.conf")
-        secure = SECURE.format(pem=pem) if pem else ""
-        config.write_text(NGINX.format(work=work, port=port, secure=secure, root=SITES[package]))
+        secure, root = "", SITES[package]
+        if pem:
+            secure, root = SECURE.format(pem=pem), compressed(root, Path(work))
+        config.write_text(NGINX.format(work=work, port=port, secure=secure, root=root))
         server = subprocess.Popen([program, "-c", config, "-e", Path(work, "errors.log")])
         try:
             wait_for(port)
@@ -127,7 +139,13 @@ def timed_in_notebook(code):
     start = f"import os, time\n{inspect.getsource(clocks)}before = clocks(itself=True)"
     end = "print([end - start for start, end in zip(before, clocks(itself=True))])"
     notebook = new_notebook(cells=[new_code_cell(each) for each in (start, code, end)])
-    return json.loads(NotebookClient(notebook).execute().cells[-1].outputs[0].text)
+    return json.loads(
+        NotebookClient(notebook, extra_arguments=["--log-level=ERROR"])
+        .execute()
+        .cells[-1]
+        .outputs[0]
+        .text
+    )
 
 
 def print_row(*cells):
