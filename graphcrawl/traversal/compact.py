@@ -11,7 +11,7 @@ _ANCHORS_REMEMBERED = 50_000
 
 
 def dict_maker(first: Attributes, *likely: str) -> Callable[[], Attributes]:
-    """A factory for copies of `first` that stay small as long as added keys are in `likely`.
+    """A factory for copies of `first` that stay small with the keys in `likely`, and one more.
 
     It relies on the fact that the instance dicts of one class share their keys (PEP 412), and so do
     their copies.
@@ -32,7 +32,8 @@ def dict_maker(first: Attributes, *likely: str) -> Callable[[], Attributes]:
 
 class Compactor:
     def __init__(self) -> None:
-        self._blank = dict_maker({"kind": _LINK}, "count", "anchor")
+        self._blank = dict_maker({"kind": _LINK}, "count")
+        self._blank()["anchor"] = None  # uses up the spare slot, which saves 16 bytes an edge
         self._ids: dict[Node, Node] = {}
         self._anchors: dict[str, str] = {}
 

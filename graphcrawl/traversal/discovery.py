@@ -69,7 +69,7 @@ class Discovery:
         self.nodes, self.successors, self._predecessors, self._cache = dicts_of(self.graph)
         self._queued = dict_maker({"state": QUEUED}, *_LIKELY_ATTRIBUTES)
         self._redirects: dict[Node, Node] = {}
-        self._committed: set[Node] = set()
+        self._skipped_at_turn: set[Node] = set()
         self._actions: set[Node] = set()
         self._max_depth = math.inf if limits.max_depth is None else limits.max_depth
 
@@ -96,9 +96,9 @@ class Discovery:
 
     def make_root(self, node: Node) -> bool:
         """Queue `node` at depth 0, unless it has been committed."""
-        if node in self._committed:
-            return False
         attributes = self.nodes.get(node) or self.discover(node, 0, None)
+        if attributes["state"] not in (QUEUED, SKIPPED) or node in self._skipped_at_turn:
+            return False
         self._actions.discard(node)
         attributes.pop("reason", None)
         attributes.pop("parent", None)
@@ -106,14 +106,15 @@ class Discovery:
         return True
 
     def requeue(self, node: Node) -> None:
-        self._committed.discard(node)
+        self._skipped_at_turn.discard(node)
         del self.nodes[node]["reason"]
         self.nodes[node]["state"] = QUEUED
 
     def record(self, node: Node, expansion: Expansion) -> Change:
         """Store what became of `node`, add its edges and repair the depths that they shorten."""
         data = self.nodes[node]
-        self._committed.add(node)
+        if expansion.state == SKIPPED:
+            self._skipped_at_turn.add(node)
         data.update(expansion.attributes)
         data["state"] = expansion.state
         if expansion.reason:

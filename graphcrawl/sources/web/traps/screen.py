@@ -23,6 +23,7 @@ from graphcrawl.sources.web.traps.learner import Learner
 
 # How many pages of a shape may be fetched ahead at first, and how many more for each that arrives.
 _FIRST, _IF_REAL, _IF_VIEW = 3, 4, -8
+_MOST_TEXTS = 50_000
 
 
 @dataclass(slots=True)
@@ -100,6 +101,8 @@ class WebScreen(Screen):
             self._sites_with_index.add(site)
         if not (has_login := LOGIN_FORM in attributes):
             self._sites_without_login.add(site)
+        if len(self._texts) > _MOST_TEXTS:
+            self._texts.clear()
         count = len(self._texts)
         self._texts.add(hash((site, text := chunk_sum(attributes[CONTENT_HASH]))))
         return bool(
