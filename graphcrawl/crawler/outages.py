@@ -15,6 +15,8 @@ PAGES_TO_SUSPECT = 8
 _MOST_PAGES_TO_SUSPECT = 64
 # It is probed sooner if this many pauses have not helped.
 _PAUSES_TO_SUSPECT = 4
+# Or a failing section, with healthy pages in between, would slow its host more and more.
+_REPRIEVE = 100
 
 
 class Verdict(Enum):
@@ -37,6 +39,8 @@ class Health:
     threshold: int = PAGES_TO_SUSPECT
     #: How often a 503 without Retry-After has paused the host since it last answered.
     pauses: int = 0
+    #: For how many more answers a bare 503 is put down to its page, after a false alarm.
+    reprieve: int = 0
     probes: int = 0
     #: Whether a probe (a repeat request for a page that worked before) is in flight.
     is_probing: bool = False
@@ -47,7 +51,7 @@ class Health:
 
     def may_be_overloaded(self, tries: int) -> bool:
         """Whether a 503 without Retry-After suggests overload. Not if other pages just answered."""
-        return self.threshold == PAGES_TO_SUSPECT and (not tries or bool(self.faulted))
+        return not self.reprieve and (not tries or bool(self.faulted))
 
     def give_up(self, retry: Retry) -> None:
         """Set the outcome of the host's remaining pages.
@@ -75,6 +79,7 @@ class Outages:
         host.threshold = (
             min(2 * host.threshold, _MOST_PAGES_TO_SUSPECT) if is_false_alarm else PAGES_TO_SUSPECT
         )
+        host.reprieve = _REPRIEVE if is_false_alarm else max(host.reprieve - 1, 0)
         host.has_answered, host.since, host.probes, host.is_down = True, math.inf, 0, False
         host.faulted.clear()
         host.pauses = 0

@@ -9,6 +9,7 @@ import pytest
 
 from graphcrawl import Web
 from graphcrawl.crawler import scheduler as module
+from graphcrawl.crawler.outages import Health, Outages
 from graphcrawl.crawler.scheduler import Scheduler
 from graphcrawl.model.expansion import Expansion
 from graphcrawl.model.task import Fault, Retry
@@ -126,3 +127,14 @@ def test_a_scheme_that_a_host_lacks_is_no_outage():
     sent, outcomes = simulate([*pages("a.test", 5), "https://a.test/"], answer)
     assert [outcome.state for outcome in outcomes.values()].count("visited") == 5
     assert times(sent)[-1] < 5
+
+
+def test_healthy_pages_between_those_of_a_failing_section_do_not_revive_the_alarm():
+    outages, health = Outages(), Health()
+    outages.answered(health, 0, to_probe=True)
+    suspicions = []
+    for now in range(200):
+        outages.answered(health, now, to_probe=False)
+        suspicions.append(health.may_be_overloaded(tries=0))
+    assert not any(suspicions[:50])
+    assert suspicions[-1]
