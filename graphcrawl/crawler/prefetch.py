@@ -23,6 +23,8 @@ from graphcrawl.traversal.discovery import is_action
 MOST_WAITING_BYTES = 16 * 1024 * 1024
 # Prefetching queues nothing more for a host with this many tasks waiting.
 _PLENTY = 500
+# A task takes about 1 KB, so beyond this many, a node gets one only when its host runs short.
+_MOST_TASKS = 10_000
 _TICK = 0.05
 # While the loop is not blocked, the runner is polled at this interval, in seconds.
 _SERVE_EVERY = 0.001
@@ -108,6 +110,11 @@ class Prefetcher(Fetcher):
         self._screen = session.screen
         # The nodes that the screen keeps from being prefetched, each with its depth.
         self._held: dict[Node, float] = {}
+        # The requested nodes that have no task yet, and their order at each host.
+        self._postponed: set[Node] = set()
+        self._postponed_at: defaultdict[str, deque[Node]] = defaultdict(deque)
+        # A forecast of the requests to come counts the tasks, so it needs them all.
+        self._most_tasks = math.inf if session.forecast else _MOST_TASKS
         self._compact = Compactor()
         self._served = 0.0
         self._early: set[Node] = set()
@@ -128,7 +135,16 @@ class Prefetcher(Fetcher):
         if self._screen and not self._screen.may_prefetch(node, linked_from):
             self._held[node] = depth
         else:
-            self._request(self._session.task(node, ()), depth, is_ahead=True)
+            self._request_or_postpone(node, depth)
+
+    def _request_or_postpone(self, node: Node, depth: float) -> None:
+        task = self._session.task(node, ())
+        if self._postponed or self._scheduler.backlog() + len(self._cached) > self._most_tasks:
+            self._requested[node] = depth
+            self._postponed.add(node)
+            self._postponed_at[task.host.name].append(node)
+        else:
+            self._request(task, depth, is_ahead=True)
 
     def request_early(self, node: Node, depth: float, linked_from: Node) -> None:
         """Request a page before the scope is settled. Its redirect, if any, must wait for that."""
@@ -161,7 +177,25 @@ class Prefetcher(Fetcher):
 
     def _request_held(self, node: Node) -> None:
         if (depth := self._held.pop(node, None)) is not None and node not in self._requested:
-            self._request(self._session.task(node, ()), depth, is_ahead=True)
+            self._request_or_postpone(node, depth)
+
+    def _request_postponed(self) -> None:
+        for host, nodes in list(self._postponed_at.items()) if not self.is_stopped else ():
+            while nodes and self._has_room(host):
+                if (depth := self._withdraw(node := nodes.popleft())) is not None:
+                    self._request(self._session.task(node, ()), depth, is_ahead=True)
+            if not nodes:
+                del self._postponed_at[host]
+
+    def _withdraw(self, node: Node) -> float | None:
+        """Take back the request for `node` if it is postponed, and return its depth."""
+        if node not in self._postponed:
+            return None
+        self._postponed.remove(node)
+        return self._requested.pop(node)
+
+    def _has_room(self, host: str) -> bool:
+        return max(len(self._cached), self._scheduler.queued_at(host)) <= _PLENTY
 
     def follow_links(self, max_depth: int | None) -> None:
         """From now on, also prefetch the links of fetched pages, down to `max_depth`."""
@@ -173,6 +207,7 @@ class Prefetcher(Fetcher):
     def get(self, node: Node, via: Sequence[Expansion], depth: float) -> Expansion | None:
         if self.is_stopped:
             return self._arrived.get(node)
+        self._withdraw(node)
         if via or node not in self._requested or self._chains.get(node):
             task = self._session.task(node, via)
             # Timing decides which redirect chain fetched the page first. For determinism, fetch it
@@ -189,6 +224,7 @@ class Prefetcher(Fetcher):
     def forget(self, node: Node) -> None:
         """Drop the expansion of `node`, so that the next `get` requests it again."""
         if not self.is_stopped:
+            self._postponed.discard(node)
             self._requested.pop(node, None)
             self.release([node])
 
@@ -208,6 +244,7 @@ class Prefetcher(Fetcher):
 
     def pass_by(self, node: Node) -> None:
         self._held.pop(node, None)  # if it is queued again, that may be beyond the budget
+        self._withdraw(node)
 
     def submit(self, task: Task[Any]) -> None:
         """Start an auxiliary task."""
@@ -227,7 +264,8 @@ class Prefetcher(Fetcher):
         return self._outcomes.get(task.key)
 
     def load(self) -> tuple[int, int, int]:
-        return self._scheduler.backlog(), len(self._arrived), self._waiting_bytes
+        waiting = self._scheduler.backlog() + len(self._postponed)
+        return waiting, len(self._arrived), self._waiting_bytes
 
     def stop(self) -> None:
         if not self.is_stopped:
@@ -298,6 +336,7 @@ class Prefetcher(Fetcher):
         if scheduler.error:
             raise scheduler.error
         self._request_released()
+        self._request_postponed()
         self._explore()
         while scheduler.notices:
             self._observer.notify(scheduler.notices.pop(0))
@@ -354,7 +393,7 @@ class Prefetcher(Fetcher):
         for host, nodes in list(self._unexplored.items()):
             while nodes and nodes[0] not in self._arrived:
                 nodes.popleft()
-            while nodes and max(len(self._cached), self._scheduler.queued_at(host)) <= _PLENTY:
+            while nodes and self._has_room(host):
                 if (node := nodes.popleft()) in self._arrived:
                     self._look_beyond(node)
             if not nodes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -29,14 +29,15 @@ class Snapshot:
         self._run, self.graph, self._codec = run, graph, codec
         self._nodes, self._successors, *_ = dicts_of(graph)
         self._node_ids = node_ids
-        self._positions: dict[Node, int] = {}
+        # By position, the nodes written so far. None stands for one that has left the graph.
+        self._written: list[Node | None] = []
         self._hashes = array("q")
 
     def write(self, connection: sa.Connection, pages: Mapping[Node, int]) -> None:
         run_rows, written = nodes.delete().where(nodes.c.run == self._run), len(self._hashes)
         if not written:
             connection.execute(run_rows)
-        gone = [self._positions.pop(node) for node in self._positions.keys() - self._nodes.keys()]
+        gone = list(self._removed())
         changed = self._changed(pages)
         while (rows := list(islice(changed, _ROWS_AT_ONCE))) or gone:
             gone += [row["position"] for row in rows if row["position"] < written]
@@ -46,15 +47,27 @@ class Snapshot:
                 connection.execute(nodes.insert(), rows)
             gone = []
 
+    def _removed(self) -> Iterator[int]:
+        """The graph keeps its nodes in order of arrival, so the two are compared side by side."""
+        remaining = iter(self._nodes)
+        expected = next(remaining, None)
+        for position, node in enumerate(self._written):
+            if node is expected:
+                expected = next(remaining, None)
+            elif node is not None:
+                self._written[position] = None
+                yield position
+
     def _changed(self, pages: Mapping[Node, int]) -> Iterator[dict[str, Any]]:
-        positions, hashes, successors = self._positions, self._hashes, self._successors
-        for node, data in self._nodes.items():
+        written, hashes, successors = self._written, self._hashes, self._successors
+        positions = (at for at in count() if at == len(written) or written[at] is not None)
+        for position, (node, data) in zip(positions, self._nodes.items(), strict=False):
             try:
                 digest = hash((*data.values(), len(successors[node])))
             except TypeError:
                 digest = hash((repr(data), len(successors[node])))
-            if (position := positions.get(node)) is None:
-                position = positions[node] = len(hashes)
+            if position == len(written):
+                written.append(node)
                 hashes.append(digest)
             elif hashes[position] == digest:
                 continue
