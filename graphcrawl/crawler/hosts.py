@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import OrderedDict, defaultdict
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from graphcrawl.crawler.outages import Health
@@ -115,6 +116,15 @@ class HostQueue:
                 break
             batch.append(self.queue.popitem(last=False)[0])
         return batch
+
+    def move_up(self, entries: list[Entry]) -> None:
+        """Put these entries, where they are queued, right after those that have begun."""
+        begun = list(
+            takewhile(lambda entry: entry.under_way or entry.is_probe or entry.failure, self.queue)
+        )
+        for entry in reversed([*begun, *entries]):
+            if entry in self.queue:
+                self.queue.move_to_end(entry, last=False)
 
     def note_pace(self, seconds: float, answers: int) -> None:
         self.latency = seconds / answers if answers else self.latency

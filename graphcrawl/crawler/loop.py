@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -22,6 +24,9 @@ from graphcrawl.strategies import BestFirst
 from graphcrawl.traversal.core import Traversal, Visit
 from graphcrawl.traversal.limits import Limits
 from graphcrawl.traversal.strategy import Strategy
+
+# The most of its time that the loop spends on ranking the frontier for the prefetcher.
+_RANKING_SHARE = 0.02
 
 
 class Loop:
@@ -50,6 +55,11 @@ class Loop:
         self._may_guess = strategy.fetches_ahead and not (strategy.revisits or limits.max_requests)
         is_exact_best_first = isinstance(strategy, BestFirst) and strategy.batch == 1
         self._may_advise = is_exact_best_first and limits.has_budget
+        # Otherwise nodes are wanted in the order of their turns, and need no ranking.
+        wants_all = strategy.fetches_ahead and not (
+            limits.has_budget or strategy.first_in_first_out
+        )
+        self._next_ranking = 0.0 if wants_all else math.inf
         self.terms, self.is_stored = tuple(strategy.terms), is_stored
         self.session = source.open(seeds, self)
         if not self.session.given:
@@ -137,6 +147,8 @@ class Loop:
                 continue
             if self._fetches_ahead:
                 fetcher.want(traversal.certain(), traversal.depth)
+            if self._next_ranking < math.inf and isinstance(fetcher, Prefetcher):
+                self._rank_requests(fetcher)
             if session.forecast and (warning := session.forecast(self._unrequested())):
                 self.notify(warning)
             if self._may_advise and isinstance(fetcher, Prefetcher):
@@ -144,6 +156,12 @@ class Loop:
             yield self._commit(self._route(resolver, node))
         if traversal.error:
             raise traversal.error
+
+    def _rank_requests(self, fetcher: Prefetcher) -> None:
+        """Have the best queued nodes fetched first, which a crawl that is stopped then keeps."""
+        if (started := time.monotonic()) >= self._next_ranking:
+            fetcher.prefer(self.traversal.frontier())
+            self._next_ranking = started + (time.monotonic() - started) / _RANKING_SHARE
 
     def _advise(self, fetcher: Prefetcher) -> None:
         if advice := batch_advice(self.traversal, fetcher, self._limits):

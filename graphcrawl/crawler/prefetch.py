@@ -6,7 +6,7 @@ import math
 import time
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any, Protocol
 
 from graphcrawl.crawler.scheduler import Scheduler
@@ -25,6 +25,7 @@ MOST_WAITING_BYTES = 16 * 1024 * 1024
 _PLENTY = 500
 # A task takes about 1 KB, so beyond this many, a node gets one only when its host runs short.
 _MOST_TASKS = 10_000
+_MOST_PREFERRED = 1000
 _TICK = 0.05
 # While the loop is not blocked, the runner is polled at this interval, in seconds.
 _SERVE_EVERY = 0.001
@@ -131,6 +132,13 @@ class Prefetcher(Fetcher):
                 if node in self._arrived:
                     self._look_beyond(node)
 
+    def prefer(self, nodes: Iterable[Node]) -> None:
+        """Fetch the first of these wanted nodes before any others, in this order."""
+        awaited = list(islice(filterfalse(self._arrived.__contains__, nodes), _MOST_PREFERRED))
+        for node in awaited:
+            self._end_postponement(node)
+        self._scheduler.prefer((PAGE, node) for node in awaited)
+
     def request_ahead(self, node: Node, depth: float, linked_from: Node | None) -> None:
         if self._screen and not self._screen.may_prefetch(node, linked_from):
             self._held[node] = depth
@@ -182,10 +190,13 @@ class Prefetcher(Fetcher):
     def _request_postponed(self) -> None:
         for host, nodes in list(self._postponed_at.items()) if not self.is_stopped else ():
             while nodes and self._has_room(host):
-                if (depth := self._withdraw(node := nodes.popleft())) is not None:
-                    self._request(self._session.task(node, ()), depth, is_ahead=True)
+                self._end_postponement(nodes.popleft())
             if not nodes:
                 del self._postponed_at[host]
+
+    def _end_postponement(self, node: Node) -> None:
+        if (depth := self._withdraw(node)) is not None:
+            self._request(self._session.task(node, ()), depth, is_ahead=True)
 
     def _withdraw(self, node: Node) -> float | None:
         """Take back the request for `node` if it is postponed, and return its depth."""

@@ -15,8 +15,8 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
-from collections import deque
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -139,6 +139,14 @@ class Scheduler:
                 entry = entry.waits_for
             if entry in self._host(entry).queue:
                 self._enqueue(entry, front=True)
+
+    def prefer(self, keys: Iterable[Key]) -> None:
+        """Start these tasks before their hosts' other new tasks, in this order."""
+        by_host: defaultdict[HostQueue, list[Entry]] = defaultdict(list)
+        for entry in filter(None, map(self._entries.get, keys)):
+            by_host[self._host(entry)].append(entry)
+        for host, entries in by_host.items():
+            host.move_up(entries)
 
     def set_backpressure(self, too_much_waits: bool) -> None:
         """Apply back-pressure: start no new task while too much awaits commit or rendering."""

@@ -168,7 +168,7 @@ class Focused(Scorer):
 
     def _join_words(self, node: Node, text: str) -> None:
         page = self._page(node)
-        for word in split(text):
+        for word in split(text) if page.words < _MOST_WORDS else ():
             if page.words == _MOST_WORDS:
                 break
             if word not in self._words:

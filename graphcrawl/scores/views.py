@@ -34,6 +34,8 @@ class Views:
     def __init__(self) -> None:
         self._words: defaultdict[str, _Word] = defaultdict(_Word)
         self._words_of: dict[Node, list[_Word]] = {}
+        # Scores are asked for far more often than the words' shares change.
+        self._chances: dict[Node, float] = {}
         self._texts: set[int] = set()
         self._visited: set[Node] = set()
         self._marked: Counter[str] = Counter()
@@ -73,8 +75,12 @@ class Views:
             if not 1 / _LEAST_RATIO < share / word.share < _LEAST_RATIO:
                 word.share = share
                 changed += word.members
+        for each in node, *changed:
+            self._chances.pop(each, None)
         return changed
 
     def chance_of_real(self, node: Node) -> float:
         """The share of real pages for the node's worst word."""
-        return min([word.share for word in self._words_of.get(node, ())], default=1.0)
+        if node not in self._chances and (words := self._words_of.get(node)):
+            self._chances[node] = min(word.share for word in words)
+        return self._chances.get(node, 1.0)

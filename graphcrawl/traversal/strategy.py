@@ -94,7 +94,10 @@ class Strategy(ABC):
         """Called when the crawl ends, for any reason. It may add attributes to the graph."""
 
     def peek(self) -> Iterable[Node]:
-        """The nodes in the frontier, next first, for display. By default, in order of discovery."""
+        """The nodes in the frontier, next first. By default, in order of discovery.
+
+        They are shown, and fetched ahead, in this order. It must not change the frontier.
+        """
         return self.discovered
 
     def __repr__(self) -> str:

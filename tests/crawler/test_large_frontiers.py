@@ -1,9 +1,9 @@
-"""A frontier that is too large for each of its nodes to have a task."""
+"""Which nodes of a large frontier are fetched ahead, and in which order."""
 
 import pytest
 from server import tangle
 
-from graphcrawl import crawl
+from graphcrawl import BestFirst, Web, crawl
 from graphcrawl.crawler import prefetch
 from graphcrawl.crawler.scheduler import Scheduler
 
@@ -62,3 +62,17 @@ def test_a_long_queue_at_one_host_does_not_hold_up_another(serve, few_tasks):
     first.route(20, wait)
     crawl([first("hub"), second("hub")])
     assert seen == [PAGES + 1]
+
+
+@pytest.mark.parametrize("batch", [1, "auto"])
+@pytest.mark.parametrize("is_large", [False, True])
+def test_with_no_budget_the_best_pages_are_still_fetched_first(serve, few_tasks, batch, is_large):
+    """Otherwise a crawl that is stopped would hold the oldest pages."""
+    if is_large:
+        few_tasks()
+    site = star(serve)
+    site.latency = lambda path: 0.002
+    last_first = BestFirst(lambda url: int(url.rpartition("/")[2].replace("hub", "0")), batch=batch)
+    crawl(site("hub"), source=Web(per_host=2, delay=0.001, cut_views=False), strategy=last_first)
+    ranks = sorted(map(int, site.fetched[1:41]))
+    assert ranks[5] > PAGES - 50

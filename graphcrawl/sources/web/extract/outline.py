@@ -19,7 +19,8 @@ from graphcrawl.sources.web.extract.tree import FRAME, parse_html
 _RARE_LINKS = "area[href]", "iframe[src]", f"{FRAME}[src]", "meta[http-equiv=refresh i]"
 _PASSWORD = "input[type=password i]:not([autocomplete=new-password i])"
 _LEFT_OUT_OF_BODY = ", ".join([f":not(span):is({TEMPLATE})", *PAGE_HEADER])
-_INLINE = f":not({', '.join(sorted(BLOCKS))})"
+# The commonest tags come first, which spares most elements the long list.
+_INLINE = f":is(a, span, code, :not(div, li, p, td, {', '.join(sorted(BLOCKS))}))"
 # Scripts send these links with another method than GET: Rails, Turbo, Phoenix, htmx, Unpoly,
 # ASP.NET, October, Laravel and CakePHP. A plain link to the same URL leads to a page.
 _METHODS = ("data-method", "data-turbo-method", "up-method", "data-ajax-method")
