@@ -106,6 +106,9 @@ class RemoteRunner:
         self._channel.send(worker.name, expires + worker.offset, text)
 
     def poll(self, timeout: float) -> list[Report]:
+        # In a long run of commits, the channel's threads would wait 5 ms for the GIL after each
+        # system call, and the workers would run out of jobs.
+        time.sleep(0)
         reports = self._threads.poll(timeout)
         while self._mail:
             reports += self._read(*self._mail.popleft())
