@@ -91,6 +91,8 @@ def from_error(
 def _name(error: Exception) -> tuple[str, Fault | None]:
     if is_shortage(error):
         return "out of open files or memory", Fault.SHORTAGE
+    if isinstance(error, ModuleNotFoundError) and error.name == "socks":
+        return "socks proxy needs pysocks", None
     causes = list(_causes(error))
     for kind, reason, fault in _kinds():
         for cause in causes:

@@ -127,6 +127,15 @@ def test_a_dead_proxy_is_named(site, client, scheme, monkeypatch):
     assert outcome(f"{scheme}://127.0.0.1:{site.port}/", **client) == "proxy error"
 
 
+@pytest.mark.filterwarnings("ignore::urllib3.exceptions.DependencyWarning")
+def test_a_socks_proxy_in_the_environment_names_the_package_it_needs(site, monkeypatch):
+    monkeypatch.setitem(sys.modules, "socks", None)
+    monkeypatch.delitem(sys.modules, "urllib3.contrib.socks")
+    monkeypatch.delattr("urllib3.contrib.socks")
+    monkeypatch.setenv("all_proxy", f"socks5://127.0.0.1:{closed_port()}")
+    assert outcome(site()) == "socks proxy needs pysocks"
+
+
 def test_no_proxy_may_name_a_port(serve, client, monkeypatch):
     exempt, other, proxy = serve({"": ""}), serve({"": ""}), serve()
     monkeypatch.setenv("http_proxy", proxy())
