@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from threading import Event, Thread
 from typing import Any
 
@@ -24,7 +24,8 @@ class Channel:
         self.name = broker.shown(url)
         self.is_up, self.last_down = True, -math.inf
         self._redis, self._app = broker.connect(url), broker.celery_app(url)
-        self._outbox: SimpleQueue[tuple[str, float, str] | None] = SimpleQueue()
+        # Python 3.11's SimpleQueue would ignore a timeout if it were woken just after it.
+        self._outbox: Queue[tuple[str, float, str] | None] = Queue()
         self._closed = Event()
 
     def open(self, spec: str, deliver: Callable[[bytes], None]) -> None:

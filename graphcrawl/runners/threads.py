@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue, SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
@@ -99,7 +99,8 @@ class ThreadRunner:
         self._executor, self._most_threads = executor, most_threads
         self._jobs: SimpleQueue[_Running | None] = SimpleQueue()
         #: Finished jobs. Another runner may add its reports, or None, to wake the same `poll`.
-        self.inbox: SimpleQueue[_Running | Report | None] = SimpleQueue()
+        #: Python 3.11's SimpleQueue would ignore a timeout if it were woken just after it.
+        self.inbox: Queue[_Running | Report | None] = Queue()
         self._running: dict[int, _Running] = {}
         self._threads = 0
         self._next_sweep = 0.0

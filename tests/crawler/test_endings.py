@@ -22,6 +22,8 @@ from graphcrawl import (
     load,
     pipelines,
 )
+from graphcrawl.runners.base import Report
+from graphcrawl.runners.threads import ThreadRunner
 
 SPIDER = "def start(page):\n    yield {'url': page.url}\n    yield from page.links()\n"
 
@@ -247,3 +249,17 @@ def test_a_worker_process_survives_what_handlers_print_and_yield(site):
         "the field 'value', a lock,",
         "the field 'value', a NeedsTwo,",
     ]
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+def test_a_poll_that_is_woken_after_its_deadline_does_not_wait_for_the_next_report():
+    runner = ThreadRunner(executor=None)
+    next_report = threading.Timer(5, runner.inbox.put, [Report(0, [], [], last=True)])
+    next_report.start()
+    previous = signal.signal(signal.SIGALRM, lambda *_: time.sleep(0.1))
+    signal.setitimer(signal.ITIMER_REAL, 0.02)
+    try:
+        assert runner.poll(0.05) == []
+    finally:
+        next_report.cancel()
+        signal.signal(signal.SIGALRM, previous)
