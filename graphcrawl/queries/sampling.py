@@ -12,9 +12,8 @@ import networkx as nx
 from graphcrawl.model.expansion import Graph, Node
 
 
-def best_connected(graph: Graph, most: int, among: Iterable[Node] | None = None) -> set[Node]:
-    degrees = dict(graph.degree(among))
-    return set(heapq.nlargest(most, degrees, key=degrees.__getitem__))
+def best_connected(graph: Graph, most: int, among: Iterable[Node]) -> set[Node]:
+    return set(heapq.nlargest(most, among, key=graph.degree.__getitem__))
 
 
 def plain_subgraph(graph: nx.Graph[Any], nodes: Container[Node]) -> nx.Graph[Any]:

@@ -79,7 +79,7 @@ def widget(result: CrawledGraph, options: dict[str, Any]) -> Any:
     if (view := options.pop("view", "clusters")) not in ("clusters", "rings"):
         raise SettingError(f'view must be "clusters" or "rings", not {brief(view)}')
     scene, seeds = scene_of(result), set(result.seeds)
-    kept = best_connected(scene.content, _MOST_NODES) | seeds
+    kept = best_connected(scene.content, _MOST_NODES, scene.content) | seeds
     ids = {node: _plain(str(node)) for node in result.graph if node in kept}
     notes = [f"The {len(ids):,} best connected nodes."] * (len(ids) < len(result.graph))
     links = [(one, to) for one in ids for to in scene.content.adj[one] if to in ids and to != one]
