@@ -3,8 +3,8 @@
 The URLs of a shape are numbered as they are discovered. Those within its allowance are always
 fetched, and the allowance only grows, so they can be fetched ahead with no waste. A visit that
 finds a view uses up one, and a real page earns many more. Once the allowance is used up, the
-shape's other URLs are cut, apart from a thin sample. A real page in that sample brings back all
-the URLs before it.
+shape's other URLs are cut, apart from a thin sample. Enough real pages in that sample bring back
+all the URLs before them.
 """
 
 from __future__ import annotations
@@ -21,6 +21,9 @@ from graphcrawl.model.reasons import TRAP, VIEW, Reason
 _SAMPLE_GAP, _LAST_SAMPLE_GAP = 2.5, 1.3
 # Samples that earn this much show that the shape was cut in error.
 _CONVINCING = 8
+# Similar pages come in runs, so a few real samples say little about thousands of cut URLs. What
+# is brought back is at most this many times what the samples earned, times the shape's reward.
+_MOST_BROUGHT_BACK = 5
 
 
 class Kind(Enum):
@@ -78,7 +81,8 @@ class Shape:
             # The first of many copies looks real too.
             return self.allow(self.kind.reward if self.reals > 1 else 1)
         self.extra_samples += self.kind.reward
-        if self.extra_samples < _CONVINCING:
+        needed = (number - self.allowance) / (_MOST_BROUGHT_BACK * self.kind.reward)
+        if self.extra_samples < max(_CONVINCING, needed):
             return []
         self.extra_samples = 0
         return self.allow(self.kind.reward, number)

@@ -272,6 +272,31 @@ def test_every_file_at_every_revision_is_cut_and_every_revision_is_not(tmp_path)
     assert visited(crawl(ROOT, source=source, store=store)) == found
 
 
+def revised_files(rewritten):
+    """40 files at 40 revisions, which are copies but for those `rewritten`. Gives the real ones."""
+    files, revisions = [f"/repo/tree/src/F{n}" for n in range(40)], range(1000, 1040)
+    pages = {"/": page("Log", *files, *(f"/repo/commit/?id={id}" for id in revisions))}
+    pages |= {file: page(prose(file)) for file in files}
+    real = set(pages)
+    for at, id in enumerate(revisions):
+        tree = {f"{file}?id={id}": file for file in files}
+        pages[f"/repo/commit/?id={id}"] = page(prose(id), *tree)
+        real |= set(tree) if at in rewritten else set()
+        pages |= {url: page(prose(url if url in real else file)) for url, file in tree.items()}
+    return pages, real
+
+
+@pytest.mark.parametrize("revision", range(10, 40, 3))
+def test_one_run_of_real_samples_does_not_bring_back_many_hundred_views(revision):
+    pages, _ = revised_files(rewritten={revision})
+    assert len(crawl(ROOT, source=source_of(pages)).order) < len(pages) / 8
+
+
+def test_a_long_run_of_real_samples_brings_back_many_hundred_pages():
+    pages, real = revised_files(rewritten=range(10, 40))
+    assert real <= set(visited(crawl(ROOT, source=source_of(pages))))
+
+
 URLS = (
     "/index.php?title=Page{n}",
     "/index.php?option=content&view=article&id={n}",
