@@ -101,7 +101,7 @@ def stdout(**options: Any) -> TextIO:
 
 def write_table(table: Table, path: Path) -> list[str]:
     table.to_csv(path)
-    return [f"{len(table):,} rows to {path}"]
+    return [f"{len(table):,} {'row' if len(table) == 1 else 'rows'} to {path}"]
 
 
 def write_picture(draw: Callable[[], Any], path: Path) -> list[Path]:
